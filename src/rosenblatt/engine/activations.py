@@ -1,0 +1,84 @@
+"""The hidden layers' activations. Each formula gives a unit's value and its slope."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+from rosenblatt.engine.functions import expm1_negative, normal_distribution, sigmoid
+from rosenblatt.engine.vector.arrays import Array
+from rosenblatt.engine.vector.control import cases, steps, when
+from rosenblatt.engine.vector.routines import routine
+from rosenblatt.engine.vector.values import Value, fma, halves, join, maximum, minimum, where
+
+LEAK = 0.01
+
+
+def identity(z: Value) -> tuple[Value, Value]:
+    return z, z.like(1)
+
+
+def logistic(z: Value) -> tuple[Value, Value]:
+    value = sigmoid(z)
+    return value, value * (1 - value)
+
+
+def tanh(z: Value) -> tuple[Value, Value]:
+    excess = expm1_negative(abs(z) * -2)
+    negative = excess / (excess + 2)
+    return where(z > 0, -negative, negative), fma(-negative, negative, 1)
+
+
+def relu(z: Value) -> tuple[Value, Value]:
+    return maximum(z, 0), where(z > 0, z.like(1), 0)
+
+
+def leaky_relu(z: Value) -> tuple[Value, Value]:
+    slope = where(z > 0, z.like(1), LEAK)
+    return z * slope, slope
+
+
+def silu(z: Value) -> tuple[Value, Value]:
+    gate = sigmoid(z)
+    value = z * gate
+    return value, fma(value, 1 - gate, gate)
+
+
+def gelu(z: Value) -> tuple[Value, Value]:
+    gate, density = normal_distribution(z)
+    return z * gate, fma(z, density, gate)
+
+
+class Activation(NamedTuple):
+    formula: Callable[[Value], tuple[Value, Value]]
+    gain: float  # how much larger initial weights must be to make up for what it shrinks
+
+
+ACTIVATIONS = {
+    "identity": Activation(identity, gain=1),
+    "logistic": Activation(logistic, gain=4),
+    "tanh": Activation(tanh, gain=1),
+    "relu": Activation(relu, gain=2**0.5),
+    "leaky_relu": Activation(leaky_relu, gain=2**0.5),
+    "silu": Activation(silu, gain=2**0.5),
+    "gelu": Activation(gelu, gain=2**0.5),
+}
+
+
+@routine
+def activate(code: Value, net_inputs: Array, values: Array, slopes: Array) -> None:
+    """Each unit's value, which may overwrite its net input, and its slope for the backward pass."""
+    for activation in cases(code, ACTIVATIONS.values()):
+        # Two rows go at once, since one formula is a long chain of dependent steps.
+        for upper in steps(0, values.rows, 2):
+            lower = minimum(upper + 1, values.rows - 1)
+            for units in values.vectors():
+                value, slope = activation.formula(
+                    join(net_inputs[upper, units], net_inputs[lower, units])
+                )
+                values[upper, units], values[lower, units] = halves(value)
+                slopes[upper, units], slopes[lower, units] = halves(slope)
+    # An activation need not be zero at zero, but the padding must be.
+    last = values.at(values.columns & -values.lanes)
+    with when(values.columns > last.start):
+        is_unit = where(last.numbers() < values.columns, values.full(1), 0)
+        for row in steps(0, values.rows):
+            values[row, last] *= is_unit

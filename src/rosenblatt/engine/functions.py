@@ -1,0 +1,126 @@
+"""Elementary functions of a vector, accurate to a few units in the last place."""
+
+import functools
+import math
+import operator
+from collections.abc import Callable, Sequence
+
+import numpy as np
+from numpy.polynomial import Chebyshev, Polynomial
+
+from rosenblatt.engine.vector.values import (
+    FLOAT32,
+    Value,
+    fma,
+    halves,
+    maximum,
+    minimum,
+    where,
+)
+
+
+def precision(value: Value) -> np.finfo[np.floating]:
+    return np.finfo(np.float32 if value.element == FLOAT32 else np.float64)
+
+
+def across(vector: Value, combine: Callable[[Value, Value], Value] = operator.add) -> Value:
+    """Combine a vector's lanes into one number, halving it each time."""
+    while vector.lanes > 2:
+        vector = combine(*halves(vector))
+    return combine(vector[0], vector[1])
+
+
+def polynomial(x: Value, coefficients: Sequence[float]) -> Value:
+    """Horner's rule. The constant term comes first."""
+    result = x.like(coefficients[-1])
+    for coefficient in coefficients[-2::-1]:
+        result = fma(result, x, coefficient)
+    return result
+
+
+@functools.cache
+def _fit(function: Callable[[float], float], low: float, high: float, degree: int) -> list[float]:
+    """Coefficients of a near-best polynomial for `function` between `low` and `high`."""
+    series = Chebyshev.interpolate(np.vectorize(function), degree, domain=[low, high])
+    return [float(coefficient) for coefficient in series.convert(kind=Polynomial).coef]
+
+
+def _exp_remainder(r: float) -> float:
+    """(exp(r) − 1 − r) / r², from its series since the subtraction would cancel."""
+    return sum(r**power / math.factorial(power + 2) for power in range(20))
+
+
+def _exp_parts(x: Value) -> tuple[Value, Value]:
+    """(2ⁿ, exp(r) − 1), where x = n·ln 2 + r and |r| ≤ ln 2 / 2. 2ⁿ must be a normal number."""
+    info = precision(x)
+    # Adding this leaves n, rounded and biased like an exponent, in the sum's lowest bits.
+    rounder = 1.5 * 2.0**info.nmant + (info.maxexp - 1)
+    rounded = fma(x, 1 / math.log(2), rounder)
+    n = rounded - rounder
+    # ln 2 comes in two parts, the first short enough for n times it to be exact.
+    r = fma(n, 2.1219444005469058e-4, fma(n, -0.693359375, x))
+    remainder = _fit(_exp_remainder, -0.35, 0.35, 4 if info.bits == 32 else 10)
+    power = (rounded.reinterpret() << int(info.nmant)).reinterpret()
+    return power, r * polynomial(r, [1, *remainder])
+
+
+def _underflow(x: Value) -> float:
+    """Where `_exp_parts` gives a power of exactly zero."""
+    return (precision(x).minexp - 1) * math.log(2)
+
+
+def exp_negative(x: Value) -> Value:
+    """exp(x) for x ≤ 0."""
+    power, excess = _exp_parts(maximum(x, _underflow(x)))
+    return fma(excess, power, power)
+
+
+def expm1_negative(x: Value) -> Value:
+    """exp(x) − 1 for x ≤ 0, accurate near zero."""
+    power, excess = _exp_parts(maximum(x, _underflow(x)))
+    return fma(excess, power, power - 1)
+
+
+def exp(x: Value) -> Value:
+    """exp(x), which overflows to infinity half a power of two early."""
+    overflow = precision(x).maxexp * math.log(2)
+    power, excess = _exp_parts(minimum(maximum(x, _underflow(x)), overflow))
+    return power * (excess + 1)
+
+
+def log(x: Value) -> Value:
+    """ln(x) for a positive, normal x."""
+    info = precision(x)
+    # x = 2ⁿ·m, with m between √½ and √2.
+    shifted = x.reinterpret() + (x.like(1).reinterpret() - x.like(0.5**0.5).reinterpret())
+    biased = shifted >> int(info.nmant)
+    m = (x.reinterpret() - ((biased - (info.maxexp - 1)) << int(info.nmant))).reinterpret()
+    n = (biased | x.like(2.0**info.nmant).reinterpret()).reinterpret()
+    n = n - (2.0**info.nmant + info.maxexp - 1)
+    # ln m = 2·atanh(s)
+    s = (m - 1) / (m + 1)
+    series = [2 / (2 * term + 1) for term in range(5 if info.bits == 32 else 11)]
+    return fma(n, math.log(2), s * polynomial(s * s, series))
+
+
+def sigmoid(z: Value) -> Value:
+    return 1 / (1 + exp(-z))
+
+
+_TAIL_BEND = 0.3
+
+
+def _scaled_tail(u: float) -> float:
+    """Φ(−z)·exp(z²/2), where u = 2 / (1 + bend·z) − 1. It is smooth, so a polynomial fits it."""
+    z = (2 / (u + 1) - 1) / _TAIL_BEND
+    return math.erfc(z / math.sqrt(2)) / 2 * math.exp(z * z / 2)
+
+
+def normal_distribution(z: Value) -> tuple[Value, Value]:
+    """The standard normal distribution function Φ(z), and its density."""
+    # Beyond `reach`, the tail is below the type's precision.
+    reach, degree = (5.5, 7) if precision(z).bits == 32 else (8.5, 18)
+    bell = exp_negative(z * z * -0.5)
+    u = 2 / fma(abs(z), _TAIL_BEND, 1) - 1
+    tail = bell * polynomial(u, _fit(_scaled_tail, 2 / (1 + _TAIL_BEND * reach) - 1, 1, degree))
+    return where(z > 0, 1 - tail, tail), bell * (2 * math.pi) ** -0.5

@@ -1,0 +1,122 @@
+"""Rules that turn a gradient into a change of the parameters."""
+
+from collections.abc import Callable, Iterator
+from typing import Any, NamedTuple
+
+from rosenblatt.engine.functions import across
+from rosenblatt.engine.vector.arrays import Array, Lanes
+from rosenblatt.engine.vector.control import cases, steps
+from rosenblatt.engine.vector.routines import inlined, routine
+from rosenblatt.engine.vector.values import Value, Variable, fma, sqrt
+
+MOMENTS = 2  # the most that any optimiser keeps for a parameter
+
+
+class Rule(NamedTuple):
+    """The settings of a step. Integers and floats must not be mixed up, or it compiles anew."""
+
+    optimiser: int
+    alpha: float = 0.0  # relative to the mean sample weight
+    weight_decay: float = 0.0
+    momentum: float = 0.0
+    beta_1: float = 0.0
+    beta_2: float = 0.0
+    epsilon: float = 0.0
+    max_grad_norm: float = 0.0  # 0 for no limit
+    dropout: float = 0.0
+
+
+def sgd(rule: Any, rate: Value, gradient: Value, moments: Array, at: Lanes) -> Value:
+    moments[0, at] = velocity = fma(moments[0, at], rule.momentum, gradient * -rate)
+    return velocity
+
+
+def nesterov(rule: Any, rate: Value, gradient: Value, moments: Array, at: Lanes) -> Value:
+    return fma(sgd(rule, rate, gradient, moments, at), rule.momentum, gradient * -rate)
+
+
+def adam(rule: Any, rate: Value, gradient: Value, moments: Array, at: Lanes) -> Value:
+    moments[0, at] = mean = fma(moments[0, at], rule.beta_1, gradient * (1 - rule.beta_1))
+    moments[1, at] = square = fma(
+        moments[1, at], rule.beta_2, gradient * gradient * (1 - rule.beta_2)
+    )
+    return mean * -rate / (sqrt(square) + rule.epsilon)
+
+
+def adam_correction(rule: Any, step: Value) -> Value:
+    """Makes up for moments that started at zero."""
+    return sqrt(1 - rule.beta_2**step) / (1 - rule.beta_1**step)
+
+
+class Optimiser(NamedTuple):
+    change: Callable[[Any, Value, Value, Array, Lanes], Value] | None
+    correction: Callable[[Any, Value], Value] | None = None
+
+
+OPTIMISERS = {
+    "measure": Optimiser(None),  # changes nothing, and leaves the finished gradient in place
+    "sgd": Optimiser(sgd),
+    "nesterov": Optimiser(nesterov),
+    "adam": Optimiser(adam, adam_correction),
+}
+MEASURE = list(OPTIMISERS).index("measure")
+
+
+class Step(NamedTuple):
+    """One pass over parameters. Its gradient is (Σ partial gradients + alpha·weight)·factor."""
+
+    optimiser: int
+    alpha: float
+    factor: float
+    rate: float
+    decay: float  # the share of each weight that it removes
+
+
+@inlined
+def corrected_rate(rule: Any, rate: Value, step: Value) -> Value:
+    """The rate for the optimiser's `step`-th step, counted from 1."""
+    corrected = Variable(rate)
+    for optimiser in cases(rule.optimiser, OPTIMISERS.values()):
+        if optimiser.correction:
+            corrected.set(rate * optimiser.correction(rule, step))
+    return corrected
+
+
+def _offsets(region: Any, lanes: int) -> Iterator[Value]:
+    for row in steps(0, region.rows):
+        yield from steps(row * region.pitch, row * region.pitch + region.columns, lanes)
+
+
+@routine
+def update(
+    rule: Any,
+    step: Any,
+    piece: Any,
+    gradients: Array,
+    parameters: Array,
+    moments: Array,
+    squares: Array,
+) -> None:
+    """Update one piece of the parameters from its partial `gradients`.
+
+    `squares` gets the sum of the squared weights before the step, and when measuring, that of
+    the gradient too.
+    """
+    alpha, kept = step.alpha * piece.penalised, 1 - step.decay * piece.penalised
+    weight_squares, gradient_squares = Variable(parameters.full(0)), Variable(parameters.full(0))
+    for optimiser in cases(step.optimiser, OPTIMISERS.values()):
+        for offset in _offsets(piece.numbers, parameters.lanes):
+            at = parameters.at(piece.numbers.start + offset)
+            partial = gradients.at(piece.gradient.start + offset)
+            weight, total = parameters[at], Variable(gradients[0, partial])
+            for chunk in steps(1, gradients.rows):
+                total += gradients[chunk, partial]
+            gradient = fma(weight, alpha, total) * step.factor
+            weight_squares.set(fma(weight, weight, weight_squares))
+            if optimiser.change:
+                change = optimiser.change(rule, step.rate, gradient, moments, at)
+                parameters[at] = fma(weight, kept, change)
+            else:
+                gradients[0, partial] = gradient
+                gradient_squares.set(fma(gradient, gradient, gradient_squares))
+    squares[0], squares[1] = across(weight_squares), across(gradient_squares)

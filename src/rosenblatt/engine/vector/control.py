@@ -1,0 +1,73 @@
+"""Loops and branches that a routine takes at run time."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any, TypeVar
+
+from llvmlite import ir
+
+from rosenblatt.engine.vector.values import BUILDER, INT64, Operand, Value, Variable, convert
+
+Option = TypeVar("Option")
+
+
+def steps(start: Operand, stop: Operand, step: int = 1) -> Iterator[Value]:
+    """Like `range`."""
+    index, end = Variable(convert(start, INT64)), convert(stop, INT64)
+    for _ in repeat_while(lambda: index < end):
+        yield Value(index.llvm)
+        index.set(Value(BUILDER.get().add(index.llvm, INT64(step), flags=["nsw"])))
+
+
+def repeat_while(condition: Callable[[], Value]) -> Iterator[None]:
+    """Like `while`."""
+    builder = BUILDER.get()
+    test, body, after = (builder.append_basic_block(name) for name in ("test", "body", "after"))
+    builder.branch(test)
+    builder.position_at_end(test)
+    builder.cbranch(condition().llvm, body, after)
+    builder.position_at_end(body)
+    yield
+    builder.branch(test).set_metadata("llvm.loop", _as_written(builder.module))
+    builder.position_at_end(after)
+
+
+def _as_written(module: Any) -> Any:
+    """Tell LLVM to leave a loop be: unrolling or vectorising it again only slows compilation."""
+    hints = [
+        module.add_metadata(["llvm.loop.unroll.disable"]),
+        module.add_metadata(["llvm.loop.isvectorized", ir.IntType(32)(1)]),
+    ]
+    node = ir.MDValue(module, hints, name=str(len(module.metadata)))
+    node.operands = (node, *hints)
+    return node
+
+
+def cover(extent: Operand, sizes: Sequence[int], start: Operand = 0) -> Iterator[tuple[Value, int]]:
+    """(position, size) of pieces that tile `extent`: all that fit of each size in turn."""
+    position = Variable(start)
+    for size in sizes:
+        for first in steps(position, convert(extent, INT64) - (size - 1), size):
+            yield first, size
+            position.set(first + size)
+
+
+@contextmanager
+def when(condition: Value) -> Iterator[None]:
+    """Like `if`."""
+    with BUILDER.get().if_then(condition.llvm):
+        yield
+
+
+def cases(code: Value, options: Iterable[Option]) -> Iterator[Option]:
+    """Compile the loop's body for every option, and run it for the one at position `code`."""
+    builder = BUILDER.get()
+    after = builder.append_basic_block("after")
+    switch = builder.switch(code.llvm, after)
+    for position, option in enumerate(options):
+        body = builder.append_basic_block("case")
+        switch.add_case(code.type(position), body)
+        builder.position_at_end(body)
+        yield option
+        builder.branch(after)
+    builder.position_at_end(after)
