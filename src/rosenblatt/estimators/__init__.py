@@ -1,0 +1,1 @@
+"""The scikit-learn estimators: settings, input checks, labels and fitted attributes."""

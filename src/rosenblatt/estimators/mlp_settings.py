@@ -1,0 +1,150 @@
+"""The settings that both networks take, besides those of training."""
+
+from collections.abc import Sequence
+from dataclasses import KW_ONLY, dataclass
+from typing import Any
+
+import numpy as np
+
+from rosenblatt.engine.activations import ACTIVATIONS
+from rosenblatt.estimators.base import RANDOM_STATE
+from rosenblatt.training.checks import (
+    COUNT,
+    FLAG,
+    FRACTION,
+    NONE,
+    VERBOSITY,
+    Allowed,
+    each,
+    one_of,
+    setting,
+)
+from rosenblatt.training.settings import Settings
+
+_PAIR = Allowed(
+    "a pair (coefs, intercepts)", lambda value: isinstance(value, tuple | list) and len(value) == 2
+)
+_EARLY_STOPPING = Allowed("early_stopping=True", lambda settings: settings.early_stopping)
+_EQUAL_LAYERS = Allowed(
+    "neighbouring hidden layers of equal width",
+    lambda settings: 0 in np.diff(settings._hidden_widths()),
+)
+
+
+@dataclass(repr=False, eq=False)
+class MLPSettings(Settings):
+    hidden_layer_sizes: int | Sequence[int] = setting((100,), COUNT | each(COUNT))
+    activation: str = setting("relu", one_of(ACTIVATIONS))
+    _: KW_ONLY
+    random_state: int | np.random.RandomState | None = setting(None, RANDOM_STATE)
+    verbose: bool | int = setting(False, VERBOSITY)
+    warm_start: bool = setting(False, FLAG)
+    validation_fraction: float = setting(0.1, FRACTION, _EARLY_STOPPING)
+    fit_intercept: bool | Sequence[bool] = setting(True, FLAG | each(FLAG))
+    initial_weights: tuple[Sequence[Any], Sequence[Any]] | None = setting(None, NONE | _PAIR)
+    residual: bool = setting(False, FLAG, _EQUAL_LAYERS)
+    scale: bool | str = setting("auto", FLAG | one_of(["auto"]))
+
+    def _hidden_widths(self) -> tuple[int, ...]:
+        sizes: Any = self.hidden_layer_sizes
+        return tuple(map(int, sizes)) if hasattr(sizes, "__iter__") else (int(sizes),)
+
+    def _biases(self) -> tuple[bool, ...]:
+        flags: Any = self.fit_intercept
+        layers = len(self._hidden_widths()) + 1
+        if not hasattr(flags, "__iter__"):
+            return (bool(flags),) * layers
+        if len(flags) != layers:
+            raise ValueError(
+                f"fit_intercept has {len(flags)} flags, but the network has {layers} layers of weights."
+            )
+        return tuple(map(bool, flags))
+
+
+PARAMETERS = """hidden_layer_sizes : int or sequence of int, default=(100,)
+        The units in each hidden layer. With `()`, the model is linear.
+    activation : {"relu", "tanh", "logistic", "identity", "leaky_relu", "silu", "gelu"}, default="relu"
+        Of the hidden layers.
+    solver : {"adam", "sgd", "lbfgs"}, default="adam"
+        L-BFGS uses all the rows for each step, and suits small data.
+    alpha : float, default=0.0001
+        The L2 penalty: ½·alpha·‖W‖² is added to each batch's summed loss.
+    batch_size : int or "auto", default="auto"
+        Rows in a step: 200 for "auto", and never more than there are.
+    learning_rate : {"constant", "invscaling", "adaptive", "cosine"}, default="constant"
+        The schedule. "invscaling" divides the rate by (rows seen + 1) ** `power_t` each epoch;
+        "adaptive" by 5 on each plateau; "cosine" lowers it to zero over `max_iter` epochs.
+    learning_rate_init : float, default=0.001
+    power_t : float, default=0.5
+    warmup_fraction : float, default=0.0
+        The share of `max_iter` over which the rate first rises from zero.
+    max_iter : int, default=200
+        The most epochs, or L-BFGS iterations.
+    max_fun : int, default=15000
+        The most evaluations of the loss by L-BFGS.
+    tol : float, default=1e-4
+    n_iter_no_change : int, default=10
+        A plateau is more than this many epochs in which the loss does not improve by `tol`.
+        L-BFGS stops when no gradient exceeds `tol`.
+    early_stopping : bool, default=False
+        Watch the validation loss instead of the training loss, and keep the best epoch.
+    validation_fraction : float, default=0.1
+        The share of rows held out for early stopping, if `fit` is given no `X_val`.
+    momentum : float, default=0.9
+    nesterovs_momentum : bool, default=True
+        For SGD.
+    beta_1, beta_2, epsilon : float, default=0.9, 0.999, 1e-8
+        For Adam.
+    dropout : float, default=0.0
+        The share of hidden units silenced for each training row.
+    weight_decay : float, default=0.0
+        Each step also removes rate·weight_decay of every weight, as in AdamW.
+    max_grad_norm : float, default=None
+        A longer gradient is shortened to this.
+    residual : bool, default=False
+        Join hidden layers of equal width by h + f(rms_norm(h)·W + b) / depth, where depth is the
+        number of hidden layers.
+    scale : "auto" or bool, default="auto"
+        Standardise inputs and regression targets inside the model; "auto" does so only if they are
+        far from unit scale and no weights are given.
+    fit_intercept : bool or sequence of bool, default=True
+        Whether all the layers, or each, have biases.
+    initial_weights : (coefs, intercepts), default=None
+        Where to start, shaped like `coefs_` and `intercepts_`.
+    shuffle : bool, default=True
+    random_state : int, RandomState or None, default=None
+        Seeds the weights, the order of rows, dropout and the validation split.
+    warm_start : bool, default=False
+        Make `fit` continue from the last, with the optimiser's state.
+    verbose : bool, default=False
+        Show a progress bar in a terminal, and elsewhere print each epoch's loss.
+    n_jobs : int, default=None
+        The most threads. None uses the cores that the process may. The result is the same."""
+
+ATTRIBUTES = """coefs_, intercepts_ : list of ndarray
+        Each layer's weights (inputs × units) and biases, in the units of your data. Edits to them
+        take effect.
+    loss_curve_ : list of float
+        The objective in each epoch or iteration.
+    loss_, best_loss_ : float
+        Its last and lowest values. The lowest is None under early stopping.
+    validation_loss_curve_, validation_scores_ : list of float or None
+        The loss, and the accuracy or R², on the validation rows after each epoch.
+    best_epoch_ : int or None
+        The epoch whose weights early stopping kept, counted from 1 along `loss_curve_`.
+    best_validation_score_ : float or None
+        Their validation score.
+    n_iter_, t_ : int
+        The epochs in the last call, and the rows seen in all calls.
+    n_layers_, n_outputs_, n_features_in_ : int
+    feature_names_in_ : ndarray, if X had names
+    out_activation_ : str"""
+
+
+def documented(estimator: Any) -> Any:
+    """Fill the shared parameters and attributes into a class's docstring."""
+    if estimator.__doc__:
+        estimator.__doc__ = estimator.__doc__.replace("{parameters}", PARAMETERS).replace(
+            "{attributes}", ATTRIBUTES
+        )
+    return estimator

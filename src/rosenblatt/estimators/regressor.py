@@ -1,0 +1,100 @@
+"""A multilayer perceptron that predicts numbers."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.base import RegressorMixin
+from sklearn.utils import Tags
+from sklearn.utils.metaestimators import available_if
+
+from rosenblatt.engine.losses import LOSSES
+from rosenblatt.engine.network import DType, Floats
+from rosenblatt.estimators.inputs import check_finite
+from rosenblatt.estimators.mlp import MLP, Rows, can_fit_partially
+from rosenblatt.estimators.mlp_settings import documented
+from rosenblatt.training.checks import one_of, setting
+from rosenblatt.training.scaling import Scaling, without_outliers
+from rosenblatt.training.state import State
+
+
+@documented
+@dataclass(repr=False, eq=False, kw_only=True)
+class MLPRegressor(RegressorMixin, MLP):  # type: ignore[misc]
+    """A multilayer perceptron for one number, or several.
+
+    Parameters
+    ----------
+    {parameters}
+    loss : {"squared_error", "absolute_error", "huber", "poisson"}, default="squared_error"
+        Huber's loss turns from square to straight at an error of 1, in scaled units if the
+        targets are scaled. Poisson's is for counts, and predicts exp of the output.
+
+    Attributes
+    ----------
+    {attributes}
+    """
+
+    loss: str = setting(
+        "squared_error", one_of(["squared_error", "absolute_error", "huber", "poisson"])
+    )
+
+    @classmethod
+    def from_weights(cls, coefs: Sequence[Any], intercepts: Sequence[Any], **settings: Any) -> Self:
+        """A model that predicts with these weights, without a fit."""
+        return cls._unfitted_with(coefs, intercepts, settings)._adopt_initial_weights()
+
+    @available_if(can_fit_partially)  # type: ignore[untyped-decorator]
+    def partial_fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        """Train for one more epoch, on these rows."""
+        self._fit((X, y, sample_weight), None, is_partial=True)
+        return self
+
+    def predict(self, X: Any) -> Floats:
+        """A number for each row, or a row of numbers if there are several outputs."""
+        rows, blocks = self._blocks(X)
+        predictions = np.empty((rows, self.n_outputs_), self._state.network.dtype)
+        for block, outputs in blocks:
+            predictions[block] = outputs
+        return predictions.ravel() if self.n_outputs_ == 1 else predictions
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.target_tags.multi_output = True
+        tags.target_tags.positive_only = self.loss == "poisson"
+        return tags
+
+    def _loss_name(self, outputs: int) -> str:
+        return self.loss
+
+    def _learn_outputs(self, y: NDArray[Any], classes: Any) -> None:
+        self.n_outputs_ = y.shape[1] if y.ndim == 2 else 1
+
+    def _encode(
+        self, y: NDArray[Any], weights: Floats | None, dtype: DType, name: str
+    ) -> tuple[Floats, Floats | None]:
+        try:
+            numbers = (y if y.dtype.kind in "biuf" else y.astype(float)).reshape(len(y), -1)
+        except (TypeError, ValueError) as error:
+            raise ValueError(
+                f"{name} must hold numbers ({error}). Use MLPClassifier to predict labels."
+            ) from None
+        if numbers.shape[1] != self.n_outputs_:
+            raise ValueError(
+                f"{name} has {numbers.shape[1]} columns, but the model has {self.n_outputs_} outputs."
+            )
+        check_finite(numbers, name, dtype)
+        if self.loss == "poisson" and numbers.min() < 0:
+            raise ValueError(
+                f"loss='poisson' needs targets of at least 0, but {name} has {numbers.min():g}."
+            )
+        return numbers.astype(dtype, copy=False), weights
+
+    def _target_scaling(self, state: State, rows: Rows) -> Scaling:
+        has_bias, is_log = state.network.biases[-1], state.output == "exp"
+        if is_log and not has_bias:  # only a bias can carry a factor through exp
+            return state.target_scaling
+        targets = without_outliers(rows.targets) if LOSSES[self.loss].is_robust else rows.targets
+        return self._scaling(targets, rows, "y", centres=has_bias and not is_log)

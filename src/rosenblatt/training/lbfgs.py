@@ -1,0 +1,113 @@
+"""SciPy's L-BFGS on the engine's objective."""
+
+import functools
+import math
+import threading
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from typing import Any
+
+import numpy as np
+from threadpoolctl import ThreadpoolController
+
+from rosenblatt.engine.data import Examples
+from rosenblatt.engine.network import Floats, pack, parameter_layout
+from rosenblatt.training.history import DivergenceError, Ending, History, Observer
+from rosenblatt.training.memory import require_memory
+from rosenblatt.training.settings import Settings
+from rosenblatt.training.state import State
+from rosenblatt.training.stepper import full_batch
+from rosenblatt.training.validation import judge
+
+_SCIPY_BYTES_PER_PARAMETER = 400
+_SCIPY_FTOL = 1e7 * np.finfo(float).eps
+
+
+def minimise(
+    state: State,
+    data: Examples,
+    settings: Settings,
+    history: History,
+    validation: Examples | None,
+    observer: Observer | None,
+) -> None:
+    from scipy.optimize import minimize  # noqa: PLC0415 (slow to import, and only needed here)
+
+    size = parameter_layout(state.network).size
+    require_memory(
+        size * _SCIPY_BYTES_PER_PARAMETER, "L-BFGS on this network", "Use solver='adam'."
+    )
+    places = pack(state.network, np.arange(size))
+    accepted = state.parameters[places].astype(float)
+    first_loss = math.nan
+
+    def objective(point: Floats) -> tuple[float, Floats]:
+        nonlocal first_loss
+        with np.errstate(over="ignore"):
+            state.parameters[places] = point
+        loss, padded = stepper.measure()
+        gradient = padded[places].astype(float)
+        if math.isfinite(loss) and np.isfinite(gradient).all():
+            first_loss = loss if math.isnan(first_loss) else first_loss
+            return loss, gradient
+        if math.isnan(first_loss):
+            raise DivergenceError(
+                f"The loss is {loss:.3g} at the starting weights, or its gradient overflows. "
+                "Bring the inputs, targets and initial weights near unit scale."
+            )
+        # A trial step overflowed. The line search backs away from a high loss, but not from inf.
+        return 10 * first_loss + 1, np.zeros_like(gradient)
+
+    def after_iteration(intermediate_result: Any) -> None:
+        state.parameters[places] = accepted[...] = intermediate_result.x
+        state.epoch += 1
+        state.rows_seen += data.size
+        history.losses.append(float(intermediate_result.fun))
+        state.best_loss = state.last_loss = history.losses[-1]
+        if validation:
+            history.verdicts.append(judge(state, validation, settings.n_jobs))
+        if len(history.losses) == settings.max_iter:
+            history.ending = Ending.LIMIT
+        if observer and observer(history):
+            history.ending = Ending.ASKED
+            raise StopIteration
+
+    options: Any = {"maxiter": settings.max_iter, "maxfun": settings.max_fun, "gtol": settings.tol}
+    # Near a minimum the loss moves as the gradient squared. SciPy's own limit would overrule a tight tol.
+    options["ftol"] = min(_SCIPY_FTOL, settings.tol**2)
+    stepper = full_batch(
+        state, data, float(settings.alpha), int(settings.max_iter), settings.n_jobs
+    )
+    try:
+        with stepper, _one_blas_thread():
+            result = minimize(
+                objective,
+                accepted.copy(),
+                method="L-BFGS-B",
+                jac=True,
+                callback=after_iteration,
+                options=options,
+            )
+    finally:
+        state.parameters[places] = accepted
+    if not history.losses:  # it began at the minimum
+        state.best_loss = state.last_loss = first_loss
+    if history.ending is Ending.NOT_YET:
+        history.ending = Ending.LIMIT if result.status == 1 else Ending.PLATEAU
+
+
+_blas_lock = threading.Lock()
+_controller = functools.cache(ThreadpoolController)
+
+
+@contextmanager
+def _one_blas_thread() -> Iterator[None]:
+    """BLAS's threads would spin on our cores, and SciPy's sums would depend on their number.
+
+    The limit is the whole process's, so of several fits at once only one sets and lifts it.
+    """
+    with ExitStack() as stack:
+        if _blas_lock.acquire(blocking=False):
+            stack.callback(_blas_lock.release)
+            stack.enter_context(_controller().limit(limits=1, user_api="blas"))
+        yield

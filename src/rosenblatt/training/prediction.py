@@ -1,0 +1,92 @@
+"""A network's outputs, a block of rows at a time."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from rosenblatt.engine.data import Examples, Matrix, as_examples, entries_per_row
+from rosenblatt.engine.inference import Answers, infer
+from rosenblatt.engine.losses import OUTPUTS
+from rosenblatt.engine.network import Floats
+from rosenblatt.engine.plan import prediction_plan, work_per_row
+from rosenblatt.engine.team import Team
+from rosenblatt.training.state import State
+from rosenblatt.training.threads import CALL_WORK, Crew, thread_count
+
+_OUTPUT_CODES = {name: code for code, name in enumerate(OUTPUTS)}
+_BLOCK_NUMBERS = 2**19  # in a block's inputs and outputs
+
+
+def row_blocks(X: Matrix, outputs: int, work_per_row: float) -> Iterator[tuple[slice, Matrix]]:
+    """Blocks small enough to convert, and to return from in time for Ctrl-C."""
+    rows = X.shape[0]
+    size = block_size(X.size / rows + outputs, work_per_row)
+    for start in range(0, rows, size):
+        block = slice(start, start + size)
+        yield block, X if size >= rows else X[block]
+
+
+def block_size(numbers_per_row: float, work_per_row: float) -> int:
+    return int(max(48, min(_BLOCK_NUMBERS / numbers_per_row, CALL_WORK / work_per_row)))
+
+
+class Predictor(Crew):
+    """The working memory and threads for so many rows. `entries` is their mean, if sparse."""
+
+    def __init__(self, state: State, rows: int, entries: float | None, n_jobs: int | None) -> None:
+        self.work_per_row = work_per_row(state.network, entries)
+        threads = thread_count(n_jobs, rows * self.work_per_row)
+        super().__init__(threads)
+        self._plan = prediction_plan(state.network, min(rows, 1024), entries is not None, threads)
+        self._net, self._dtype = state.at_work(self._plan), state.network.dtype
+
+    def fill(
+        self,
+        data: Examples,
+        start: int,
+        activation: str,
+        outputs: Floats,
+        hidden: Floats | None = None,
+        losses: Floats | None = None,
+    ) -> None:
+        hidden = outputs[:0] if hidden is None else hidden
+        losses = np.empty(0) if losses is None else losses
+        answers, cut = (
+            Answers(start, _OUTPUT_CODES[activation], outputs, hidden, losses),
+            self._plan.cut,
+        )
+        self.run(infer, self._dtype, Team.of(cut.tasks, 1), self._net, data, answers, cut.block)
+
+
+def predict_blocks(
+    state: State, X: Matrix, activation: str, n_jobs: int | None, hidden: Floats | None = None
+) -> Iterator[tuple[slice, Floats]]:
+    """(rows, their outputs in the user's units). Also fills in `hidden`, if given."""
+    network, rows = state.network, X.shape[0]
+    entries = None if isinstance(X, np.ndarray) else X.nnz / rows
+    with Predictor(state, rows, entries, n_jobs) as predictor:
+        for block, part in row_blocks(X, network.widths[-1], predictor.work_per_row):
+            outputs = np.empty((part.shape[0], network.widths[-1]), network.dtype)
+            data = as_examples(part, network.dtype)
+            predictor.fill(data, 0, activation, outputs, None if hidden is None else hidden[block])
+            yield block, state.target_scaling.undo(outputs)
+
+
+def assess_blocks(
+    state: State, data: Examples, n_jobs: int | None
+) -> Iterator[tuple[Floats, Floats, Floats, Floats]]:
+    """(outputs in the user's units, targets, weights, weighted losses) of each block."""
+    network = state.network
+    with Predictor(state, data.size, entries_per_row(data), n_jobs) as predictor:
+        size = block_size(4 * network.widths[-1] + 4, predictor.work_per_row)
+        for start in range(0, data.size, size):
+            count = min(size, data.size - start)
+            outputs, losses = np.empty((count, network.widths[-1]), network.dtype), np.zeros(count)
+            predictor.fill(data, start, state.output, outputs, losses=losses)
+            rows = (
+                data.subset[start : start + count]
+                if len(data.subset)
+                else slice(start, start + count)
+            )
+            weights = data.weights[rows] if len(data.weights) else np.ones(count)
+            yield state.target_scaling.undo(outputs), data.targets[rows], weights, losses

@@ -1,0 +1,147 @@
+"""Everything that training has to remember between calls."""
+
+import math
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from rosenblatt.engine.activations import ACTIVATIONS
+from rosenblatt.engine.losses import LOSSES
+from rosenblatt.engine.network import (
+    Floats,
+    Layers,
+    Network,
+    aligned_zeros,
+    layers_of,
+    pack,
+    parameter_layout,
+    unpack,
+)
+from rosenblatt.engine.optimisers import MOMENTS
+from rosenblatt.engine.passes import Net
+from rosenblatt.engine.plan import Plan
+from rosenblatt.training.memory import require_memory
+from rosenblatt.training.scaling import Scaling
+
+_LOSS_CODES = {name: code for code, name in enumerate(LOSSES)}
+
+
+@dataclass(eq=False)
+class State:
+    """A network in training. Its parameters are in scaled units, and are the authority."""
+
+    network: Network
+    input_scaling: Scaling
+    target_scaling: Scaling
+    seed: int
+    vectors: Floats  # the parameters, then the optimiser's moments
+    mean_weight: float | None = None  # of the first data that it trained on
+    solver: str = ""  # whose moments those are
+    epoch: int = 0
+    step: int = 0
+    rows_seen: int = 0
+    schedule_start: int = 0  # the epoch at which the warm-up and the cosine began
+    slowdown: float = 1.0  # what the adaptive schedule has divided the rate by
+    best_loss: float = math.inf
+    last_loss: float = math.inf
+    stale_epochs: int = 0  # since the watched loss last improved by `tol`
+
+    @classmethod
+    def blank(cls, network: Network, seed: int) -> "State":
+        vectors = _allocate(network)
+        inputs, outputs = (Scaling.none(network.widths[end], network.dtype) for end in (0, -1))
+        return cls(network, inputs, outputs, seed, vectors)
+
+    @property
+    def parameters(self) -> Floats:
+        return self.vectors[0]  # type: ignore[no-any-return]
+
+    @property
+    def layers(self) -> Layers:
+        return layers_of(self.network, self.parameters)
+
+    @property
+    def output(self) -> str:
+        return LOSSES[self.network.loss].output
+
+    def randomise(self) -> None:
+        """Glorot's uniform weights, enlarged between hidden layers to suit the activation."""
+        network, generator = self.network, np.random.default_rng(self.seed)
+        for index, (weights, bias) in enumerate(self.layers):
+            bound = math.sqrt(6 / sum(weights.shape))
+            is_inner = 0 < index < len(network.widths) - 2 and not network.is_residual(index)
+            gain = ACTIVATIONS[network.activation].gain if is_inner else 1
+            weights[...] = generator.uniform(-gain * bound, gain * bound, weights.shape)
+            bias[...] = generator.uniform(-bound, bound, bias.shape) * network.biases[index]
+
+    def is_finite(self) -> bool:
+        return bool(np.isfinite(self.vectors).all())
+
+    def copy(self) -> "State":
+        vectors = _allocate(self.network)
+        vectors[...] = self.vectors
+        return replace(self, vectors=vectors)
+
+    def at_work(self, plan: Plan) -> Net:
+        """The network with fresh working memory, as the kernels take it."""
+        dtype = self.network.dtype
+        require_memory(plan.memory_size * dtype.itemsize, "A block of rows", "Use narrower layers.")
+        return Net(
+            plan.layers,
+            self.parameters,
+            aligned_zeros(plan.memory_size, dtype),
+            np.zeros(plan.cut.rows, np.int64),
+            self.input_scaling.table,
+            self.target_scaling.table,
+            self.input_scaling.is_centred,
+            _LOSS_CODES[self.network.loss],
+        )
+
+    def users_layer(self, index: int) -> tuple[Floats, Floats]:
+        """A copy of a layer's weights and biases that applies to the user's own units."""
+        weights, bias = (np.array(part, float, order="C") for part in self.layers[index])
+        if index == 0 and self.input_scaling.is_active:
+            weights, bias = self.input_scaling.first_layer_for_users(weights, bias)
+        if index == len(self.network.widths) - 2 and self.target_scaling.is_active:
+            weights, bias = self.target_scaling.last_layer_for_users(
+                weights, bias, self.output == "exp"
+            )
+        return weights.astype(self.network.dtype), bias.astype(self.network.dtype)
+
+    def set_users_layer(self, index: int, weights: Floats, bias: Floats) -> None:
+        if index == len(self.network.widths) - 2 and self.target_scaling.is_active:
+            weights, bias = self.target_scaling.last_layer_from_users(
+                weights, bias, self.output == "exp"
+            )
+        if index == 0 and self.input_scaling.is_active:
+            weights, bias = self.input_scaling.first_layer_from_users(weights, bias)
+        own_weights, own_bias = self.layers[index]
+        own_weights[...], own_bias[...] = weights, bias
+
+    def __getstate__(self) -> dict[str, Any]:
+        # The padding depends on the processor, and a pickle may travel.
+        return {**vars(self), "vectors": [pack(self.network, vector) for vector in self.vectors]}
+
+    def __setstate__(self, fields: dict[str, Any]) -> None:
+        vars(self).update(fields)
+        self.vectors = _allocate(self.network)
+        for packed, vector in zip(fields["vectors"], self.vectors, strict=True):
+            unpack(self.network, packed, vector)
+        # joblib may hand over read-only maps, which would compile anew.
+        self.input_scaling, self.target_scaling = (
+            scaling._replace(table=np.array(scaling.table))
+            for scaling in (self.input_scaling, self.target_scaling)
+        )
+
+
+def _allocate(network: Network) -> Floats:
+    size = parameter_layout(network).size
+    # Training also holds a gradient, transposed weights, and a spare copy of the state.
+    copies = 2 * (1 + MOMENTS) + 2
+    require_memory(
+        copies * size * network.dtype.itemsize,
+        f"A network with layers of {network.widths} units",
+        "Make hidden_layer_sizes smaller, or use fewer columns.",
+    )
+    return aligned_zeros((1 + MOMENTS) * size, network.dtype).reshape(1 + MOMENTS, size)

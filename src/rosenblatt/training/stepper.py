@@ -1,0 +1,122 @@
+"""Drive the compiled steps of gradient descent."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from rosenblatt.engine.data import Examples, entries_per_row
+from rosenblatt.engine.descent import Learner, Run, descend, phases_per_step
+from rosenblatt.engine.network import Floats, aligned_zeros, parameter_layout
+from rosenblatt.engine.optimisers import MEASURE, Rule
+from rosenblatt.engine.plan import training_plan, work_per_row, work_per_update
+from rosenblatt.engine.team import Team
+from rosenblatt.training.state import State
+from rosenblatt.training.threads import CALL_WORK, Crew, thread_count
+
+_MOST_LOSS_SLOTS = 2**16
+
+
+class Stepper(Crew):
+    """The working memory and threads that take a state through some data."""
+
+    def __init__(
+        self,
+        state: State,
+        data: Examples,
+        rule: Rule,
+        batch_size: int,
+        shuffle: bool,
+        epochs: int,
+        n_jobs: int | None,
+    ) -> None:
+        """`epochs` is how many there may be in all, which decides whether threads pay."""
+        network, entries = state.network, entries_per_row(data)
+        self.batches = -(-data.size // batch_size)
+        step_work = 3 * batch_size * work_per_row(network, entries) + work_per_update(network)
+        threads = thread_count(n_jobs, step_work * self.batches * epochs)
+        super().__init__(threads)
+        self._state, self._data, self._rule = state, data, rule
+        self._batch_size, self._shuffle = batch_size, shuffle
+        self._steps_per_call = max(1, int(CALL_WORK // step_work))
+
+        keeps_gradient = rule.optimiser == MEASURE or rule.max_grad_norm > 0
+        self._plan = plan = training_plan(
+            network, batch_size, entries is not None, threads, keeps_gradient
+        )
+        self._slots = plan.cut.rows + len(plan.pieces)
+        self._net = state.at_work(plan)
+        self._net.memory[plan.one] = 1
+        chunks, size = plan.gradient_shape
+        gradients = aligned_zeros(chunks * size, network.dtype).reshape(chunks, size)
+        squares = np.zeros((len(plan.pieces), 4, 4))
+        self._learner = Learner(
+            plan.cut, plan.products, plan.pieces, gradients, state.vectors[1:], squares
+        )
+        self._copy_weights()
+
+    def _copy_weights(self) -> None:
+        """The kernels keep these transposed copies current once they have begun."""
+        regions = parameter_layout(self._state.network).weights
+        for weights, transposed in zip(regions, self._plan.transposed, strict=True):
+            if transposed.rows:
+                transposed.of(self._net.memory)[...] = weights.of(self._net.parameters).T
+
+    def advance(self, most_epochs: int, rates: Callable[[int, int], Floats]) -> list[float]:
+        """Train for at least one epoch, and return each one's objective.
+
+        `rates(first, stop)` gives the learning rates of steps counted from the state's epoch.
+        """
+        state = self._state
+        fitting = min(self._steps_per_call // self.batches, _MOST_LOSS_SLOTS // self._slots)
+        epochs = max(1, min(most_epochs, fitting))
+        losses, steps = np.zeros((epochs, self._slots)), epochs * self.batches
+        for first in range(0, steps, self._steps_per_call):
+            count = min(self._steps_per_call, steps - first)
+            team = Team.of(self._plan.cut.tasks, count * phases_per_step(self._rule))
+            try:
+                self._call(team, first, rates(first, first + count), losses)
+            finally:
+                state.step += team.phases_done // phases_per_step(self._rule)
+        state.epoch += epochs
+        state.rows_seen += epochs * self._data.size
+        return (losses.sum(axis=1) / self._data.size).tolist()  # type: ignore[no-any-return]
+
+    def measure(self) -> tuple[float, Floats]:
+        """The objective and its gradient, for a MEASURE rule whose batch is all the rows."""
+        self._copy_weights()
+        losses = np.zeros((1, self._slots))
+        self._call(
+            Team.of(self._plan.cut.tasks, phases_per_step(self._rule)), 0, np.zeros(1), losses
+        )
+        return float(losses.sum()) / self._data.size, self._learner.gradients[0]
+
+    def _call(self, team: Team, batch: int, rates: Floats, losses: Floats) -> None:
+        state = self._state
+        run = Run(
+            state.seed,
+            self._shuffle,
+            self._batch_size,
+            state.epoch,
+            batch,
+            state.step,
+            rates,
+            losses,
+        )
+        self.run(
+            descend,
+            state.network.dtype,
+            team,
+            self._net,
+            self._data,
+            self._learner,
+            self._rule,
+            run,
+        )
+
+
+def full_batch(
+    state: State, data: Examples, alpha: float, passes: int, n_jobs: int | None
+) -> Stepper:
+    """A stepper that only measures."""
+    rule = Rule(MEASURE, alpha / (state.mean_weight or 1.0))
+    return Stepper(state, data, rule, data.size, False, passes, n_jobs)

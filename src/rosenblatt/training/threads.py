@@ -1,0 +1,113 @@
+"""How many threads to use, and the helper threads themselves."""
+
+import contextlib
+import ctypes
+import functools
+import os
+import threading
+from queue import SimpleQueue
+from typing import Any, Self
+
+import joblib
+import numpy as np
+
+from rosenblatt.engine.compiler import EntryPoint
+from rosenblatt.engine.team import Team
+
+# Compiled code does not see Ctrl-C, so a call is given about this many multiply-adds: some 20 ms
+# on a recent core, and well under half a second on a slow one.
+CALL_WORK = 400_000_000
+# Less than this is over before a thread has started.
+_WORK_PER_THREAD = 10_000_000
+
+
+def thread_count(n_jobs: int | None, work: float) -> int:
+    """The threads worth using on so many multiply-adds. `n_jobs` counts as in joblib."""
+    worthwhile = int(work // _WORK_PER_THREAD)
+    if worthwhile < 2:
+        return 1
+    if n_jobs is None:
+        n_jobs = _default_jobs()
+    return max(1, min(worthwhile, n_jobs if n_jobs > 0 else _cores(_allowed()) + 1 + n_jobs))
+
+
+def _default_jobs() -> int:
+    cores = _cores(_allowed())
+    backend, configured = joblib.parallel.get_active_backend()
+    limit = os.environ.get("OMP_NUM_THREADS", "").split(",")[0].strip()
+    if limit.isdecimal() and int(limit) > 0:  # joblib's worker processes have it set too
+        cores = min(cores, int(limit))
+    elif backend.nesting_level:
+        return 1
+    return min(cores, configured) if configured and configured > 0 else cores
+
+
+def _allowed() -> frozenset[int]:
+    return frozenset(os.sched_getaffinity(0) if hasattr(os, "sched_getaffinity") else ())
+
+
+@functools.cache
+def _cores(_: frozenset[int]) -> int:
+    """Cached for each affinity, since joblib reads the container's limits from files."""
+    return int(joblib.cpu_count())
+
+
+class Crew:
+    """Threads that join the caller in compiled calls. They last for one `with` block."""
+
+    def __init__(self, threads: int) -> None:
+        self._size = threads
+        self._helpers: list[tuple[threading.Thread, SimpleQueue[Any]]] = []
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._dismiss()
+
+    def run(self, entry: EntryPoint, dtype: np.dtype[Any], team: Team, *arguments: Any) -> None:
+        kernel = entry.compiled(dtype, (*arguments, team, 0))
+        threads = min(self._size, team.tasks)
+        try:
+            if threads > 1:
+                self._hire(threads - 1)
+                self._keep_apart()
+                for number, (_, inbox) in enumerate(self._helpers[: threads - 1], start=1):
+                    inbox.put((kernel, (*arguments, team, number * team.tasks // threads)))
+            kernel(*arguments, team, 0)
+        except BaseException:
+            self._dismiss()  # any helper that has begun finishes the call first
+            raise
+
+    def _hire(self, count: int) -> None:
+        # If the system has no thread to spare, the work still gets done.
+        with contextlib.suppress(RuntimeError):
+            while len(self._helpers) < count:
+                inbox: SimpleQueue[Any] = SimpleQueue()
+                thread = threading.Thread(
+                    target=_serve, args=(inbox,), name="rosenblatt", daemon=True
+                )
+                self._helpers.append((thread, inbox))
+                thread.start()
+
+    def _keep_apart(self) -> None:
+        """Linux may wake a helper on the caller's core, and leave it there for tens of ms."""
+        others = _allowed() and _allowed() - {ctypes.CDLL(None).sched_getcpu()}
+        for thread, _ in self._helpers:
+            if others and thread.native_id:
+                with contextlib.suppress(OSError):
+                    os.sched_setaffinity(thread.native_id, others)
+
+    def _dismiss(self) -> None:
+        for _, inbox in self._helpers:
+            inbox.put(None)
+        while self._helpers:
+            thread, _ = self._helpers.pop()
+            if thread.is_alive():
+                thread.join()
+
+
+def _serve(inbox: "SimpleQueue[Any]") -> None:
+    while job := inbox.get():
+        kernel, arguments = job
+        kernel(*arguments)
