@@ -1,0 +1,24 @@
+import os
+from pathlib import Path
+
+import pytest
+
+from rosenblatt.engine import target
+
+# LLVM splits vectors that are too wide, so any processor can run the AVX-512 shapes.
+if os.environ.get("ROSENBLATT_TEST_WIDE_VECTORS"):
+    target.VECTOR_BYTES, target.TILE_ROWS = 64, 8
+
+
+@pytest.fixture(scope="session")
+def data_folder():
+    """Real data sets, which are not part of the project."""
+    if "ROSENBLATT_DATA" not in os.environ:
+        pytest.skip("set ROSENBLATT_DATA to the folder of real data sets")
+    return Path(os.environ["ROSENBLATT_DATA"])
+
+
+@pytest.fixture
+def eager_threads(monkeypatch):
+    """Use every thread that `n_jobs` allows, however little work there is."""
+    monkeypatch.setattr("rosenblatt.training.threads._WORK_PER_THREAD", 1)

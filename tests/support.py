@@ -1,0 +1,46 @@
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+
+ROOT = Path(__file__).parents[1]
+GATE_INPUTS = np.array([[0, 0], [0, 1], [1, 0], [1, 1]])
+XOR = np.array([0, 1, 1, 0])
+
+
+def run_python(*arguments, cwd=ROOT, **environment):
+    """The standard output of a new interpreter, which must succeed."""
+    done = subprocess.run(
+        [sys.executable, *map(str, arguments)],
+        env={**os.environ, **environment},
+        cwd=cwd,
+        capture_output=True,
+        text=True,
+        timeout=600,
+        check=False,
+    )
+    assert done.returncode == 0, done.stdout[-4000:] + done.stderr[-4000:]
+    return done.stdout
+
+
+def problem(rows=120, columns=6, classes=3, seed=0, dtype=np.float64):
+    """Standard normal rows, with labels from a small random network. 0 classes is regression."""
+    rng = np.random.default_rng(seed)
+    X = rng.standard_normal((rows, columns))
+    hidden = np.tanh(X @ rng.standard_normal((columns, 8)) / columns**0.5)
+    scores = hidden @ rng.standard_normal((8, max(classes, 1)))
+    y = scores.argmax(axis=1) if classes else scores[:, 0] / scores.std()
+    y[:classes] = np.arange(classes)
+    return X.astype(dtype), y
+
+
+def weights_of(model):
+    """Every weight of any estimator, in one vector."""
+    parts = [model.w_] if hasattr(model, "w_") else [*model.coefs_, *model.intercepts_]
+    return np.concatenate([part.ravel() for part in parts])
+
+
+def assert_same_bits(first, second):
+    assert weights_of(first).tobytes() == weights_of(second).tobytes()
