@@ -164,7 +164,7 @@ def test_gradients_match_the_oracle(dtype, eager_threads):
         assert_padding_is_zero(network, gradient)
         cut = training_plan(network, case.data.size, sparse.issparse(case.stored), 2, True).cut
         cuts.add((cut.is_pooled, cut.tasks > 1))
-    assert len(cuts) == 4, "the cases must reach both ways of cutting a batch, shared and not"
+    assert len(cuts) == 3, "the cases must include whole, chunked and pooled batches"
 
 
 def test_gradients_match_finite_differences():

@@ -7,7 +7,7 @@ from rosenblatt.engine.functions import expm1_negative, normal_distribution, sig
 from rosenblatt.engine.vector.arrays import Array
 from rosenblatt.engine.vector.control import cases, steps, when
 from rosenblatt.engine.vector.routines import routine
-from rosenblatt.engine.vector.values import Value, fma, halves, join, maximum, minimum, where
+from rosenblatt.engine.vector.values import Value, fma, maximum, where
 
 LEAK = 0.01
 
@@ -62,20 +62,16 @@ ACTIVATIONS = {
     "gelu": Activation(gelu, gain=2**0.5),
 }
 
+RELU = list(ACTIVATIONS).index("relu")
+
 
 @routine
 def activate(code: Value, net_inputs: Array, values: Array, slopes: Array) -> None:
     """Each unit's value, which may overwrite its net input, and its slope for the backward pass."""
     for activation in cases(code, ACTIVATIONS.values()):
-        # Two rows go at once, since one formula is a long chain of dependent steps.
-        for upper in steps(0, values.rows, 2):
-            lower = minimum(upper + 1, values.rows - 1)
+        for row in steps(0, values.rows):
             for units in values.vectors():
-                value, slope = activation.formula(
-                    join(net_inputs[upper, units], net_inputs[lower, units])
-                )
-                values[upper, units], values[lower, units] = halves(value)
-                slopes[upper, units], slopes[lower, units] = halves(slope)
+                values[row, units], slopes[row, units] = activation.formula(net_inputs[row, units])
     # An activation need not be zero at zero, but the padding must be.
     last = values.at(values.columns & -values.lanes)
     with when(values.columns > last.start):

@@ -1,14 +1,23 @@
-"""Shuffling and dropout. Both are hashes of where they apply, so any thread can compute any part."""
+"""Shuffling and dropout. Each is a hash of where it applies, so any thread can find any part."""
 
 from rosenblatt.engine.data import Examples
-from rosenblatt.engine.vector.arrays import Array
-from rosenblatt.engine.vector.control import repeat_while, steps, when
+from rosenblatt.engine.vector.arrays import Array, Lanes
+from rosenblatt.engine.vector.control import cover, repeat_while, steps, when
 from rosenblatt.engine.vector.routines import inlined, routine
-from rosenblatt.engine.vector.values import INT32, Value, Variable, convert, where
+from rosenblatt.engine.vector.values import (
+    FLOAT32,
+    INT32,
+    INT64,
+    Value,
+    Variable,
+    convert,
+    lane_numbers,
+    where,
+)
 
 # Odd multipliers with well-spread bits: the golden ratio's, and SplitMix64's and MurmurHash3's.
 _GOLDEN_64, _FIRST_64, _SECOND_64 = 0x1E3779B97F4A7C15, 0x3F58476D1CE4E5B9, 0x14D049BB133111EB
-_GOLDEN_32, _FIRST_32, _SECOND_32 = -0x61C88647, -0x7A143595, -0x3D4D51CB
+_FIRST_32, _SECOND_32 = -0x7A143595, -0x3D4D51CB
 
 IN_ORDER = -1
 
@@ -33,9 +42,9 @@ def dropout_key(seed: Value, step: Value) -> Value:
 
 
 def _scramble(number: Value, key: Value) -> Value:
-    """32 random bits."""
-    bits = (number + key) * _FIRST_64
-    return ((bits ^ (bits >> 32)) * _SECOND_64) >> 32
+    """32 random bits in each lane, for a 64-bit `key`."""
+    bits = (number + convert(key, INT32)) * _FIRST_32
+    return (bits ^ (bits >> 15) ^ convert(key >> 31, INT32)) * _SECOND_32
 
 
 @routine
@@ -47,28 +56,37 @@ def choose_rows(data: Examples, key: Value, first: Value, rows: Array) -> None:
     """
     bits = Variable(0)
     for _ in repeat_while(lambda: (data.size - 1) >> (2 * bits) > 0):
-        bits += 1
+        bits.set(bits + 1)
     mask = (bits.like(1) << bits) - 1
     height = (data.size + mask) >> bits
     keys = [derive(key, key.like(turn)) for turn in range(4)]
 
-    def permuted(position: Value) -> Value:
-        x, y = position & mask, position >> bits
-        for x_key, y_key in (keys[:2], keys[2:]):
-            x = (x + _scramble(y, x_key)) & mask
-            y += (_scramble(x, y_key) * height) >> 32
-            y = where(y >= height, y - height, y)
-        return (y << bits) + x
+    def moved(coordinate: Value, extent: Value, other: Value, round_key: Value) -> Value:
+        share = convert(_scramble(other, round_key) >> 8, FLOAT32, other.lanes)
+        limit = convert(extent, INT32, other.lanes)
+        total = coordinate + other.like(share * (convert(extent, FLOAT32) * 2.0**-24))
+        return where(total >= limit, total - limit, total)
 
-    for index in steps(0, rows.columns):
-        position = Variable(first + index)
+    def permuted(position: Value) -> Value:
+        x, y = (
+            convert(part, INT32, position.lanes) for part in (position & mask, position >> bits)
+        )
+        for x_key, y_key in (keys[:2], keys[2:]):
+            x = moved(x, mask + 1, y, x_key)
+            y = moved(y, height, x, y_key)
+        return (position.like(y) << bits) + position.like(x)
+
+    for index, width in cover(rows.columns, (32, 4, 1)):
+        at = Lanes(index, width)
+        positions = convert(lane_numbers(width) if width > 1 else 0, INT64, width) + (first + index)
+        rows[at] = positions
         with when(key != IN_ORDER):
-            position.set(permuted(position))
-            for _ in repeat_while(lambda: position >= data.size):  # noqa: B023
-                position.set(permuted(position))
+            rows[at] = permuted(positions)
+    for index in steps(0, rows.columns):
+        for _ in repeat_while(lambda: rows[index] >= data.size):  # noqa: B023
+            rows[index] = permuted(rows[index])
         with when(data.subset.columns > 0):
-            position.set(data.subset[position])
-        rows[index] = position
+            rows[index] = data.subset[rows[index]]
 
 
 @routine
@@ -78,9 +96,7 @@ def drop_out(rate: Value, key: Value, first: Value, values: Array, slopes: Array
     for row in steps(0, values.rows):
         row_key = derive(key, first + row)
         for units in values.vectors():
-            bits = (units.numbers() + row_key) * _GOLDEN_32 ^ (row_key >> 31)
-            bits = (bits ^ (bits >> 16)) * _FIRST_32
-            bits = (bits ^ (bits >> 13)) * _SECOND_32
+            bits = _scramble(units.numbers(), row_key)
             factor = where(bits >= threshold, boost, 0)
             values[row, units] *= factor
             slopes[row, units] *= factor

@@ -7,13 +7,13 @@ import numpy as np
 
 from rosenblatt.engine.chance import choose_rows, dropout_key, order_key
 from rosenblatt.engine.compiler import EntryPoint, kernel
+from rosenblatt.engine.cutting import Cut
 from rosenblatt.engine.data import Examples
 from rosenblatt.engine.gather import centre_gradient, sparse_gradient
 from rosenblatt.engine.losses import assess
 from rosenblatt.engine.network import Floats
 from rosenblatt.engine.optimisers import MEASURE, Rule, Step, corrected_rate, update
 from rosenblatt.engine.passes import Block, Net, backward, by_output, forward, prepare_forward
-from rosenblatt.engine.plan import Cut
 from rosenblatt.engine.products import ALONE, PLUS, multiply, transpose
 from rosenblatt.engine.team import Team, claim, finish
 from rosenblatt.engine.vector.processor import flush_subnormals, set_float_mode
@@ -43,7 +43,7 @@ class Run(NamedTuple):
     step: int  # how many the optimiser has taken before
     rates: Floats  # for each step
     # A row for each epoch, which sums to its Σ weight·loss + Σ ½·alpha·‖W‖². It has a column for
-    # each working row and each piece, so that threads never add to the same number.
+    # each slot and each piece, so that threads never add to the same number.
     losses: Floats
 
 
@@ -72,10 +72,10 @@ def differentiate(
     if piece.first_feature < 0:
         multiply(view(net.memory, piece.left, first, size).T, right, result, join, result)
     else:
-        rows, scaling = net.rows[first : first + size], net.input_scaling
+        rows, scaling = net.rows[block.slot : block.slot + size], net.input_scaling
         sparse_gradient(data.inputs, rows, scaling, right, piece.first_feature, result, join)
         if net.is_centred:
-            totals = view(net.memory, net.layers[0].delta_totals, block.task, 1)
+            totals = view(net.memory, net.layers[block.task, 0].delta_totals, 0, 1)
             centre_gradient(scaling, right, piece.first_feature, totals, result)
 
 
@@ -90,17 +90,16 @@ def backpropagate(
     join = np.int64(ALONE)
     # A chunk with no rows still goes round once, to clear its gradient.
     while position < end or join == ALONE:
-        first = position if cut.is_pooled else task * (cut.rows // cut.tasks)
-        block = Block(task, first, min(cut.block, end - position), position)
-        rows = net.rows[first : first + block.size]
+        first = position if cut.is_pooled else 0
+        slot = position if cut.is_pooled else task * (cut.slots // cut.tasks)
+        block = Block(task, first, slot, min(cut.block, end - position), position)
+        rows = net.rows[slot : slot + block.size]
         choose_rows(data, batch.order_key, batch.start + position, rows)
         forward(net, data, block, dropout, batch.dropout_key)
-        assess(
-            net.loss, data, rows, net.target_scaling, by_output(net, block), batch.losses[first:]
-        )
+        assess(net.loss, data, rows, net.target_scaling, by_output(net, block), batch.losses[slot:])
         backward(net, block)
         if not cut.is_pooled:
-            for piece in learner.products:
+            for piece in learner.products[task]:
                 differentiate(net, data, piece, block, learner.gradients[task], join)
         position, join = position + block.size, PLUS
 
@@ -125,11 +124,11 @@ def improve(
     for index in range(task, len(pieces), cut.tasks):
         piece, squares = pieces[index], learner.squares[index, stage]
         if cut.is_pooled and stage == UPDATE:
-            block = Block(task, 0, batch.size, 0)
+            block = Block(task, 0, 0, batch.size, 0)
             differentiate(net, data, piece, block, gradients[0], np.int64(ALONE))
         update(rule, step, piece, gradients, net.parameters, learner.moments, squares)
         if step.alpha * piece.penalised > 0:
-            batch.losses[cut.rows + index] += 0.5 * step.alpha * squares[0]
+            batch.losses[cut.slots + index * cut.piece_slots] += 0.5 * step.alpha * squares[0]
         if piece.transposed.rows > 0 and step.optimiser != MEASURE:
             weights = view(net.parameters, piece.weights, 0, piece.weights.rows)
             transpose(weights, view(net.memory, piece.transposed, 0, piece.transposed.rows))

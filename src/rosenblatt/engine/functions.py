@@ -1,4 +1,4 @@
-"""Elementary functions of a vector, accurate to a few units in the last place."""
+"""Elementary functions of a vector, about as accurate as their rounded argument allows."""
 
 import functools
 import math
@@ -15,6 +15,7 @@ from rosenblatt.engine.vector.values import (
     halves,
     maximum,
     minimum,
+    shuffle,
     where,
 )
 
@@ -30,12 +31,27 @@ def across(vector: Value, combine: Callable[[Value, Value], Value] = operator.ad
     return combine(vector[0], vector[1])
 
 
+def across_each(vectors: Sequence[Value]) -> Value:
+    """A vector of the vectors' sums. There must be a power of two of them."""
+    count = len(vectors)
+    while vectors[0].lanes > count:
+        vectors = [operator.add(*halves(vector)) for vector in vectors]
+    while len(vectors) > 1:
+        pairs = zip(vectors[::2], vectors[1::2], strict=True)
+        vectors = [shuffle(first, second, range(2 * first.lanes)) for first, second in pairs]
+        if vectors[0].lanes > count:  # add neighbouring lanes, which belong to the same sum
+            even, odd = (range(start, vectors[0].lanes, 2) for start in (0, 1))
+            vectors = [shuffle(both, both, even) + shuffle(both, both, odd) for both in vectors]
+    return vectors[0]
+
+
 def polynomial(x: Value, coefficients: Sequence[float]) -> Value:
-    """Horner's rule. The constant term comes first."""
-    result = x.like(coefficients[-1])
-    for coefficient in coefficients[-2::-1]:
-        result = fma(result, x, coefficient)
-    return result
+    """Estrin's scheme, whose chain of dependent steps is short. The constant term comes first."""
+    terms = [x.like(coefficient) for coefficient in coefficients]
+    while len(terms) > 1:
+        paired = [fma(high, x, low) for low, high in zip(terms[::2], terms[1::2], strict=False)]
+        terms, x = paired + terms[2 * len(paired) :], x * x
+    return terms[0]
 
 
 @functools.cache
@@ -56,12 +72,10 @@ def _exp_parts(x: Value) -> tuple[Value, Value]:
     # Adding this leaves n, rounded and biased like an exponent, in the sum's lowest bits.
     rounder = 1.5 * 2.0**info.nmant + (info.maxexp - 1)
     rounded = fma(x, 1 / math.log(2), rounder)
-    n = rounded - rounder
-    # ln 2 comes in two parts, the first short enough for n times it to be exact.
-    r = fma(n, 2.1219444005469058e-4, fma(n, -0.693359375, x))
-    remainder = _fit(_exp_remainder, -0.35, 0.35, 4 if info.bits == 32 else 10)
+    r = fma(rounded - rounder, -math.log(2), x)
+    remainder = _fit(_exp_remainder, -0.35, 0.35, 4 if info.bits == 32 else 9)
     power = (rounded.reinterpret() << int(info.nmant)).reinterpret()
-    return power, r * polynomial(r, [1, *remainder])
+    return power, fma(r * r, polynomial(r, remainder), r)
 
 
 def _underflow(x: Value) -> float:
@@ -104,7 +118,9 @@ def log(x: Value) -> Value:
 
 
 def sigmoid(z: Value) -> Value:
-    return 1 / (1 + exp(-z))
+    limit = -_underflow(z) - 1
+    power, excess = _exp_parts(minimum(maximum(-z, -limit), limit))
+    return where(z < -limit, 0, 1 / fma(excess, power, power + 1))
 
 
 _TAIL_BEND = 0.3

@@ -6,7 +6,7 @@ from rosenblatt.engine.data import FACTOR, OFFSET, SHIFT, Examples, Inputs
 from rosenblatt.engine.products import PLUS
 from rosenblatt.engine.target import CACHE_LINE
 from rosenblatt.engine.vector.arrays import Array, Lanes
-from rosenblatt.engine.vector.control import cases, repeat_while, steps, when
+from rosenblatt.engine.vector.control import cases, cover, repeat_while, steps, when
 from rosenblatt.engine.vector.routines import routine
 from rosenblatt.engine.vector.values import (
     INT64,
@@ -34,14 +34,20 @@ def prefetch_row(matrix: Array, row: Value) -> None:
 @routine
 def gather(data: Examples, rows: Array, scaling: Array, result: Array) -> None:
     dense = data.inputs.dense
-    for index in steps(0, rows.columns):
-        row = rows[index]
-        prefetch_row(dense, rows[minimum(index + _ROWS_AHEAD, rows.columns - 1)])
-        data.targets.prefetch((row, 0))
+    for top, height in cover(rows.columns, (4, 1)):
+        indices = [top + offset for offset in range(height)]
+        now = [rows[index] for index in indices]
+        soon = [rows[minimum(index + _ROWS_AHEAD, rows.columns - 1)] for index in indices]
+        for row in now:
+            data.targets.prefetch((row, 0))
         for lanes in dense.exact_vectors():
             padded = result.at(lanes.start)
-            shifted = dense[row, lanes] - scaling[SHIFT, padded]
-            result[index, padded] = shifted * scaling[FACTOR, padded]
+            shift, factor = scaling[SHIFT, padded], scaling[FACTOR, padded]
+            vectors = [dense[row, lanes] for row in now]
+            for later in soon:
+                dense.prefetch((later, lanes))
+            for index, vector in zip(indices, vectors, strict=True):
+                result[index, padded] = (vector - shift) * factor
 
 
 def _widths(weights: Array) -> Iterator[int]:

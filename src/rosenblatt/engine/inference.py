@@ -6,6 +6,7 @@ import numpy as np
 
 from rosenblatt.engine.chance import IN_ORDER, choose_rows
 from rosenblatt.engine.compiler import EntryPoint
+from rosenblatt.engine.cutting import Cut
 from rosenblatt.engine.data import Examples
 from rosenblatt.engine.losses import activate_outputs, assess
 from rosenblatt.engine.network import Floats
@@ -27,30 +28,29 @@ class Answers(NamedTuple):
 
 
 @EntryPoint
-def infer(
-    net: Net, data: Examples, answers: Answers, block_size: int, team: Team, own_task: int
-) -> None:
+def infer(net: Net, data: Examples, answers: Answers, cut: Cut, team: Team, own_task: int) -> None:
     float_mode = flush_subnormals()
-    count, last = len(answers.outputs), net.layers[len(net.layers) - 1]
+    count = len(answers.outputs)
     phase, task = claim(team, own_task)
     while phase < team.phases:
         prepare_forward(net, task)
-        first, end = task * block_size, count * (task + 1) // team.tasks
-        for position in range(count * task // team.tasks, end, block_size):
-            size = min(block_size, end - position)
-            rows = net.rows[first : first + size]
+        layers, slot = net.layers[task], task * (cut.slots // cut.tasks)
+        end = count * (task + 1) // team.tasks
+        for position in range(count * task // team.tasks, end, cut.block):
+            size = min(cut.block, end - position)
+            rows = net.rows[slot : slot + size]
             choose_rows(data, IN_ORDER, answers.start + position, rows)
-            block = Block(task, first, size, position)
+            block = Block(task, 0, slot, size, position)
             forward(net, data, block, 0.0, np.int64(0))
             outputs = by_output(net, block)
             if len(answers.losses) > 0:
                 assess(net.loss, data, rows, net.target_scaling, outputs, answers.losses[position:])
-                transpose(view(net.memory, last.values, first, size), outputs)
+                transpose(view(net.memory, layers[-1].values, 0, size), outputs)
             activate_outputs(answers.activation, outputs)
             transpose(outputs, answers.outputs[position:])
             column = 0
-            for index in range(len(net.layers) - 1 if len(answers.hidden) > 0 else 0):
-                values = view(net.memory, net.layers[index].values, first, size)
+            for index in range(len(layers) - 1 if len(answers.hidden) > 0 else 0):
+                values = view(net.memory, layers[index].values, 0, size)
                 copy(values, answers.hidden[position:, column:])
                 column += values.shape[1]
         finish(team)

@@ -1,110 +1,156 @@
-"""One row against one linear unit: its net input, and its update."""
+"""One row against one linear unit: its net input, and its update. Weights have their bias first."""
 
-from collections.abc import Iterator
-from typing import Any
+import operator
+from collections.abc import Iterator, Sequence
+from functools import reduce
 
 from rosenblatt.engine.data import Examples, Inputs
-from rosenblatt.engine.functions import across, precision
-from rosenblatt.engine.gather import prefetch_row
+from rosenblatt.engine.functions import across, across_each, precision
 from rosenblatt.engine.vector.arrays import Array, Lanes
-from rosenblatt.engine.vector.control import cover, steps, when
-from rosenblatt.engine.vector.routines import inlined
-from rosenblatt.engine.vector.values import FLOAT64, INT64, Value, Variable, convert, minimum
+from rosenblatt.engine.vector.control import cases, cover, steps, when
+from rosenblatt.engine.vector.values import (
+    FLOAT64,
+    INT64,
+    Operand,
+    Value,
+    Variable,
+    convert,
+    fma,
+    minimum,
+    where,
+)
 
-# The numbers that stand between stored and true weights: see `perceptron.Units`.
-FACTOR, FACTOR_SUM, VISITS, ALL_VISITS = range(4)
-
-_SHORT_ROW = 12
+# Each form of row gets a loop of its own, so that the loop holds only what that form needs.
+SPARSE, SHORT, LONG = FORMS = range(3)
+GROUP = 4  # rows that are estimated at once
+_SHORT_ROW = 7
 _ROWS_AHEAD = 12
 
 
-def _entries(inputs: Inputs, row: Value) -> Iterator[tuple[Value, Value]]:
-    """(the column of its weight, value) for each entry of a sparse row."""
-    for entry in steps(inputs.starts[row], inputs.starts[row + 1]):
-        yield convert(inputs.columns[entry], INT64) + 1, inputs.values[entry]
+def forms(inputs: Inputs) -> Iterator[int]:
+    columns = inputs.dense.columns
+    dense = where(columns <= _SHORT_ROW, columns.like(SHORT), LONG)
+    return cases(where(columns == 0, SPARSE, dense), FORMS)
 
 
-def _quick_sum(dense: Array, row: Value, weights: Array, unit: Value) -> tuple[Value, Value]:
-    """Σ x·w in whatever order is fastest, and Σ |x·w|."""
+def _entries(form: int, inputs: Inputs, row: Value) -> Iterator[tuple[Value, Value]]:
+    """(the column of its weight, value) for each entry of a row, from left to right."""
+    if form == SPARSE:
+        for entry in steps(inputs.starts[row], inputs.starts[row + 1]):
+            yield convert(inputs.columns[entry], INT64) + 1, inputs.values[entry]
+    else:
+        for column in steps(0, inputs.dense.columns):
+            yield column + 1, inputs.dense[row, column]
 
-    def product(lanes: Lanes) -> Value:
+
+def estimate(
+    dense: Array, rows: Sequence[Value], weights: Array, unit: Value, factor: Operand, soon: Sequence[Value] = ()
+) -> tuple[Value, Value]:
+    """The net inputs of some dense rows, one in each lane, summed in whatever order is fastest.
+
+    The second result bounds how far any of them is from the sum in order. The rows `soon` are
+    fetched meanwhile.
+    """
+    totals, sizes = ([Variable(dense.full(0)) for _ in range(GROUP)] for _ in range(2))
+
+    def add(lanes: Lanes, first_sum: int) -> None:
         stop = None if lanes.stop is None else lanes.stop + 1
-        return dense[row, lanes] * weights[unit, Lanes(lanes.start + 1, lanes.count, stop)]
+        weight = weights[unit, Lanes(lanes.start + 1, lanes.count, stop)]
+        for row in soon:
+            dense.prefetch((row, lanes))
+        for index, row in enumerate(rows, start=first_sum):
+            value = dense[row, lanes]
+            totals[index].set(fma(value, weight, totals[index]))
+            sizes[index].set(fma(abs(value), abs(weight), sizes[index]))
 
-    total, size, done = Variable(dense.full(0)), Variable(dense.full(0)), Variable(0)
-    for start in steps(0, dense.columns - (4 * dense.lanes - 1), 4 * dense.lanes):
-        a, b, c, d = (product(dense.at(start + part * dense.lanes)) for part in range(4))
-        total += (a + b) + (c + d)
-        size += (abs(a) + abs(b)) + (abs(c) + abs(d))
-        done += 4 * dense.lanes
-    for lanes in dense.exact_vectors(done):
-        term = product(lanes)
-        total += term
-        size += abs(term)
-    return across(total), across(size)
+    # A lone row takes several vectors at a time, to have as many sums in flight as a group.
+    stride = GROUP * dense.lanes
+    whole = dense.columns & -stride if len(rows) == 1 else 0
+    if len(rows) == 1:
+        for start in steps(0, whole, stride):
+            for part in range(GROUP):
+                add(dense.at(start + part * dense.lanes), part)
+    for lanes in dense.exact_vectors(whole):
+        add(lanes, 0)
+    sums = across(reduce(operator.add, totals)) if len(rows) == 1 else across_each(totals)
+    size, bias = across(reduce(operator.add, sizes)), weights[unit, 0]
+    rounding = bias.like(dense.columns + 8) * float(precision(bias).eps)
+    largest_factor = factor[0] if isinstance(factor, Value) and factor.lanes > 1 else factor
+    return sums * factor + bias, (size * largest_factor + abs(bias)) * rounding
 
 
-@inlined
 def net_input(
-    inputs: Inputs, row: Value, weights: Array, unit: Value, factor: Value, edge: Value
+    form: int, inputs: Inputs, row: Value, weights: Array, unit: Value, factor: Operand, edge: Value
 ) -> Value:
     """factor·(x·w) + bias, on the same side of `edge` as the textbook's loop would find it.
 
-    That loop sums rounded products from left to right. Long dense rows are summed by vectors,
+    That loop sums rounded products from left to right. Longer dense rows are summed by vectors,
     and again in order only if rounding could decide the side. So ties break alike for dense and
     sparse rows, on every processor.
     """
-    dense, bias = inputs.dense, weights[unit, 0]
-    total, is_in_doubt = Variable(bias.like(0)), Variable(dense.columns > 0)
-    with when(dense.columns > _SHORT_ROW):
-        quick, size = _quick_sum(dense, row, weights, unit)
-        total.set(quick)
-        rounding = (size * factor + abs(bias)) * (dense.columns + 4) * float(precision(bias).eps)
-        is_in_doubt.set(abs(quick * factor + bias - edge) <= rounding)
-    with when(is_in_doubt):
-        total.set(0)
-        for column in steps(0, dense.columns):
-            total += dense[row, column] * weights[unit, column + 1]
-    with when(dense.columns == 0):
-        for column, value in _entries(inputs, row):
+    bias = weights[unit, 0]
+
+    def in_order() -> Value:
+        total = Variable(bias.like(0))
+        for column, value in _entries(form, inputs, row):
             total += value * weights[unit, column]
-    return total * factor + bias
+        return total * factor + bias
+
+    if form != LONG:
+        return in_order()
+    quick, doubt = estimate(inputs.dense, [row], weights, unit, factor)
+    net = Variable(quick)
+    with when(abs(net - edge) <= doubt, likely=False):
+        net.set(in_order())
+    return net
 
 
-@inlined
-def add_row(inputs: Inputs, row: Value, update: Value, units: Any, unit: Value) -> None:
-    """Add update·x to the unit's true weights, and `update` to its bias."""
-    dense, weights, sums, running = inputs.dense, units.weights, units.sums, units.running
-    stored_update, earlier = update / running[FACTOR], running[FACTOR_SUM]
-
-    def add(at: Lanes | Value, change: Value, visits: Value) -> None:
-        before = weights[unit, at]
-        weights[unit, at] = after = before + change
-        with when(sums.rows > 0):
-            # The rows visited earlier must not count the change.
-            actual = convert(after, FLOAT64, after.lanes) - convert(before, FLOAT64, after.lanes)
-            sums[unit, at] -= actual * visits
-
-    add(unit.like(0), convert(update, weights.element), running[VISITS])
-    for start, width in cover(dense.columns, (dense.lanes, 1)):
-        add(Lanes(start + 1, width), dense[row, Lanes(start, width)] * stored_update, earlier)
-    with when(dense.columns == 0):
-        for column, value in _entries(inputs, row):
-            add(column, value * stored_update, earlier)
+def add_row(
+    form: int,
+    inputs: Inputs,
+    row: Value,
+    update: Value,
+    weights: Array,
+    sums: Array,
+    unit: Value,
+    visits: Value,
+) -> None:
+    """Add update·x to the unit's weights. The `visits` before now must not count it in `sums`."""
+    if form != LONG:
+        for column, value in _entries(form, inputs, row):
+            add_to_weight(value * update, weights, sums, unit, column, visits)
+    else:
+        for start, width in cover(inputs.dense.columns, (weights.lanes, 1)):
+            change = inputs.dense[row, Lanes(start, width)] * update
+            add_to_weight(change, weights, sums, unit, Lanes(start + 1, width), visits)
 
 
-@inlined
-def fetch_ahead(data: Examples, rows: Array, index: Value) -> None:
-    """Start reading a row that comes soon: a shuffled order hides it from the processor."""
+def add_to_weight(
+    change: Value, weights: Array, sums: Array, unit: Value, at: Lanes | Value | int, visits: Value
+) -> None:
+    before = weights[unit, at]
+    weights[unit, at] = after = before + change
+    with when(sums.rows > 0):
+        actual = convert(after, FLOAT64, after.lanes) - convert(before, FLOAT64, after.lanes)
+        sums[unit, at] -= actual * visits
+
+
+def fetch_ahead(form: int, data: Examples, rows: Array, index: Value) -> Value:
+    """Start reading a row that comes soon, and return it: a shuffle hides it from the processor.
+
+    A long row is left to `estimate`, which spreads the requests out between its sums.
+    """
     inputs, last = data.inputs, rows.columns - 1
     row = rows[minimum(index + _ROWS_AHEAD, last)]
     data.targets.prefetch((row, 0))
-    data.weights.prefetch(row)
-    with when(inputs.dense.columns > 0):
-        prefetch_row(inputs.dense, row)
-    with when(inputs.dense.columns == 0):
+    if form == SPARSE:
         inputs.starts.prefetch(row)
         start = inputs.starts[rows[minimum(index + _ROWS_AHEAD // 3, last)]]
         for offset in range(0, 64, 16):
             inputs.columns.prefetch(start + offset)
             inputs.values.prefetch(start + offset)
+    else:
+        inputs.dense.prefetch((row, inputs.dense.columns - 1))
+    if form == SHORT:
+        inputs.dense.prefetch((row, 0))
+    return row

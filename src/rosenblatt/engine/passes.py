@@ -2,13 +2,20 @@
 
 from typing import Any, NamedTuple
 
-from rosenblatt.engine.activations import activate
+from rosenblatt.engine.activations import RELU, activate
 from rosenblatt.engine.chance import derive, drop_out
 from rosenblatt.engine.compiler import inline_kernel, kernel
 from rosenblatt.engine.data import Examples
 from rosenblatt.engine.gather import centre_bias, gather, multiply_sparse
 from rosenblatt.engine.network import Floats, Indices
-from rosenblatt.engine.products import ALONE, PLUS, TIMES, multiply, multiply_by_one_unit, transpose
+from rosenblatt.engine.products import (
+    ALONE,
+    TIMES,
+    multiply,
+    multiply_by_one_unit,
+    multiply_layer,
+    transpose,
+)
 from rosenblatt.engine.residual import add_to_stream, back_through_block, normalise, scale_by
 from rosenblatt.engine.vector.routines import view
 
@@ -16,10 +23,10 @@ from rosenblatt.engine.vector.routines import view
 class Net(NamedTuple):
     """A network at work."""
 
-    layers: Any  # records of `plan.Layer`
+    layers: Any  # records of `plan.Layer`, a row for each task
     parameters: Floats
     memory: Floats  # holds the working matrices
-    rows: Indices  # which row of the data each of their rows holds
+    rows: Indices  # which row of the data each slot holds
     input_scaling: Floats
     target_scaling: Floats
     is_centred: bool
@@ -31,6 +38,7 @@ class Block(NamedTuple):
 
     task: int
     first: int  # in the working matrices
+    slot: int
     size: int
     position: int  # in the batch
 
@@ -38,9 +46,8 @@ class Block(NamedTuple):
 @inline_kernel
 def by_output(net: Net, block: Block) -> Floats:
     """The block's outputs × rows, in which the losses turn net inputs into deltas."""
-    last = net.layers[len(net.layers) - 1]
-    outputs = last.values.columns
-    matrix: Floats = view(net.memory, last.by_output, block.task * outputs, outputs)
+    region = net.layers[block.task, -1].by_output
+    matrix: Floats = view(net.memory, region, 0, region.rows)
     return matrix[:, : block.size]
 
 
@@ -48,21 +55,23 @@ def by_output(net: Net, block: Block) -> Floats:
 def forward(net: Net, data: Examples, block: Block, dropout: float, key: int) -> None:
     """Fill in each hidden layer's values and slopes, and the outputs' net inputs."""
     memory, first, size = net.memory, block.first, block.size
-    rows, depth = net.rows[first : first + size], len(net.layers) - 1
+    layers, rows = net.layers[block.task], net.rows[block.slot : block.slot + size]
+    depth = len(layers) - 1
     for index in range(depth + 1):
-        layer = net.layers[index]
+        layer = layers[index]
         weights = view(net.parameters, layer.weights, 0, layer.weights.rows)
-        bias = view(net.parameters, layer.bias, 0, size)
+        bias = view(net.parameters, layer.bias, 0, 1)
         stream = view(memory, layer.stream, first, size)
         inputs = view(memory, layer.inputs, first, size)
         values = view(memory, layer.values, first, size)
         slopes = view(memory, layer.deltas, first, size)
 
+        rectifies = index < depth and layer.activation == RELU and not layer.is_sparse
         if layer.is_residual:
             normalise(stream, inputs, view(memory, layer.factors, first, size))
         if layer.is_sparse:
             if net.is_centred:
-                bias = view(memory, layer.centred_bias, block.task, 1)
+                bias = view(memory, layer.centred_bias, 0, 1)
             multiply_sparse(data.inputs, rows, net.input_scaling, weights, bias, values)
         else:
             if index == 0:
@@ -70,10 +79,11 @@ def forward(net: Net, data: Examples, block: Block, dropout: float, key: int) ->
             if layer.is_single:
                 multiply_by_one_unit(inputs, weights, bias, values)
             else:
-                multiply(inputs, weights, values, PLUS, bias)
+                multiply_layer(inputs, weights, bias, rectifies, values, slopes)
 
         if index < depth:
-            activate(layer.activation, values, values, slopes)
+            if not rectifies:
+                activate(layer.activation, values, values, slopes)
             if dropout > 0:
                 drop_out(dropout, derive(key, index), block.position, values, slopes)
             if layer.is_residual:
@@ -85,20 +95,20 @@ def forward(net: Net, data: Examples, block: Block, dropout: float, key: int) ->
 @kernel
 def prepare_forward(net: Net, task: int) -> None:
     """What a task does once, before `forward` on its blocks."""
-    layer = net.layers[0]
+    layer = net.layers[task, 0]
     if layer.is_sparse and net.is_centred:
         weights = view(net.parameters, layer.weights, 0, layer.weights.rows)
         bias = view(net.parameters, layer.bias, 0, 1)
-        centre_bias(net.input_scaling, weights, bias, view(net.memory, layer.centred_bias, task, 1))
+        centre_bias(net.input_scaling, weights, bias, view(net.memory, layer.centred_bias, 0, 1))
 
 
 @kernel
 def backward(net: Net, block: Block) -> None:
     """From the outputs' deltas, turn each earlier layer's slopes into its deltas."""
-    memory, first, size, depth = net.memory, block.first, block.size, len(net.layers) - 1
-    transpose(by_output(net, block), view(memory, net.layers[depth].deltas, first, size))
-    for index in range(depth, 0, -1):
-        layer, below = net.layers[index], net.layers[index - 1]
+    memory, first, size, layers = net.memory, block.first, block.size, net.layers[block.task]
+    transpose(by_output(net, block), view(memory, layers[-1].deltas, first, size))
+    for index in range(len(layers) - 1, 0, -1):
+        layer, below = layers[index], layers[index - 1]
         deltas = view(memory, layer.deltas, first, size)
         slopes = view(memory, below.deltas, first, size)
         if layer.is_single:

@@ -1,39 +1,60 @@
-"""The perceptron's rule. Weights have a row for each unit, bias first."""
+"""The perceptron's rule. Each unit answers for one class against the rest."""
 
-from typing import NamedTuple
+import math
+import operator
+from collections.abc import Iterable
+from itertools import accumulate
+from typing import Any, NamedTuple
 
 from rosenblatt.engine.chance import choose_rows, order_key
-from rosenblatt.engine.compiler import EntryPoint, kernel
+from rosenblatt.engine.compiler import EntryPoint
 from rosenblatt.engine.data import Examples
 from rosenblatt.engine.linear import (
-    ALL_VISITS,
-    FACTOR,
-    FACTOR_SUM,
-    VISITS,
+    GROUP,
+    LONG,
     add_row,
+    add_to_weight,
+    estimate,
     fetch_ahead,
+    forms,
     net_input,
 )
 from rosenblatt.engine.network import Floats, Indices
 from rosenblatt.engine.products import copy
 from rosenblatt.engine.team import Team, claim, finish
+from rosenblatt.engine.vector.arrays import Array
+from rosenblatt.engine.vector.control import steps, when
+from rosenblatt.engine.vector.routines import routine
+from rosenblatt.engine.vector.values import (
+    FLOAT64,
+    Value,
+    Variable,
+    assemble,
+    convert,
+    everywhere,
+    minimum,
+    where,
+)
 
+_BLOCK_ROWS = 2048
 # When shrinking has made the factor this small, it is multiplied into the weights.
-_SMALLEST_FACTOR = 1e-6
-BLOCK_ROWS = 512
+_SMALLEST_FACTOR = 1e-3
+
+# The numbers in `Units.running`.
+FACTOR, FACTOR_SUM, VISITS, ALL_VISITS = range(4)
 
 
 class Units(NamedTuple):
-    """Each unit answers for one class against the rest.
+    """Weights have a row for each unit, bias first.
 
     Within an epoch the true weights are FACTOR·weights, so that shrinking them is one product.
-    Their sum over all the rows visited is then sums + FACTOR_SUM·weights; for a bias, VISITS
-    stands in for FACTOR_SUM.
+    Their sum over all the rows visited is then sums + FACTOR_SUM·weights. A bias does not shrink,
+    so for it the VISITS stand in for FACTOR_SUM.
     """
 
     weights: Floats
     sums: Floats  # float64; no rows unless the weights are averaged
-    running: Floats  # FACTOR, FACTOR_SUM, VISITS since settling, and ALL_VISITS
+    running: Floats
     first: int  # the units that this task trains
     stop: int
 
@@ -61,49 +82,110 @@ class Run(NamedTuple):
     rows: Indices  # for each task, room for a block
 
 
-@kernel
-def settle(units: Units) -> None:
+@routine
+def settle(units: Any) -> None:
     """Bring the weights and their sums up to date."""
-    weights, running, factor = units.weights, units.running, units.running[FACTOR]
-    if factor != 1 or len(units.sums) > 0:
-        for unit in range(units.first, units.stop):
-            for column in range(weights.shape[1]):
-                if len(units.sums) > 0:
-                    times = running[FACTOR_SUM if column > 0 else VISITS]
-                    units.sums[unit, column] += times * weights[unit, column]
-                if column > 0:
-                    weights[unit, column] *= factor
-    running[ALL_VISITS] += running[VISITS]
-    running[FACTOR], running[FACTOR_SUM], running[VISITS] = 1.0, 0.0, 0.0
+    weights, sums, running = units.weights, units.sums, units.running
+    factor, factor_sum, visits = running[FACTOR], running[FACTOR_SUM], running[VISITS]
+    with when((factor != 1) | (sums.rows > 0)):
+        for column in steps(0, weights.columns):
+            for unit in steps(units.first, units.stop):
+                with when(sums.rows > 0):
+                    sums[unit, column] += (
+                        where(column > 0, factor_sum, visits) * weights[unit, column]
+                    )
+                weights[unit, column] = where(column > 0, factor, 1) * weights[unit, column]
+    running[ALL_VISITS] += visits
+    running[FACTOR], running[FACTOR_SUM], running[VISITS] = 1, 0, 0
 
 
-@kernel
-def visit(data: Examples, rows: Indices, units: Units, rule: Rule, errors: Indices) -> None:
+class _Clock:
+    """The running numbers of `Units`, in registers."""
+
+    def __init__(self, numbers: Iterable[Value]) -> None:
+        self.numbers = self.factor, self.factor_sum, self.visits = tuple(map(Variable, numbers))
+
+    def tick(self, shrink: Value) -> None:
+        self.factor.set(self.factor * shrink)
+        self.factor_sum += self.factor
+        self.visits += 1
+
+
+def _aim(label: Value, units: Any, unit: Value, rule: Any) -> tuple[Value, Value]:
+    """The target, as ±1, and the edge that the net input must be beyond."""
+    # A lone unit answers for the second of two classes.
+    is_own = label == where(units.weights.rows > 1, unit, 1)
+    target = where(is_own, convert(1, FLOAT64, label.lanes), -1)
+    return target, target * rule.margin + rule.threshold
+
+
+def _learn_from(
+    form: int,
+    data: Examples,
+    row: Value,
+    units: Any,
+    unit: Value,
+    rule: Any,
+    clock: _Clock,
+    errors: Array,
+) -> None:
+    """The rule, for one row and one unit."""
+    weights, sums = units.weights, units.sums
+    target, edge = _aim(data.targets[row, 0], units, unit, rule)
+    net = edge.like(net_input(form, data.inputs, row, weights, unit, clock.factor, edge))
+    is_tied_wrongly = (net == edge) & ((target > 0) | rule.has_margin)
+    with when((target * net < target * edge) | is_tied_wrongly, likely=False):
+        weight = Variable(rule.class_weights[unit, where(target > 0, unit.like(1), 0)])
+        with when(data.weights.columns > 0):
+            weight.set(weight * data.weights[row])
+        update = target * rule.step * weight
+        stored = update / (clock.factor * rule.shrink)
+        add_row(form, data.inputs, row, stored, weights, sums, unit, clock.factor_sum)
+        add_to_weight(convert(update, weights.element), weights, sums, unit, 0, clock.visits)
+        errors[0] += where(update != 0, unit.like(1), 0)
+
+
+def _are_clearly_right(
+    data: Examples, group: list[Value], soon: list[Value], units: Any, unit: Value, rule: Any, clock: _Clock
+) -> Value:
+    """Most rows change nothing, and that is far quicker to show for several at once."""
+    factors = accumulate([rule.shrink] * (GROUP - 1), operator.mul, initial=clock.factor)
+    nets, doubt = estimate(data.inputs.dense, group, units.weights, unit, assemble(list(factors)), soon)
+    target, edge = _aim(assemble([data.targets[row, 0] for row in group]), units, unit, rule)
+    return everywhere(target * (edge.like(nets) - edge) > doubt)
+
+
+@routine
+def visit(data: Examples, rows: Array, units: Any, rule: Any, errors: Array) -> None:
     """Apply the rule to each row in turn."""
-    running, updates = units.running, 0
-    for index in range(len(rows)):
-        fetch_ahead(data, rows, index)
-        row = rows[index]
-        weight = data.weights[row] if len(data.weights) > 0 else 1.0
-        if weight == 0:
-            continue
-        factor = running[FACTOR]
-        running[FACTOR] *= rule.shrink
-        for unit in range(units.first, units.stop):
-            # A lone unit answers for the second of two classes.
-            is_own = data.targets[row, 0] == (unit if len(units.weights) > 1 else 1)
-            target = 1.0 if is_own else -1.0
-            edge = rule.threshold + target * rule.margin
-            net = net_input(data.inputs, row, units.weights, unit, factor, edge)
-            if target * net <= target * edge if rule.has_margin else (net > edge) != is_own:
-                update = target * rule.step * weight * rule.class_weights[unit, 1 if is_own else 0]
-                add_row(data.inputs, row, update, units, unit)
-                updates += 1 if update != 0 else 0
-        running[FACTOR_SUM] += running[FACTOR]
-        running[VISITS] += 1
-        if running[FACTOR] < _SMALLEST_FACTOR:
-            settle(units)
-    errors[0] += updates
+    names = (FACTOR, FACTOR_SUM, VISITS)
+    clock = _Clock(units.running[name] for name in names)
+    for form in forms(data.inputs):
+        size = GROUP if form == LONG else 1
+        for top in steps(0, rows.columns, size):
+            stop = minimum(top + size, rows.columns)
+            group = [rows[minimum(top + offset, stop - 1)] for offset in range(size)]
+            soon = [fetch_ahead(form, data, rows, top + offset) for offset in range(size)]
+            for unit in steps(units.first, units.stop):
+                if form != LONG:
+                    _learn_from(form, data, group[0], units, unit, rule, clock, errors)
+                    continue
+                with when(~_are_clearly_right(data, group, soon, units, unit, rule, clock)):
+                    own_clock = _Clock(clock.numbers)
+                    for index in steps(top, stop):
+                        _learn_from(form, data, rows[index], units, unit, rule, own_clock, errors)
+                        own_clock.tick(rule.shrink)
+            for _ in steps(top, stop):
+                clock.tick(rule.shrink)
+    for name, number in zip(names, clock.numbers, strict=True):
+        units.running[name] = number
+
+
+def block_rows(shrink: float) -> int:
+    """How many rows to visit between checks on the factor. Runs start at multiples of it."""
+    if shrink**_BLOCK_ROWS > _SMALLEST_FACTOR:
+        return _BLOCK_ROWS
+    return max(1, int(math.log(_SMALLEST_FACTOR) / math.log(shrink)))
 
 
 @EntryPoint
@@ -114,19 +196,31 @@ def learn(
     phase, task = claim(team, own_task)
     while phase < team.phases:
         first, stop = len(weights) * task // team.tasks, len(weights) * (task + 1) // team.tasks
-        units = Units(weights, sums, run.running[task], first, stop)
+        units, room = Units(weights, sums, run.running[task], first, stop), run.rows[task]
         for epoch in range(run.errors.shape[1]):
             key = order_key(rule.seed, run.epoch + epoch, rule.shuffle)
-            for position in range(run.start, run.stop, BLOCK_ROWS):
-                rows = run.rows[task, : min(BLOCK_ROWS, run.stop - position)]
+            for position in range(run.start, run.stop, len(room)):
+                rows = room[: run.stop - position]
                 choose_rows(data, key, position, rows)
                 visit(data, rows, units, rule, run.errors[task, epoch:])
+                if units.running[FACTOR] < _SMALLEST_FACTOR:
+                    settle(units)
             if run.stop == data.size:
                 settle(units)
                 if epoch < len(run.history):
                     copy(weights[first:stop], run.history[epoch, first:stop])
         finish(team)
         phase, task = claim(team, own_task)
+
+
+@routine
+def _net_inputs(
+    inputs: Any, first: Value, stop: Value, weights: Array, edge: Value, results: Array
+) -> None:
+    for form in forms(inputs):
+        for row in steps(first, stop):
+            for unit in steps(0, weights.rows):
+                results[row, unit] = net_input(form, inputs, row, weights, unit, 1, edge)
 
 
 @EntryPoint
@@ -136,8 +230,7 @@ def respond(
     """Every unit's net input for every row."""
     phase, task = claim(team, own_task)
     while phase < team.phases:
-        for row in range(data.size * task // team.tasks, data.size * (task + 1) // team.tasks):
-            for unit in range(len(weights)):
-                results[row, unit] = net_input(data.inputs, row, weights, unit, 1.0, threshold)
+        first, stop = data.size * task // team.tasks, data.size * (task + 1) // team.tasks
+        _net_inputs(data.inputs, first, stop, weights, threshold, results)
         finish(team)
         phase, task = claim(team, own_task)

@@ -1,14 +1,4 @@
-"""How a network's work is cut up, and where its working matrices lie.
-
-A batch is shared between tasks in one of two ways.
-
-* In *chunks*: each task takes some rows through the network and sums a gradient of its own, and
-  the update adds those up. Only gradients and weights cross between cores. The number of chunks
-  depends on the network and batch size alone, so no sum depends on the number of threads.
-* *Pooled*: the tasks leave their activations and deltas side by side; then each computes a piece of
-  the one gradient from all the rows, and updates those weights while it is in cache. No sum is cut
-  at all. This suits networks whose weights outweigh a batch's activations.
-"""
+"""Where a network's working matrices lie, and the pieces in which it is updated."""
 
 import functools
 from itertools import pairwise
@@ -18,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rosenblatt.engine.activations import ACTIVATIONS
+from rosenblatt.engine.cutting import Cut, cut_batch, cut_rows
 from rosenblatt.engine.network import Allocator, Network, Region, parameter_layout, round_up
 from rosenblatt.engine.target import lanes
 
@@ -28,21 +19,21 @@ class Layer(NamedTuple):
     """A record that the kernels read. Regions have a row for each row of a batch, unless noted."""
 
     weights: Region  # in the parameters
-    bias: Region  # in the parameters, repeated for every row
-    transposed: Region  # the weights, units × inputs, for the backward pass
+    bias: Region  # likewise
     stream: Region  # the values of the layer below
     inputs: Region  # what the weights multiply: the stream, normalised in a residual block
     values: Region
     deltas: Region  # the forward pass leaves the slopes here
     errors: Region  # the loss's derivative by the values, kept around residual blocks
     factors: Region  # of a residual block's normalisation
-    centred_bias: Region  # for each task: a row, for sparse inputs
-    delta_totals: Region  # likewise
-    by_output: Region  # for each task: the last layer's values, transposed
     activation: int
     is_sparse: int
     is_single: int
     is_residual: int
+    transposed: Region = Region()  # the weights, units × inputs, for the backward pass
+    centred_bias: Region = Region()  # one row, for sparse inputs
+    delta_totals: Region = Region()  # likewise
+    by_output: Region = Region()  # the last layer's values, transposed
 
 
 class Piece(NamedTuple):
@@ -72,17 +63,10 @@ def _record_type(kind: Any) -> np.dtype[np.void]:
     )
 
 
-class Cut(NamedTuple):
-    tasks: int
-    block: int  # the most rows that go through the network at once
-    rows: int  # of the working matrices
-    is_pooled: bool = False
-
-
 class Plan(NamedTuple):
     cut: Cut
-    layers: NDArray[np.void]
-    products: NDArray[np.void]  # the gradient, layer by layer
+    layers: NDArray[np.void]  # a row for each task
+    products: NDArray[np.void]  # a row for each task: the gradient, layer by layer
     pieces: NDArray[np.void]  # the gradient, as the tasks share its update
     transposed: tuple[Region, ...]
     one: int  # where the memory holds the number 1, which is the input of every bias
@@ -90,76 +74,32 @@ class Plan(NamedTuple):
     gradient_shape: tuple[int, int]
 
 
-# Multiply-adds that a task needs for a second thread to gain more than meeting it costs.
-_TASK_WORK = 250_000
-_LARGEST_POOLED_BATCH = 512
-_MOST_CHUNKS = 16
-_CHUNK_ROWS = 96
 # Rows are cut at multiples of this, which suits every tile, vector and cache line.
 _GRAIN = 48
+_POOLED_PIECE = 12_000  # numbers, so that a piece's gradient is still in cache for its update
 
 
-def work_per_row(network: Network, entries_per_row: float | None = None) -> float:
-    """Roughly the multiply-adds of one row's forward pass; `entries_per_row` if it is sparse."""
-    # A sparse entry fetches its weights from anywhere in memory, at the cost of several products.
-    first = network.widths[0] if entries_per_row is None else 8 * entries_per_row
-    widths = (first, *network.widths[1:])
-    return sum((inputs + 8) * max(units, 4) for inputs, units in pairwise(widths))
-
-
-def work_per_update(network: Network) -> float:
-    """An optimiser's step, in the time of so many multiply-adds."""
-    return 24 * parameter_layout(network).size + 10_000
-
-
-def _block_rows(network: Network, is_sparse: bool) -> int:
-    """Enough rows to repay reading the weights, and few enough to stay in cache."""
-    if parameter_layout(network).size * network.dtype.itemsize > 32_000:
-        return 144
-    return 48
-
-
-def _cut(network: Network, batch_size: int, is_sparse: bool, threads: int) -> Cut:
-    size = parameter_layout(network).size
-    worthwhile = int(
-        max(1, (3 * batch_size * work_per_row(network) + work_per_update(network)) // _TASK_WORK)
-    )
-    block = min(batch_size, _block_rows(network, is_sparse))
-    activations = batch_size * sum(network.widths[1:])
-    if batch_size <= _LARGEST_POOLED_BATCH and size > activations * 0.7:
-        return Cut(min(threads, worthwhile), block, batch_size, is_pooled=True)
-    # Each chunk holds a whole gradient, so a huge network has few.
-    most = min(worthwhile, _MOST_CHUNKS, max(2, min(batch_size // _CHUNK_ROWS, 2**26 // size)))
-    chunks = 1 << (min(most, batch_size).bit_length() - 1)
-    block = min(block, -(-batch_size // chunks))
-    return Cut(chunks, block, chunks * round_up(block, 16))
-
-
-def _place_layers(
-    network: Network, cut: Cut, is_sparse: bool, memory: Allocator, learns: bool
+def _place_working(
+    network: Network, rows: int, is_sparse: bool, memory: Allocator, learns: bool
 ) -> list[Layer]:
     def working(columns: int, is_needed: bool = True) -> Region:
-        return memory.place(cut.rows, columns) if is_needed else Region()
+        return memory.place(rows, columns) if is_needed else Region()
 
-    parameters, last = parameter_layout(network), len(network.widths) - 2
+    parameters = parameter_layout(network)
     layers, stream = [], working(network.widths[0], not is_sparse)
     for index, (inputs, units) in enumerate(pairwise(network.widths)):
         weights, is_residual = parameters.weights[index], network.is_residual(index)
         is_single, reads_sparse = network.is_single(index), is_sparse and index == 0
-        has_copy = learns and index > 0 and not is_single
         layer = Layer(
             weights=Region(weights.start, inputs, 1, 1) if is_single and reads_sparse else weights,
-            bias=parameters.biases[index]._replace(pitch=0),
-            transposed=memory.place(units, inputs) if has_copy else Region(),
+            bias=parameters.biases[index],
             stream=stream,
             inputs=working(inputs) if is_residual else stream,
             values=working(units),
-            deltas=working(units),
+            # A prediction has no use for slopes, so every row's go to the same place.
+            deltas=working(units) if learns else memory.place(1, units)._replace(pitch=0),
             errors=working(units, learns and (is_residual or network.is_residual(index + 1))),
             factors=working(1, is_residual),
-            centred_bias=memory.place(cut.tasks * reads_sparse, units),
-            delta_totals=memory.place(cut.tasks * reads_sparse, units),
-            by_output=memory.place(cut.tasks * units * (index == last), cut.block),
             activation=list(ACTIVATIONS).index(network.activation),
             is_sparse=reads_sparse,
             is_single=is_single,
@@ -168,6 +108,37 @@ def _place_layers(
         layers.append(layer)
         stream = layer.values
     return layers
+
+
+def _place_layers(
+    network: Network, cut: Cut, is_sparse: bool, memory: Allocator, learns: bool
+) -> list[list[Layer]]:
+    """The layers as each task sees them."""
+    transposed = [
+        memory.place(units, inputs)
+        if learns and index and not network.is_single(index)
+        else Region()
+        for index, (inputs, units) in enumerate(pairwise(network.widths))
+    ]
+    pool = _place_working(network, cut.slots, is_sparse, memory, learns) if cut.is_pooled else None
+    tasks = []
+    for _ in range(cut.tasks):
+        memory.size += task_gap(cut)
+        own = pool or _place_working(network, cut.block, is_sparse, memory, learns)
+        layers = [
+            layer._replace(transposed=copy) for layer, copy in zip(own, transposed, strict=True)
+        ]
+        if is_sparse:
+            bias, totals = (memory.place(1, network.widths[1]) for _ in range(2))
+            layers[0] = layers[0]._replace(centred_bias=bias, delta_totals=totals)
+        layers[-1] = layers[-1]._replace(by_output=memory.place(network.widths[-1], cut.block))
+        tasks.append(layers)
+    return tasks
+
+
+def task_gap(cut: Cut) -> int:
+    """Numbers left unused between tasks' memory, beyond the reach of a core's prefetching."""
+    return 1024 if cut.tasks > 1 else 0
 
 
 def _weight_piece(layer: Layer, first: int, stop: int, lanes: int) -> Piece:
@@ -201,44 +172,39 @@ def _pieces(network: Network, layers: list[Layer], one: Region, parts: list[int]
     return pieces
 
 
-def _share_slots(pieces: list[Piece], tasks: int) -> tuple[list[Piece], int]:
-    """Let each task's pieces take turns in one slot, which then stays in its cache."""
-    slot_size = round_up(
-        max(
-            (piece.numbers.rows - 1) * piece.numbers.pitch + piece.numbers.columns
-            for piece in pieces
-        ),
-        32,
-    )
-    slots = [index % tasks * slot_size for index in range(len(pieces))]
+def _take_turns(pieces: list[Piece], cut: Cut) -> tuple[list[Piece], int]:
+    """Let each task's pieces use the same memory for their gradients, so that it stays in cache."""
+    largest = max(piece.numbers.rows * piece.numbers.pitch for piece in pieces)
+    room = round_up(max(largest, *(piece.numbers.columns for piece in pieces)), 16) + task_gap(cut)
     moved = [
-        piece._replace(gradient=piece.gradient._replace(start=slot))
-        for piece, slot in zip(pieces, slots, strict=True)
+        piece._replace(gradient=piece.gradient._replace(start=index % cut.tasks * room))
+        for index, piece in enumerate(pieces)
     ]
-    return moved, tasks * slot_size
+    return moved, cut.tasks * room
 
 
 @functools.lru_cache(maxsize=32)
 def training_plan(
     network: Network, batch_size: int, is_sparse: bool, threads: int, keeps_gradient: bool
 ) -> Plan:
-    cut, memory = _cut(network, batch_size, is_sparse, threads), Allocator(network.dtype)
-    layers = _place_layers(network, cut, is_sparse, memory, learns=True)
+    cut, memory = cut_batch(network, batch_size, threads), Allocator(network.dtype)
     one = memory.place(1, 1)._replace(pitch=0)
-    sizes = [layer.weights.rows * layer.weights.pitch for layer in layers]
+    tasks = _place_layers(network, cut, is_sparse, memory, learns=True)
+    sizes = [layer.weights.rows * layer.weights.pitch for layer in tasks[0]]
     if cut.is_pooled:
-        parts = [max(1, size // 12_000) for size in sizes]
+        parts = [max(1, size // _POOLED_PIECE) for size in sizes]
     else:
         parts = [cut.tasks if size > 1024 else 1 for size in sizes]
-    pieces, gradient_size = _pieces(network, layers, one, parts), parameter_layout(network).size
+    pieces = _pieces(network, tasks[0], one, parts)
+    gradient_size = parameter_layout(network).size + task_gap(cut)
     if cut.is_pooled and not keeps_gradient:
-        pieces, gradient_size = _share_slots(pieces, cut.tasks)
+        pieces, gradient_size = _take_turns(pieces, cut)
     return Plan(
         cut,
-        _records(layers, Layer),
-        _records(_pieces(network, layers, one, [1] * len(layers)), Piece),
+        _records(tasks, Layer),
+        _records([_pieces(network, layers, one, [1] * len(layers)) for layers in tasks], Piece),
         _records(pieces, Piece),
-        tuple(layer.transposed for layer in layers),
+        tuple(layer.transposed for layer in tasks[0]),
         one.start,
         memory.size,
         (1 if cut.is_pooled else cut.tasks, gradient_size),
@@ -247,8 +213,7 @@ def training_plan(
 
 @functools.lru_cache(maxsize=32)
 def prediction_plan(network: Network, rows: int, is_sparse: bool, threads: int) -> Plan:
-    block = min(rows, _block_rows(network, is_sparse))
-    cut, memory = Cut(threads, block, threads * block), Allocator(network.dtype)
+    cut, memory = cut_rows(network, rows, threads), Allocator(network.dtype)
     layers = _records(_place_layers(network, cut, is_sparse, memory, learns=False), Layer)
     none = _records([], Piece)
     return Plan(cut, layers, none, none, (), 0, memory.size, (0, 0))

@@ -42,6 +42,8 @@ class Team(NamedTuple):
 @kernel
 def claim(team: Team, own_task: int) -> tuple[int, int]:
     """Wait for a task, and return its phase and number. The phase is `team.phases` at the end."""
+    if team.tasks == 1:  # nobody else is called in, so nothing need be atomic
+        return team.counters[_APART], 0
     while True:
         phase = atomic_read(team.counters, _APART) // team.tasks
         if phase == team.phases:
@@ -63,4 +65,7 @@ def claim(team: Team, own_task: int) -> tuple[int, int]:
 
 @kernel
 def finish(team: Team) -> None:
-    atomic_increment(team.counters, _APART)
+    if team.tasks == 1:
+        team.counters[_APART] += 1
+    else:
+        atomic_increment(team.counters, _APART)

@@ -172,7 +172,13 @@ class Perceptron(ClassifierMixin, PerceptronModel):  # type: ignore[misc]
             state.seed = self._seed(state.seed)
             rule = self._rule(self._class_weights(numbers, weights), state)
             data, epochs = (
-                as_examples(rows, dtype, numbers, weights),
+                as_examples(
+                    rows,
+                    dtype,
+                    numbers,
+                    weights,
+                    None if weights is None or weights.all() else np.flatnonzero(weights),
+                ),
                 1 if is_partial else int(self.n_iter),
             )
             self._train(state, rows, data, rule, epochs, (X, y, sample_weight))

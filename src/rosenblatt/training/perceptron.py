@@ -7,9 +7,8 @@ from typing import Any
 import numpy as np
 
 from rosenblatt.engine.data import Examples, Matrix, as_examples, entries_per_row
-from rosenblatt.engine.linear import ALL_VISITS, FACTOR
-from rosenblatt.engine.network import Floats, Indices
-from rosenblatt.engine.perceptron import BLOCK_ROWS, Rule, Run, learn, respond
+from rosenblatt.engine.network import Floats, Indices, round_up
+from rosenblatt.engine.perceptron import ALL_VISITS, FACTOR, Rule, Run, block_rows, learn, respond
 from rosenblatt.engine.team import Team
 from rosenblatt.training.history import DivergenceError
 from rosenblatt.training.prediction import row_blocks
@@ -114,7 +113,7 @@ def train_perceptron(
         1 if entries is not None else min(units, thread_count(n_jobs, work * data.size * epochs))
     )
     pocket = _Pocket(state, X, data, rule, n_jobs) if state.keep == "best" else None
-    rows_per_call = int(CALL_WORK // work) + 1
+    rows_per_call = round_up(int(CALL_WORK // work) + 1, block_rows(rule.shrink))
     epochs_per_call = min(max(1, rows_per_call // data.size), _MOST_EPOCHS_PER_CALL)
     with Crew(threads) as crew:
         while len(history.errors) < epochs:
@@ -145,7 +144,7 @@ def _advance(
     errors, running = np.zeros((tasks, epochs), np.int64), np.zeros((tasks, 32))
     running[:, FACTOR] = 1
     kept = np.empty((min(epochs, history.room), *weights.shape), weights.dtype)
-    rows = np.empty((tasks, BLOCK_ROWS), np.int64)
+    rows = np.empty((tasks, block_rows(rule.shrink)), np.int64)
     try:
         for start in range(0, data.size, rows_per_call):
             stop = min(start + rows_per_call, data.size)

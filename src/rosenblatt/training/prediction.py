@@ -4,11 +4,12 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from rosenblatt.engine.cutting import work_per_row
 from rosenblatt.engine.data import Examples, Matrix, as_examples, entries_per_row
 from rosenblatt.engine.inference import Answers, infer
 from rosenblatt.engine.losses import OUTPUTS
 from rosenblatt.engine.network import Floats
-from rosenblatt.engine.plan import prediction_plan, work_per_row
+from rosenblatt.engine.plan import prediction_plan
 from rosenblatt.engine.team import Team
 from rosenblatt.training.state import State
 from rosenblatt.training.threads import CALL_WORK, Crew, thread_count
@@ -55,7 +56,7 @@ class Predictor(Crew):
             Answers(start, _OUTPUT_CODES[activation], outputs, hidden, losses),
             self._plan.cut,
         )
-        self.run(infer, self._dtype, Team.of(cut.tasks, 1), self._net, data, answers, cut.block)
+        self.run(infer, self._dtype, Team.of(cut.tasks, 1), self._net, data, answers, cut)
 
 
 def predict_blocks(

@@ -91,7 +91,7 @@ class State:
             plan.layers,
             self.parameters,
             aligned_zeros(plan.memory_size, dtype),
-            np.zeros(plan.cut.rows, np.int64),
+            np.zeros(plan.cut.slots, np.int64),
             self.input_scaling.table,
             self.target_scaling.table,
             self.input_scaling.is_centred,

@@ -4,11 +4,12 @@ from collections.abc import Callable
 
 import numpy as np
 
+from rosenblatt.engine.cutting import work_per_row, work_per_update
 from rosenblatt.engine.data import Examples, entries_per_row
 from rosenblatt.engine.descent import Learner, Run, descend, phases_per_step
 from rosenblatt.engine.network import Floats, aligned_zeros, parameter_layout
 from rosenblatt.engine.optimisers import MEASURE, Rule
-from rosenblatt.engine.plan import training_plan, work_per_row, work_per_update
+from rosenblatt.engine.plan import training_plan
 from rosenblatt.engine.team import Team
 from rosenblatt.training.state import State
 from rosenblatt.training.threads import CALL_WORK, Crew, thread_count
@@ -43,7 +44,7 @@ class Stepper(Crew):
         self._plan = plan = training_plan(
             network, batch_size, entries is not None, threads, keeps_gradient
         )
-        self._slots = plan.cut.rows + len(plan.pieces)
+        self._slots = plan.cut.slots + len(plan.pieces) * plan.cut.piece_slots
         self._net = state.at_work(plan)
         self._net.memory[plan.one] = 1
         chunks, size = plan.gradient_shape

@@ -14,9 +14,9 @@ import numpy as np
 from rosenblatt.engine.compiler import EntryPoint
 from rosenblatt.engine.team import Team
 
-# Compiled code does not see Ctrl-C, so a call is given about this many multiply-adds: some 20 ms
-# on a recent core, and well under half a second on a slow one.
-CALL_WORK = 400_000_000
+# Compiled code does not see Ctrl-C, so a call is given about this many multiply-adds: some 50 ms
+# on a recent core, and under half a second on a slow one.
+CALL_WORK = 2_000_000_000
 # Less than this is over before a thread has started.
 _WORK_PER_THREAD = 10_000_000
 

@@ -53,9 +53,9 @@ def cover(extent: Operand, sizes: Sequence[int], start: Operand = 0) -> Iterator
 
 
 @contextmanager
-def when(condition: Value) -> Iterator[None]:
+def when(condition: Value, likely: bool | None = None) -> Iterator[None]:
     """Like `if`."""
-    with BUILDER.get().if_then(condition.llvm):
+    with BUILDER.get().if_then(condition.llvm, likely):
         yield
 
 

@@ -24,19 +24,22 @@ _NUMBA_TYPES = {
 
 
 def routine(body: Routine) -> Routine:
-    """Compile `body`, which returns nothing, once however many places call it."""
+    """Compile `body`, which returns nothing, as a function of its own."""
 
     def emit(context: Any, builder: Any, signature: Any, arguments: Sequence[Any]) -> Any:
-        layout = ir.FunctionType(ir.VoidType(), [argument.type for argument in arguments])
+        # Arrays and tuples go as separate numbers, so that LLVM can drop the unused ones.
+        parts = [part for argument in arguments for part in _take_apart(builder, argument)]
+        layout = ir.FunctionType(ir.VoidType(), [part.type for part in parts])
         name = f"rosenblatt.{body.__name__}.{_fingerprint(signature.args)}"
         function = cgutils.get_or_insert_function(builder.module, layout, name)
         if function.is_declaration:
-            function.linkage = "linkonce_odr"
+            function.linkage = "internal"
             function.attributes.add("noinline")
-            inner = ir.IRBuilder(function.append_basic_block())
-            _trace(body, context, inner, signature.args, function.args)
+            inner, supply = ir.IRBuilder(function.append_basic_block()), iter(function.args)
+            wholes = [_put_together(inner, argument.type, supply) for argument in arguments]
+            _trace(body, context, inner, signature.args, wholes)
             inner.ret_void()
-        builder.call(function, arguments)
+        builder.call(function, parts)
         return context.get_dummy_value()
 
     return _register(body, lambda *_: types.none, emit)
@@ -97,6 +100,23 @@ def _register(function: Routine, result_type: Routine, emit: Routine) -> Routine
     type_callable(function)(lambda _: typer)
     lower_builtin(function, types.VarArg(types.Any))(emit)
     return function
+
+
+def _take_apart(builder: Any, value: Any) -> Iterator[Any]:
+    if isinstance(value.type, ir.Aggregate):
+        for index in range(len(value.type.elements)):
+            yield from _take_apart(builder, builder.extract_value(value, index))
+    else:
+        yield value
+
+
+def _put_together(builder: Any, layout: Any, parts: Iterator[Any]) -> Any:
+    if not isinstance(layout, ir.Aggregate):
+        return next(parts)
+    whole = layout(ir.Undefined)
+    for index, member in enumerate(layout.elements):
+        whole = builder.insert_value(whole, _put_together(builder, member, parts), index)
+    return whole
 
 
 def _fingerprint(kinds: Sequence[Any]) -> str:

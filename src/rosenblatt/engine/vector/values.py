@@ -241,14 +241,15 @@ def minimum(value: Value, ceiling: Operand) -> Value:
     return where(value > ceiling, ceiling, value)
 
 
+def everywhere(condition: Value) -> Value:
+    """Whether it holds in every lane."""
+    return Value(BUILDER.get().bitcast(condition.llvm, ir.IntType(condition.lanes))) == -1
+
+
 def shuffle(first: Value, second: Value, picks: Sequence[int]) -> Value:
     """A vector of lanes picked from the two, which are numbered end to end."""
     mask = ir.VectorType(INT32, len(picks))(list(picks))
     return Value(BUILDER.get().shuffle_vector(first.llvm, second.llvm, mask))
-
-
-def join(first: Value, second: Value) -> Value:
-    return shuffle(first, second, range(2 * first.lanes))
 
 
 def halves(vector: Value) -> tuple[Value, Value]:

@@ -1,0 +1,73 @@
+"""How a batch is shared between tasks.
+
+* In *chunks*: each task takes some rows through the network and sums a gradient of its own, and
+  the update adds those up. Only gradients and weights cross between cores. The number of chunks
+  depends on the network and batch size alone, so no sum depends on the number of threads.
+* *Pooled*: the tasks leave their activations and deltas side by side; then each computes a piece of
+  the one gradient from all the rows, and updates those weights while it is in cache. No sum is cut
+  at all. This suits networks whose weights outweigh a batch's activations.
+"""
+
+from itertools import pairwise
+from typing import NamedTuple
+
+from rosenblatt.engine.network import Network, parameter_layout
+
+# Multiply-adds that a task needs for a second thread to gain more than meeting it costs.
+_TASK_WORK = 250_000
+_LARGEST_POOLED_BATCH = 512
+_MOST_CHUNKS = 16
+_CHUNK_ROWS = 96
+# Tasks' slots lie this far apart, or one core's prefetching would steal the other's cache lines.
+_SLOT_GAP = 256
+
+
+class Cut(NamedTuple):
+    """A *slot* holds a row's number in the data, and its running loss."""
+
+    tasks: int
+    block: int  # the most rows that go through the network at once
+    slots: int
+    is_pooled: bool
+    piece_slots: int  # how far apart the pieces keep their running penalties
+
+
+def work_per_row(network: Network, entries_per_row: float | None = None) -> float:
+    """Roughly the multiply-adds of one row's forward pass; `entries_per_row` if it is sparse."""
+    # A sparse entry fetches its weights from anywhere in memory, at the cost of several products.
+    first = network.widths[0] if entries_per_row is None else 8 * entries_per_row
+    widths = (first, *network.widths[1:])
+    return sum((inputs + 8) * max(units, 4) for inputs, units in pairwise(widths))
+
+
+def work_per_update(network: Network) -> float:
+    """An optimiser's step, in the time of so many multiply-adds."""
+    return 24 * parameter_layout(network).size + 10_000
+
+
+def _block_rows(network: Network) -> int:
+    """Enough rows to repay reading the weights, and few enough to stay in cache."""
+    return 144
+
+
+def cut_rows(network: Network, rows: int, tasks: int) -> Cut:
+    """Each task has a share of the rows, and working matrices of its own."""
+    block = min(_block_rows(network), -(-rows // tasks))
+    if tasks == 1:
+        return Cut(1, block, block, is_pooled=False, piece_slots=1)
+    return Cut(tasks, block, tasks * (block + _SLOT_GAP), is_pooled=False, piece_slots=16)
+
+
+def cut_batch(network: Network, batch_size: int, threads: int) -> Cut:
+    size = parameter_layout(network).size
+    work = 3 * batch_size * work_per_row(network) + work_per_update(network)
+    worthwhile = int(work // _TASK_WORK)
+    if worthwhile < 2:
+        return cut_rows(network, batch_size, 1)
+    activations = batch_size * sum(network.widths[1:])
+    if batch_size <= _LARGEST_POOLED_BATCH and size > activations * 0.7:
+        block = min(batch_size, _block_rows(network))
+        return Cut(min(threads, worthwhile), block, batch_size, is_pooled=True, piece_slots=16)
+    # Each chunk holds a whole gradient, so a huge network has few.
+    most = min(worthwhile, _MOST_CHUNKS, max(2, min(batch_size // _CHUNK_ROWS, 2**26 // size)))
+    return cut_rows(network, batch_size, 1 << (min(most, batch_size).bit_length() - 1))
