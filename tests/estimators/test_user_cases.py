@@ -93,7 +93,9 @@ def test_early_stopping_on_iris():
 
 
 @pytest.mark.parametrize("fraction", [0.1, 0.5, 0.9])
-def test_the_validation_split_is_stratified_and_leaves_each_class_a_row(fraction):
+@pytest.mark.parametrize("block", [64, 2**16])
+def test_the_validation_split_is_stratified_and_leaves_each_class_a_row(fraction, block, monkeypatch):
+    monkeypatch.setattr("rosenblatt.training.validation._BLOCK", block)
     y = np.repeat([0, 1, 2, 3, 4], [600, 300, 97, 2, 1])
     for seed in range(20):
         kept, held = split_rows(y[:, None] * 1.0, None, True, fraction, seed)

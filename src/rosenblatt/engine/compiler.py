@@ -25,7 +25,7 @@ _OPTIONS: dict[str, Any] = {"error_model": "numpy", "_nrt": False, "no_cfunc_wra
 
 def kernel(function: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
     """A function that only compiled code calls."""
-    compiled = numba.njit(function, no_cpython_wrapper=True, **_OPTIONS)
+    compiled = numba.njit(function, no_cpython_wrapper=True, forceinline=True, **_OPTIONS)
     return cast("Callable[Arguments, Result]", compiled)
 
 

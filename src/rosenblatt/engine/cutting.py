@@ -8,6 +8,7 @@
   at all. This suits networks whose weights outweigh a batch's activations.
 """
 
+import functools
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -32,6 +33,7 @@ class Cut(NamedTuple):
     piece_slots: int  # how far apart the pieces keep their running penalties
 
 
+@functools.lru_cache(maxsize=128)
 def work_per_row(network: Network, entries_per_row: float | None = None) -> float:
     """Roughly the multiply-adds of one row's forward pass; `entries_per_row` if it is sparse."""
     # A sparse entry fetches its weights from anywhere in memory, at the cost of several products.

@@ -6,6 +6,7 @@ from functools import reduce
 
 from rosenblatt.engine.data import Examples, Inputs
 from rosenblatt.engine.functions import across, across_each, precision
+from rosenblatt.engine.gather import prefetch_row
 from rosenblatt.engine.vector.arrays import Array, Lanes
 from rosenblatt.engine.vector.control import cases, cover, steps, when
 from rosenblatt.engine.vector.values import (
@@ -21,21 +22,24 @@ from rosenblatt.engine.vector.values import (
 )
 
 # Each form of row gets a loop of its own, so that the loop holds only what that form needs.
-SPARSE, SHORT, LONG = FORMS = range(3)
-GROUP = 4  # rows that are estimated at once
+# SPARSE_ACROSS is for a sparse row whose units' weights lie side by side, a vector at a time.
+SPARSE, SPARSE_ACROSS, SHORT, LONG = FORMS = range(4)
+GROUP = 4  # long rows that are estimated at once
 _SHORT_ROW = 7
 _ROWS_AHEAD = 12
 
 
-def forms(inputs: Inputs) -> Iterator[int]:
+def forms(inputs: Inputs, weights: Array) -> Iterator[int]:
     columns = inputs.dense.columns
+    is_across = (weights.rows > 1) & weights.T.has_adjacent_columns()
+    sparse = where(is_across, columns.like(SPARSE_ACROSS), SPARSE)
     dense = where(columns <= _SHORT_ROW, columns.like(SHORT), LONG)
-    return cases(where(columns == 0, SPARSE, dense), FORMS)
+    return cases(where(columns == 0, sparse, dense), FORMS)
 
 
 def _entries(form: int, inputs: Inputs, row: Value) -> Iterator[tuple[Value, Value]]:
     """(the column of its weight, value) for each entry of a row, from left to right."""
-    if form == SPARSE:
+    if form in (SPARSE, SPARSE_ACROSS):
         for entry in steps(inputs.starts[row], inputs.starts[row + 1]):
             yield convert(inputs.columns[entry], INT64) + 1, inputs.values[entry]
     else:
@@ -105,6 +109,23 @@ def net_input(
     return net
 
 
+def net_inputs(
+    form: int, inputs: Inputs, row: Value, weights: Array, units: tuple[Operand, Value], factor: Operand, edge: Value
+) -> Iterator[tuple[Value, Value]]:
+    """(unit, its net input) for a range of units. `edge` matters only for a LONG row."""
+    if form != SPARSE_ACROSS:
+        for unit in steps(*units):
+            yield unit, net_input(form, inputs, row, weights, unit, factor, edge)
+        return
+    for first in steps(*units, weights.lanes):
+        lanes, total = Lanes(first, weights.lanes, units[1]), Variable(weights.full(0))
+        for column, value in _entries(form, inputs, row):
+            total += weights.T[column, lanes] * value
+        nets = total * factor + weights.T[0, lanes]
+        for unit in steps(first, minimum(first + weights.lanes, units[1])):
+            yield unit, nets[unit - first]
+
+
 def add_row(
     form: int,
     inputs: Inputs,
@@ -135,22 +156,30 @@ def add_to_weight(
         sums[unit, at] -= actual * visits
 
 
-def fetch_ahead(form: int, data: Examples, rows: Array, index: Value) -> Value:
+def fetch_ahead(form: int, data: Examples, rows: Array, index: Value, weights: Array) -> Value:
     """Start reading a row that comes soon, and return it: a shuffle hides it from the processor.
 
     A long row is left to `estimate`, which spreads the requests out between its sums.
     """
-    inputs, last = data.inputs, rows.columns - 1
-    row = rows[minimum(index + _ROWS_AHEAD, last)]
+
+    def ahead(count: int) -> Value:
+        return rows[minimum(index + count, rows.columns - 1)]
+
+    inputs, row = data.inputs, ahead(_ROWS_AHEAD)
     data.targets.prefetch((row, 0))
-    if form == SPARSE:
-        inputs.starts.prefetch(row)
-        start = inputs.starts[rows[minimum(index + _ROWS_AHEAD // 3, last)]]
-        for offset in range(0, 64, 16):
-            inputs.columns.prefetch(start + offset)
-            inputs.values.prefetch(start + offset)
-    else:
+    if form in (SHORT, LONG):
         inputs.dense.prefetch((row, inputs.dense.columns - 1))
-    if form == SHORT:
-        inputs.dense.prefetch((row, 0))
+        if form == SHORT:
+            inputs.dense.prefetch((row, 0))
+        return row
+    # Each of these is needed to find the next: where the row starts, its entries, their weights.
+    inputs.starts.prefetch(row)
+    for entry in steps(inputs.starts[ahead(4)], inputs.starts[ahead(4) + 1] + 7, 8):
+        inputs.columns.prefetch(entry)
+        inputs.values.prefetch(entry)
+    for column, _ in _entries(form, inputs, ahead(1)):
+        if form == SPARSE:
+            weights.prefetch((0, column))
+        else:
+            prefetch_row(weights.T, column)
     return row

@@ -1,5 +1,6 @@
 """A network as data: its description, and where each layer lies in one flat parameter vector."""
 
+import ctypes
 import functools
 from itertools import pairwise
 from typing import Any, NamedTuple, TypeAlias
@@ -114,5 +115,5 @@ def round_up(number: int, multiple: int) -> int:
 def aligned_zeros(size: int, dtype: np.dtype[Any]) -> NDArray[Any]:
     """Zeros that start on a cache line."""
     memory = np.zeros(size + CACHE_LINE // dtype.itemsize, dtype)
-    first = -memory.__array_interface__["data"][0] % CACHE_LINE // dtype.itemsize
+    first = -ctypes.addressof(ctypes.c_char.from_buffer(memory)) % CACHE_LINE // dtype.itemsize
     return memory[first : first + size]

@@ -18,6 +18,7 @@ from rosenblatt.engine.linear import (
     fetch_ahead,
     forms,
     net_input,
+    net_inputs,
 )
 from rosenblatt.engine.network import Floats, Indices
 from rosenblatt.engine.products import copy
@@ -120,19 +121,12 @@ def _aim(label: Value, units: Any, unit: Value, rule: Any) -> tuple[Value, Value
 
 
 def _learn_from(
-    form: int,
-    data: Examples,
-    row: Value,
-    units: Any,
-    unit: Value,
-    rule: Any,
-    clock: _Clock,
-    errors: Array,
+    form: int, data: Examples, row: Value, units: Any, unit: Value, net: Value, rule: Any, clock: _Clock, errors: Array
 ) -> None:
     """The rule, for one row and one unit."""
     weights, sums = units.weights, units.sums
     target, edge = _aim(data.targets[row, 0], units, unit, rule)
-    net = edge.like(net_input(form, data.inputs, row, weights, unit, clock.factor, edge))
+    net = edge.like(net)
     is_tied_wrongly = (net == edge) & ((target > 0) | rule.has_margin)
     with when((target * net < target * edge) | is_tied_wrongly, likely=False):
         weight = Variable(rule.class_weights[unit, where(target > 0, unit.like(1), 0)])
@@ -155,28 +149,39 @@ def _are_clearly_right(
     return everywhere(target * (edge.like(nets) - edge) > doubt)
 
 
+def _visit_in_groups(data: Examples, rows: Array, units: Any, rule: Any, clock: _Clock, errors: Array) -> None:
+    for top in steps(0, rows.columns, GROUP):
+        stop = minimum(top + GROUP, rows.columns)
+        group = [rows[minimum(top + offset, stop - 1)] for offset in range(GROUP)]
+        soon = [fetch_ahead(LONG, data, rows, top + offset, units.weights) for offset in range(GROUP)]
+        for unit in steps(units.first, units.stop):
+            with when(~_are_clearly_right(data, group, soon, units, unit, rule, clock)):
+                own_clock = _Clock(clock.numbers)
+                for index in steps(top, stop):
+                    row = rows[index]
+                    _, edge = _aim(data.targets[row, 0], units, unit, rule)
+                    net = net_input(LONG, data.inputs, row, units.weights, unit, own_clock.factor, edge)
+                    _learn_from(LONG, data, row, units, unit, net, rule, own_clock, errors)
+                    own_clock.tick(rule.shrink)
+        for _ in steps(top, stop):
+            clock.tick(rule.shrink)
+
+
 @routine
 def visit(data: Examples, rows: Array, units: Any, rule: Any, errors: Array) -> None:
     """Apply the rule to each row in turn."""
-    names = (FACTOR, FACTOR_SUM, VISITS)
+    names, own = (FACTOR, FACTOR_SUM, VISITS), (units.first, units.stop)
     clock = _Clock(units.running[name] for name in names)
-    for form in forms(data.inputs):
-        size = GROUP if form == LONG else 1
-        for top in steps(0, rows.columns, size):
-            stop = minimum(top + size, rows.columns)
-            group = [rows[minimum(top + offset, stop - 1)] for offset in range(size)]
-            soon = [fetch_ahead(form, data, rows, top + offset) for offset in range(size)]
-            for unit in steps(units.first, units.stop):
-                if form != LONG:
-                    _learn_from(form, data, group[0], units, unit, rule, clock, errors)
-                    continue
-                with when(~_are_clearly_right(data, group, soon, units, unit, rule, clock)):
-                    own_clock = _Clock(clock.numbers)
-                    for index in steps(top, stop):
-                        _learn_from(form, data, rows[index], units, unit, rule, own_clock, errors)
-                        own_clock.tick(rule.shrink)
-            for _ in steps(top, stop):
-                clock.tick(rule.shrink)
+    for form in forms(data.inputs, units.weights):
+        if form == LONG:
+            _visit_in_groups(data, rows, units, rule, clock, errors)
+            continue
+        for index in steps(0, rows.columns):
+            fetch_ahead(form, data, rows, index, units.weights)
+            row = rows[index]
+            for unit, net in net_inputs(form, data.inputs, row, units.weights, own, clock.factor, rule.threshold):
+                _learn_from(form, data, row, units, unit, net, rule, clock, errors)
+            clock.tick(rule.shrink)
     for name, number in zip(names, clock.numbers, strict=True):
         units.running[name] = number
 
@@ -217,10 +222,10 @@ def learn(
 def _net_inputs(
     inputs: Any, first: Value, stop: Value, weights: Array, edge: Value, results: Array
 ) -> None:
-    for form in forms(inputs):
+    for form in forms(inputs, weights):
         for row in steps(first, stop):
-            for unit in steps(0, weights.rows):
-                results[row, unit] = net_input(form, inputs, row, weights, unit, 1, edge)
+            for unit, net in net_inputs(form, inputs, row, weights, (0, weights.rows), 1, edge):
+                results[row, unit] = net
 
 
 @EntryPoint

@@ -7,6 +7,7 @@ from rosenblatt.training.settings import Settings
 from rosenblatt.training.state import State
 
 _NO_SKILL = 0.05
+_SANE_FIRST_LOSS = 3
 _TRUTH_TABLE_ROWS = 32  # so few rows are meant to be learned exactly
 _FLAT_EPOCHS, _FLAT_GAIN = 10, 0.01
 
@@ -15,7 +16,7 @@ def advice(state: State, data: Examples, settings: Settings, history: History) -
     """Empty if the fit went well."""
     if history.ending is Ending.ASKED:
         return ""
-    found, sentences = diagnose(state, data), []
+    sentences = []
     # A cosine schedule is meant to run to its end.
     ran_out = history.ending is Ending.LIMIT and settings.learning_rate != "cosine"
     if ran_out and len(history.losses) < settings.max_iter:
@@ -26,6 +27,20 @@ def advice(state: State, data: Examples, settings: Settings, history: History) -
         sentences.append(
             f"Maximum iterations ({settings.max_iter}) reached and the optimization hasn't converged yet."
         )
+    if data.size <= _TRUTH_TABLE_ROWS or not _has_clearly_learned(history.losses):
+        sentences += _shortcomings(diagnose(state, data), state, data, settings, history)
+    return " ".join(sentences)
+
+
+def _has_clearly_learned(losses: list[float]) -> bool:
+    """A fall from a huge first loss shows nothing: the units may have blown up and died."""
+    return bool(losses) and 2 * losses[-1] < losses[0] < _SANE_FIRST_LOSS
+
+
+def _shortcomings(
+    found: Diagnosis, state: State, data: Examples, settings: Settings, history: History
+) -> list[str]:
+    sentences = []
     is_flat = history.ending is not Ending.LIMIT or _is_flat(history.losses)
     is_unfinished = found.wrong and data.size <= _TRUTH_TABLE_ROWS and not settings.early_stopping
     if is_flat and (found.skill < _NO_SKILL or is_unfinished):
@@ -38,7 +53,7 @@ def advice(state: State, data: Examples, settings: Settings, history: History) -
             f"{len(state.network.biases)}, so those barely learn. "
             f"Try {'' if state.network.residual else 'residual=True, '}fewer layers, or another activation."
         )
-    return " ".join(sentences)
+    return sentences
 
 
 def _is_flat(losses: list[float]) -> bool:

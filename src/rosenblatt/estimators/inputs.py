@@ -79,7 +79,7 @@ def check_finite(array: Matrix, name: str, dtype: DType | None = None) -> None:
     if values.dtype.kind != "f" or values.size == 0:
         return
     is_narrowed = dtype is not None and dtype.itemsize < values.dtype.itemsize
-    if values.size <= _SMALL and not is_narrowed and np.isfinite(values).all():
+    if values.size <= _SMALL and not is_narrowed and np.count_nonzero(np.isfinite(values)) == values.size:
         return
     limit = np.finfo(dtype if dtype is not None and is_narrowed else values.dtype)
     if limit.min <= values.min() and values.max() <= limit.max:

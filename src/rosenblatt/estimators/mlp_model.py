@@ -1,6 +1,6 @@
 """A fitted network: its weights, its attributes and its outputs."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any, Self
 
 import numpy as np
@@ -71,7 +71,7 @@ class MLPModel(MLPSettings, Estimator):
 
     def _blocks(
         self, X: Any, activation: str | None = None
-    ) -> tuple[int, Iterator[tuple[slice, Floats]]]:
+    ) -> tuple[int, Iterable[tuple[slice, Floats]]]:
         """The number of rows, and their outputs a block at a time."""
         state = self._current_state()
         rows: Matrix = self._check_new_rows(X, state.network.dtype)

@@ -35,10 +35,10 @@ def one_of(options: Iterable[str | None]) -> Allowed:
 
 
 def number(description: str, test: Callable[[Any], bool], kind: type = Real) -> Allowed:
-    return Allowed(
-        description,
-        lambda value: isinstance(value, kind) and not isinstance(value, bool) and test(value),
-    )
+    def is_number(value: Any) -> bool:
+        return type(value) is int or (isinstance(value, kind) and not isinstance(value, bool))
+
+    return Allowed(description, lambda value: is_number(value) and test(value))
 
 
 def each(allowed: Allowed) -> Allowed:

@@ -1,6 +1,6 @@
 """A network's outputs, a block of rows at a time."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 import numpy as np
 
@@ -15,6 +15,7 @@ from rosenblatt.training.state import State
 from rosenblatt.training.threads import CALL_WORK, Crew, thread_count
 
 _OUTPUT_CODES = {name: code for code, name in enumerate(OUTPUTS)}
+_FEW_ROWS = 16
 _BLOCK_NUMBERS = 2**19  # in a block's inputs and outputs
 
 
@@ -40,6 +41,12 @@ class Predictor(Crew):
         super().__init__(threads)
         self._plan = prediction_plan(state.network, min(rows, 1024), entries is not None, threads)
         self._net, self._dtype = state.at_work(self._plan), state.network.dtype
+        self._target_scaling = state.target_scaling
+
+    def outputs(self, X: Matrix, activation: str, hidden: Floats | None) -> Floats:
+        outputs = np.empty((X.shape[0], self._target_scaling.size), self._dtype)
+        self.fill(as_examples(X, self._dtype), 0, activation, outputs, hidden)
+        return self._target_scaling.undo(outputs)
 
     def fill(
         self,
@@ -61,16 +68,25 @@ class Predictor(Crew):
 
 def predict_blocks(
     state: State, X: Matrix, activation: str, n_jobs: int | None, hidden: Floats | None = None
-) -> Iterator[tuple[slice, Floats]]:
+) -> Iterable[tuple[slice, Floats]]:
     """(rows, their outputs in the user's units). Also fills in `hidden`, if given."""
-    network, rows = state.network, X.shape[0]
-    entries = None if isinstance(X, np.ndarray) else X.nnz / rows
-    with Predictor(state, rows, entries, n_jobs) as predictor:
-        for block, part in row_blocks(X, network.widths[-1], predictor.work_per_row):
-            outputs = np.empty((part.shape[0], network.widths[-1]), network.dtype)
-            data = as_examples(part, network.dtype)
-            predictor.fill(data, 0, activation, outputs, None if hidden is None else hidden[block])
-            yield block, state.target_scaling.undo(outputs)
+    rows = X.shape[0]
+    if rows > _FEW_ROWS or not isinstance(X, np.ndarray):
+        return _in_blocks(state, X, activation, n_jobs, hidden)
+    # Setting up costs more than a few rows do. Popping it keeps it from other threads meanwhile.
+    predictor = state.idle.pop(Predictor, None) or Predictor(state, _FEW_ROWS, None, 1)
+    outputs = predictor.outputs(X, activation, hidden)
+    state.idle[Predictor] = predictor
+    return [(slice(rows), outputs)]
+
+
+def _in_blocks(
+    state: State, X: Matrix, activation: str, n_jobs: int | None, hidden: Floats | None
+) -> Iterator[tuple[slice, Floats]]:
+    entries = None if isinstance(X, np.ndarray) else X.nnz / X.shape[0]
+    with Predictor(state, X.shape[0], entries, n_jobs) as predictor:
+        for block, part in row_blocks(X, state.network.widths[-1], predictor.work_per_row):
+            yield block, predictor.outputs(part, activation, None if hidden is None else hidden[block])
 
 
 def assess_blocks(

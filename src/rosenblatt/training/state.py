@@ -1,7 +1,7 @@
 """Everything that training has to remember between calls."""
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -46,6 +46,7 @@ class State:
     best_loss: float = math.inf
     last_loss: float = math.inf
     stale_epochs: int = 0  # since the watched loss last improved by `tol`
+    idle: dict[Any, Any] = field(default_factory=dict)  # working memory that a prediction may reuse
 
     @classmethod
     def blank(cls, network: Network, seed: int) -> "State":
@@ -76,12 +77,12 @@ class State:
             bias[...] = generator.uniform(-bound, bound, bias.shape) * network.biases[index]
 
     def is_finite(self) -> bool:
-        return bool(np.isfinite(self.vectors).all())
+        return np.count_nonzero(np.isfinite(self.vectors)) == self.vectors.size
 
     def copy(self) -> "State":
         vectors = _allocate(self.network)
         vectors[...] = self.vectors
-        return replace(self, vectors=vectors)
+        return State(**{**vars(self), "vectors": vectors, "idle": {}})
 
     def at_work(self, plan: Plan) -> Net:
         """The network with fresh working memory, as the kernels take it."""
@@ -121,7 +122,8 @@ class State:
 
     def __getstate__(self) -> dict[str, Any]:
         # The padding depends on the processor, and a pickle may travel.
-        return {**vars(self), "vectors": [pack(self.network, vector) for vector in self.vectors]}
+        packed = [pack(self.network, vector) for vector in self.vectors]
+        return {**vars(self), "vectors": packed, "idle": {}}
 
     def __setstate__(self, fields: dict[str, Any]) -> None:
         vars(self).update(fields)

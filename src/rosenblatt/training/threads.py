@@ -52,6 +52,12 @@ def _cores(_: frozenset[int]) -> int:
     return int(joblib.cpu_count())
 
 
+# Crews in a call right now. Several fits at once share the cores rather than fight over them.
+_at_work: set["Crew"] = set()
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_at_work.clear)
+
+
 class Crew:
     """Threads that join the caller in compiled calls. They last for one `with` block."""
 
@@ -67,8 +73,12 @@ class Crew:
 
     def run(self, entry: EntryPoint, dtype: np.dtype[Any], team: Team, *arguments: Any) -> None:
         kernel = entry.compiled(dtype, (*arguments, team, 0))
-        threads = min(self._size, team.tasks)
+        if self._size == 1:
+            kernel(*arguments, team, 0)
+            return
         try:
+            _at_work.add(self)
+            threads = min(team.tasks, max(1, self._size // len(_at_work)))
             if threads > 1:
                 self._hire(threads - 1)
                 self._keep_apart()
@@ -78,6 +88,8 @@ class Crew:
         except BaseException:
             self._dismiss()  # any helper that has begun finishes the call first
             raise
+        finally:
+            _at_work.discard(self)
 
     def _hire(self, count: int) -> None:
         # If the system has no thread to spare, the work still gets done.

@@ -10,6 +10,8 @@ from rosenblatt.engine.network import Floats, Indices
 from rosenblatt.training.prediction import assess_blocks
 from rosenblatt.training.state import State
 
+_BLOCK = 2**16
+
 
 class Verdict(NamedTuple):
     loss: float  # the weighted mean, with no penalty
@@ -50,31 +52,39 @@ def split_rows(
     targets: Floats, weights: Floats | None, is_classes: bool, fraction: float, seed: int
 ) -> tuple[Indices, Indices]:
     """(training rows, validation rows). Classes are stratified, and each keeps a training row."""
-    order = np.random.default_rng([seed, 1]).permutation(len(targets))
+    is_stratified = is_classes and targets.shape[1] == 1
+    # Each row's group is its class, or else 0. Group −1 must stay in training.
+    groups = targets[:, 0].astype(np.int32) if is_stratified else np.zeros(len(targets), np.int8)
     if weights is not None:
-        order = order[weights[order] > 0]
-    wanted = math.ceil(fraction * len(order))
-    if not is_classes:
-        groups = [order[1:]]
-    elif targets.shape[1] == 1:
-        labels = targets[order, 0].astype(np.int32)
-        by_class = order[np.argsort(labels, kind="stable")]
-        groups = [rows[1:] for rows in np.split(by_class, np.cumsum(np.bincount(labels))[:-1])]
-    else:
-        groups = [np.delete(order, (targets[order] > 0).argmax(axis=0))]
-    # The classes share out the validation rows by largest remainder.
-    sizes = np.array([len(group) for group in groups])
-    shares = np.minimum(
-        (sizes + (sizes > 0)) * wanted / len(order) if len(groups) > 1 else wanted, sizes
-    )
-    counts = shares.astype(int)
-    counts[np.argsort(counts - shares, kind="stable")[: wanted - counts.sum()]] += 1
-    is_held_out = np.zeros(len(targets), bool)
-    for group, count in zip(groups, counts, strict=True):
-        is_held_out[group[:count]] = True
-    if is_held_out.sum() < 2:
+        groups[weights == 0] = -1
+    if is_classes and not is_stratified:
+        groups[((targets > 0) & (groups == 0)[:, None]).argmax(axis=0)] = -1
+    blocks = [slice(start, start + _BLOCK) for start in range(0, len(groups), _BLOCK)]
+    count = int(groups.max()) + 2
+    sizes = [np.bincount(groups[block] + 1, minlength=count) for block in blocks]
+    wanted = _quotas(np.sum(sizes, axis=0)[1:], fraction)
+    if wanted.sum() < 2:
         raise ValueError(
-            f"The validation set is too small: {fraction:g} of {len(order)} samples leaves fewer than "
-            "2. Raise validation_fraction, pass X_val and y_val, or turn early_stopping off."
+            f"The validation set is too small: {fraction:g} of {len(targets)} samples is fewer "
+            "than 2. Raise validation_fraction, pass X_val and y_val, or turn early_stopping off."
         )
+    # A block at a time, to need only a few bytes a row.
+    generator, is_held_out = np.random.default_rng([seed, 1]), np.zeros(len(groups), bool)
+    wanted, left = np.append(0, wanted), np.sum(sizes, axis=0)
+    for block, here in zip(blocks, sizes, strict=True):
+        taken = generator.hypergeometric(here, left - here, wanted)
+        wanted, left = wanted - taken, left - here
+        order = np.lexsort((generator.random(here.sum()), groups[block]))
+        is_held_out[block][order] = np.arange(len(order)) < np.repeat(here.cumsum() - here + taken, here)
+    del groups
     return np.flatnonzero(~is_held_out), np.flatnonzero(is_held_out)
+
+
+def _quotas(sizes: Indices, fraction: float) -> Indices:
+    """Share out the validation rows by largest remainder, never taking a group's last row."""
+    room = np.maximum(sizes - 1, 0)
+    shares = np.minimum(sizes * fraction, room)
+    quotas = shares.astype(int)
+    short = math.ceil(fraction * sizes.sum()) - quotas.sum()
+    quotas[np.argsort(quotas - shares, kind="stable")[:short]] += 1
+    return np.minimum(quotas, room)  # type: ignore[no-any-return]

@@ -54,6 +54,14 @@ class Array:
         self.itemsize = 4 if self.element in (FLOAT32, INT32) else 8
         self.lanes = VECTOR_BYTES // self.itemsize
 
+    @property
+    def T(self) -> "Array":
+        return Array(self._data, [self.columns, self.rows], self._strides[::-1])
+
+    def has_adjacent_columns(self) -> Value:
+        """Vectors need this. Only an array that comes in any layout can lack it."""
+        return self._strides[-1] == self.itemsize
+
     def full(self, number: Operand) -> Value:
         """A vector of this array's type, with `number` in every lane."""
         return convert(number, self.element, self.lanes)
@@ -100,7 +108,7 @@ class Array:
         stored = convert(value, self.element, getattr(pointer.type.pointee, "count", 1))
         BUILDER.get().store(stored.llvm, pointer, align=self.itemsize)
 
-    def prefetch(self, index: Index, level: int = 1) -> None:
-        """Start fetching into that level of the cache. Any address is safe."""
+    def prefetch(self, index: Index) -> None:
+        """Start fetching a cache line. Any address is safe."""
         pointer = BUILDER.get().bitcast(self.address(index), _BYTES)
-        call("llvm.prefetch.p0", ir.VoidType(), pointer, INT32(0), INT32(4 - level), INT32(1))
+        call("llvm.prefetch.p0", ir.VoidType(), pointer, INT32(0), INT32(3), INT32(1))

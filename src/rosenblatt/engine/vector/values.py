@@ -136,8 +136,8 @@ class Value:
     def __bool__(self) -> NoReturn:
         raise TypeError("a Value is known only at run time: use when() or where()")
 
-    def __getitem__(self, lane: int) -> Value:
-        return Value(BUILDER.get().extract_element(self.llvm, INT32(lane)))
+    def __getitem__(self, lane: Operand) -> Value:
+        return Value(BUILDER.get().extract_element(self.llvm, convert(lane, INT32).llvm))
 
     def reinterpret(self) -> Value:
         """The same bits: a float's as an integer, or an integer's as a float."""

@@ -1,0 +1,46 @@
+"""Run the benchmarks, print their tables, and optionally write them into the docs."""
+
+import argparse
+import os
+import statistics
+from pathlib import Path
+
+from benchmarks import report
+from benchmarks.races import RACES
+
+DOCS = Path(__file__).parents[1] / "docs"
+
+
+def middle_round(rounds):
+    """For each row, the round whose ratio is the median."""
+
+    def ratio(row):
+        return report.speedup(row) if row.others else row.ours[0]
+
+    return [statistics.median_low((ratio(row), index, row) for index, row in enumerate(rows))[2] for rows in zip(*rounds, strict=True)]
+
+
+def main():
+    parser = argparse.ArgumentParser("python -m benchmarks", description=__doc__)
+    parser.add_argument("tables", nargs="*", help=f"any of {', '.join(RACES)} (default: all)")
+    parser.add_argument("--rounds", type=int, default=3, help="runs of each table (default: 3)")
+    parser.add_argument("--seed", type=int, default=0, help="for the drawn shapes")
+    parser.add_argument("--write", action="store_true", help="update docs/performance.md and its chart")
+    options = parser.parse_args()
+    if unknown := set(options.tables) - set(RACES):
+        parser.error(f"no such table: {', '.join(unknown)}")
+    # These pin OpenBLAS to an older kernel, which would slow the peers.
+    for name in ("OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE"):
+        os.environ.pop(name, None)
+    for name in options.tables or RACES:
+        rows = middle_round([RACES[name](options.seed) for _ in range(options.rounds)])
+        print(f"\n{name}\n\n{report.table(name, rows)}", flush=True)
+        if options.write:
+            report.write_section(DOCS / "performance.md", name, report.table(name, rows))
+            report.write_section(DOCS / "performance.md", "machine", report.machine())
+            if name == "float32":
+                report.chart(rows, DOCS / "speed.svg")
+
+
+if __name__ == "__main__":
+    main()
