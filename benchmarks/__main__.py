@@ -17,15 +17,20 @@ def middle_round(rounds):
     def ratio(row):
         return report.speedup(row) if row.others else row.ours[0]
 
-    return [statistics.median_low((ratio(row), index, row) for index, row in enumerate(rows))[2] for rows in zip(*rounds, strict=True)]
+    return [
+        statistics.median_low((ratio(row), index, row) for index, row in enumerate(rows))[2]
+        for rows in zip(*rounds, strict=True)
+    ]
 
 
 def main():
     parser = argparse.ArgumentParser("python -m benchmarks", description=__doc__)
     parser.add_argument("tables", nargs="*", help=f"any of {', '.join(RACES)} (default: all)")
-    parser.add_argument("--rounds", type=int, default=3, help="runs of each table (default: 3)")
+    parser.add_argument("--rounds", type=int, default=1, help="runs of each table (default: 1)")
     parser.add_argument("--seed", type=int, default=0, help="for the drawn shapes")
-    parser.add_argument("--write", action="store_true", help="update docs/performance.md and its chart")
+    parser.add_argument(
+        "--write", action="store_true", help="update docs/performance.md and its chart"
+    )
     options = parser.parse_args()
     if unknown := set(options.tables) - set(RACES):
         parser.error(f"no such table: {', '.join(unknown)}")
@@ -34,9 +39,12 @@ def main():
         os.environ.pop(name, None)
     for name in options.tables or RACES:
         rows = middle_round([RACES[name](options.seed) for _ in range(options.rounds)])
-        print(f"\n{name}\n\n{report.table(name, rows)}", flush=True)
+        table = report.table(name, rows)
+        if options.rounds > 1:
+            table += f"\n\nEach row is the median of {options.rounds} rounds, by its ratio."
+        print(f"\n{name}\n\n{table}", flush=True)
         if options.write:
-            report.write_section(DOCS / "performance.md", name, report.table(name, rows))
+            report.write_section(DOCS / "performance.md", name, table)
             report.write_section(DOCS / "performance.md", "machine", report.machine())
             if name == "float32":
                 report.chart(rows, DOCS / "speed.svg")

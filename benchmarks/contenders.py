@@ -60,7 +60,10 @@ def torch(problem, X, y):
     torch.set_flush_denormal(True)
     rows = torch.as_tensor(X)
     if problem.classes == 2:
-        labels, criterion = torch.as_tensor(y).to(rows.dtype)[:, None], functional.binary_cross_entropy_with_logits
+        labels, criterion = (
+            torch.as_tensor(y).to(rows.dtype)[:, None],
+            functional.binary_cross_entropy_with_logits,
+        )
     else:
         labels, criterion = torch.as_tensor(y), functional.cross_entropy
 
@@ -68,7 +71,9 @@ def torch(problem, X, y):
         torch.manual_seed(0)
         network = torch.nn.Sequential()
         for inputs, units in pairwise(problem.widths):
-            network.extend([torch.nn.Linear(inputs, units, dtype=rows.dtype), torch.nn.ReLU(inplace=True)])
+            network.extend(
+                [torch.nn.Linear(inputs, units, dtype=rows.dtype), torch.nn.ReLU(inplace=True)]
+            )
         network.pop(-1)
         optimiser = torch.optim.Adam(network.parameters(), fused=True)
         for _ in range(problem.epochs):
@@ -117,11 +122,15 @@ def jax(problem, X, y):
         rng, layers = np.random.default_rng(0), []
         for shape in pairwise(problem.widths):
             bound = np.sqrt(6 / sum(shape))
-            layers.append((rng.uniform(-bound, bound, shape).astype(X.dtype), np.zeros(shape[1], X.dtype)))
+            layers.append(
+                (rng.uniform(-bound, bound, shape).astype(X.dtype), np.zeros(shape[1], X.dtype))
+            )
         orders = np.full((problem.epochs, problem.rows + spare), -1)  # −1 fills the last batch
         for order in orders:
             order[: problem.rows] = rng.permutation(problem.rows)
-        layers = jax.block_until_ready(descend(layers, orders.reshape(-1, problem.batch), on_device))
+        layers = jax.block_until_ready(
+            descend(layers, orders.reshape(-1, problem.batch), on_device)
+        )
         return lambda X: _choose(logits(layers, X))
 
     return fit

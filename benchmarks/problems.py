@@ -43,7 +43,10 @@ class Problem:
         if self.words:
             # Word frequencies fall as 1/rank, and the frequent ones are scattered as by hashing.
             ranks = (self.columns ** rng.random(self.rows * self.words)).astype(int) - 1
-            places = np.repeat(np.arange(self.rows), self.words), rng.permutation(self.columns)[ranks]
+            places = (
+                np.repeat(np.arange(self.rows), self.words),
+                rng.permutation(self.columns)[ranks],
+            )
             places = [place.astype(np.int32) for place in places]
             values = np.full(len(ranks), self.words**-0.5)
             X = sparse.csr_matrix((values, places), (self.rows, self.columns))
@@ -80,7 +83,11 @@ def drawn_networks(seed, count=12):
     for number in range(count):
         classes = {0: 2, 1: 1000}.get(number) or between(2, 200)
         depth = {2: 1, 3: 8}.get(number) or between(1, 8)
-        hidden, columns, batch = tuple(between(9, 400) for _ in range(depth)), between(3, 900), between(8, 700)
+        hidden, columns, batch = (
+            tuple(between(9, 400) for _ in range(depth)),
+            between(3, 900),
+            between(8, 700),
+        )
         per_row = Problem(1, columns, classes, hidden, epochs=1).flops + 3e6 / batch
         rows = int(np.clip(1.5e9 / per_row, 3000, 30_000))
         yield Problem(rows, columns, classes, hidden, batch, 3)

@@ -8,7 +8,15 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from benchmarks import measures
-from benchmarks.problems import DENSE_PERCEPTRONS, LARGE, MEDIUM, SMALL, SPARSE_PERCEPTRONS, Problem, drawn_networks
+from benchmarks.problems import (
+    DENSE_PERCEPTRONS,
+    LARGE,
+    MEDIUM,
+    SMALL,
+    SPARSE_PERCEPTRONS,
+    Problem,
+    drawn_networks,
+)
 from benchmarks.timing import apart, at_its_best, fastest
 
 NAMES = {"sklearn": "scikit-learn", "torch": "PyTorch", "jax": "JAX"}
@@ -25,7 +33,10 @@ class Row(NamedTuple):
 
 def _race(problems, peers):
     ours = apart([(measures.fit, "rosenblatt", problem) for problem in problems])
-    theirs = {NAMES[peer]: at_its_best([(measures.fit, peer, problem) for problem in problems]) for peer in peers}
+    theirs = {
+        NAMES[peer]: at_its_best([(measures.fit, peer, problem) for problem in problems])
+        for peer in peers
+    }
     limits = apart([(measures.limit, problem) for problem in problems])
     return [
         Row(
@@ -60,8 +71,14 @@ def calls(_):
         "Batch size 1, 20-32-1": (measures.fit, replace(SMALL, batch=1, epochs=1)),
         "XOR, 2-3-1, 1,000 epochs": (measures.xor,),
         "L-BFGS, 20-100-1, 20,000 rows": (measures.fit, lbfgs),
-        "L-BFGS, 64-100-10, 1,500 rows": (measures.fit, replace(lbfgs, rows=1500, columns=64, classes=10)),
-        "Sparse rows, 20000-100-5": (measures.fit, Problem(5000, 20_000, 5, (100,), epochs=2, words=60)),
+        "L-BFGS, 64-100-10, 1,500 rows": (
+            measures.fit,
+            replace(lbfgs, rows=1500, columns=64, classes=10),
+        ),
+        "Sparse rows, 20000-100-5": (
+            measures.fit,
+            Problem(5000, 20_000, 5, (100,), epochs=2, words=60),
+        ),
         "`predict_proba`, one row": (measures.predict_proba, 1),
         "`predict_proba`, 100,000 rows": (measures.predict_proba, 100_000),
         "`partial_fit`, 32 rows": (measures.partial_fit,),
@@ -70,7 +87,9 @@ def calls(_):
         run([(function, library, *arguments) for function, *arguments in work.values()])
         for run, library in ((apart, "rosenblatt"), (at_its_best, "sklearn"))
     )
-    return [Row(name, a, {"scikit-learn": b}) for name, a, b in zip(work, ours, theirs, strict=True)]
+    return [
+        Row(name, a, {"scikit-learn": b}) for name, a, b in zip(work, ours, theirs, strict=True)
+    ]
 
 
 def _against_ourselves(baseline, pairs):
@@ -86,7 +105,10 @@ def features(_):
     pairs = {}
     for problem in MEDIUM:
         for activation in ("tanh", "logistic", "silu", "gelu"):
-            pairs[f"{activation}, {problem.name}"] = job(problem, activation=activation), job(problem)
+            pairs[f"{activation}, {problem.name}"] = (
+                job(problem, activation=activation),
+                job(problem),
+            )
         pairs[f"dropout, {problem.name}"] = job(problem, dropout=0.2), job(problem)
         pairs[f"sample weights, {problem.name}"] = job(problem, "rosenblatt_weighted"), job(problem)
         deeper = replace(problem, hidden=(problem.hidden[0], *problem.hidden))
@@ -96,7 +118,9 @@ def features(_):
 
 def sharing(_):
     pairs = {
-        f"{label}, {problem.name}": [(measures.shared_cores, how, problem, jobs) for jobs in (None, 1)]
+        f"{label}, {problem.name}": [
+            (measures.shared_cores, how, problem, jobs) for jobs in (None, 1)
+        ]
         for how, label in (("threads", "Two fits in threads"), ("grid", "`GridSearchCV(n_jobs=2)`"))
         for problem in (*MEDIUM, replace(LARGE[1], epochs=1))
     }
@@ -105,26 +129,55 @@ def sharing(_):
 
 def growth(_):
     pairs = {
-        f"200,000 rows, {name}": [(measures.fit, "rosenblatt", replace(problem, rows=rows)) for rows in (200_000, 20_000)]
-        for name, problem in (*((problem.name, problem) for problem in MEDIUM), ("perceptron", DENSE_PERCEPTRONS[0]))
+        f"200,000 rows, {name}": [
+            (measures.fit, "rosenblatt", replace(problem, rows=rows)) for rows in (200_000, 20_000)
+        ]
+        for name, problem in (
+            *((problem.name, problem) for problem in MEDIUM),
+            ("perceptron", DENSE_PERCEPTRONS[0]),
+        )
     }
     return _against_ourselves("20,000 rows", pairs)
 
 
 def startup(_):
     def process(module, name, **environment):
-        program = f"from {module} import {name}; X = [[0, 0], [0, 1], [1, 0], [1, 1]]; {name}().fit(X, [0, 1, 1, 0]).predict(X)"
-        subprocess.run([sys.executable, "-W", "ignore", "-c", program], env=os.environ | environment, check=True)
+        program = (
+            f"from {module} import {name}; X = [[0, 0], [0, 1], [1, 0], [1, 1]]; "
+            f"{name}().fit(X, [0, 1, 1, 0]).predict(X)"
+        )
+        subprocess.run(
+            [sys.executable, "-W", "ignore", "-c", program],
+            env=os.environ | environment,
+            check=True,
+        )
 
     def cold(name):
         with tempfile.TemporaryDirectory() as empty:
             process("rosenblatt", name, NUMBA_CACHE_DIR=empty)
 
     rows = []
-    for name, module in (("MLPClassifier", "sklearn.neural_network"), ("Perceptron", "sklearn.linear_model")):
-        theirs = {"scikit-learn": (fastest(lambda name=name, module=module: process(module, name)), None)}
-        rows.append(Row(f"`{name}`, warm cache", (fastest(lambda name=name: process("rosenblatt", name)), None), theirs))
-        rows.append(Row(f"`{name}`, first ever", (fastest(lambda name=name: cold(name), repeats=1), None), theirs))
+    for name, module in (
+        ("MLPClassifier", "sklearn.neural_network"),
+        ("Perceptron", "sklearn.linear_model"),
+    ):
+        theirs = {
+            "scikit-learn": (fastest(lambda name=name, module=module: process(module, name)), None)
+        }
+        rows.append(
+            Row(
+                f"`{name}`, warm cache",
+                (fastest(lambda name=name: process("rosenblatt", name)), None),
+                theirs,
+            )
+        )
+        rows.append(
+            Row(
+                f"`{name}`, first ever",
+                (fastest(lambda name=name: cold(name), repeats=1), None),
+                theirs,
+            )
+        )
     return rows
 
 
@@ -132,7 +185,10 @@ def memory(_):
     network = Problem(1_000_000, 50, 5, (32,), epochs=1)
     work = {
         "`MLPClassifier.fit`": (network, "fit"),
-        "`MLPClassifier.fit`, early stopping": (replace(network, settings={"early_stopping": True}), "fit"),
+        "`MLPClassifier.fit`, early stopping": (
+            replace(network, settings={"early_stopping": True}),
+            "fit",
+        ),
         "`MLPClassifier.predict`": (network, "predict"),
         "`Perceptron.fit`": (replace(network, hidden=None), "fit"),
     }
@@ -140,4 +196,18 @@ def memory(_):
     return [Row(name, result, {}) for name, result in zip(work, results, strict=True)]
 
 
-RACES = {race.__name__: race for race in (float32, float64, drawn, perceptron, calls, features, sharing, growth, startup, memory)}
+RACES = {
+    race.__name__: race
+    for race in (
+        float32,
+        float64,
+        drawn,
+        perceptron,
+        calls,
+        features,
+        sharing,
+        growth,
+        startup,
+        memory,
+    )
+}

@@ -33,12 +33,18 @@ def _cells(name, row):
     if row.limit and name in WITH_MEAN:
         cells["Of the limit"] = f"{row.limit / row.ours[0]:.0%}"
     ours, theirs = row.ours[1], min(row.others.values())[1]
-    return cells | {"Accuracy, ours / fastest peer's": "" if ours is None else f"{ours:.3f} / {theirs:.3f}"}
+    return cells | {
+        "Accuracy, ours / fastest peer's": "" if ours is None else f"{ours:.3f} / {theirs:.3f}"
+    }
 
 
 def table(name, rows):
     cells = [_cells(name, row) for row in rows]
-    lines = [list(cells[0]), ["---"] + ["---:"] * (len(cells[0]) - 1), *(row.values() for row in cells)]
+    lines = [
+        list(cells[0]),
+        ["---"] + ["---:"] * (len(cells[0]) - 1),
+        *(row.values() for row in cells),
+    ]
     text = "\n".join(f"| {' | '.join(line)} |" for line in lines)
     if name in WITH_MEAN:
         text += f"\n\nGeometric mean: **{statistics.geometric_mean(map(speedup, rows)):.2f}** times as fast."
@@ -70,7 +76,12 @@ def chart(rows, path):
     from matplotlib import rc_context
     from matplotlib.figure import Figure
 
-    colours = {"Rosenblatt": "#0072b2", "JAX": "#e69f00", "PyTorch": "#8c8c8c", "scikit-learn": "#c4c4c4"}
+    colours = {
+        "Rosenblatt": "#0072b2",
+        "JAX": "#e69f00",
+        "PyTorch": "#8c8c8c",
+        "scikit-learn": "#c4c4c4",
+    }
     figure = Figure(figsize=(8, 1.05 * len(rows)), layout="constrained")
     for axes, row in zip(figure.subplots(len(rows)), rows, strict=True):
         results = {"Rosenblatt": row.ours} | row.others

@@ -116,7 +116,7 @@ def draw_case(seed, dtype, smooth=False):
     if rng.random() < 0.35:
         stored = sparse.csr_array(X)
         stored.data, stored.indices = at_the_edge(stored.data), at_the_edge(stored.indices)
-    if rng.random() < 0.5:
+    if rng.random() < 0.5 and rows > 1:  # a lone row would be centred to nothing but rounding
         state.input_scaling = Scaling.standardising(measure_columns(X, None, None), dtype, True)
     if loss == "log_loss" or (loss == "sigmoid_squared_error" and outputs > 1):
         targets = rng.integers(outputs, size=(rows, 1)).astype(dtype)
@@ -209,8 +209,8 @@ def test_steps_with_clipping_and_decay_match_the_oracle(dtype, eager_threads):
         # Small enough not to diverge, which exp in the Poisson loss readily does.
         full_rate = 0.01 / max(1, np.linalg.norm(flat(case.objective(case.layers(), 0.1)[1])))
         settings = Settings(
-            solver="sgd", momentum=0, learning_rate_init=full_rate, alpha=0.1, weight_decay=0.5, shuffle=False,
-            batch_size=size, max_iter=2, max_grad_norm=limit, n_jobs=1 + seed % 3,
+            solver="sgd", momentum=0, learning_rate_init=full_rate, alpha=0.1, weight_decay=0.5,
+            shuffle=False, batch_size=size, max_iter=2, max_grad_norm=limit, n_jobs=1 + seed % 3,
         )  # fmt: skip
         layers, history, total = case.layers(), History(), 0
         train(case.state, case.data, settings, history)

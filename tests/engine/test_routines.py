@@ -137,7 +137,7 @@ def test_batches_of_sorted_rows_are_as_mixed_as_by_chance():
 
 
 def test_dropout_is_independent_between_rows_and_units():
-    kernel = compiled(lambda a, b: drop_out(0.3, 7, 0, a, b), DTYPES[0], "mm")
+    kernel = compiled(lambda a, b: drop_out(0.3, 7, 1, 0, a, b), DTYPES[0], "mm")
     values, slopes = (Fenced(np.ones((2000, 37), np.float32)) for _ in range(2))
     kernel(values.matrix, slopes.matrix)
     np.testing.assert_array_equal(values.matrix, slopes.matrix)

@@ -94,7 +94,9 @@ def test_early_stopping_on_iris():
 
 @pytest.mark.parametrize("fraction", [0.1, 0.5, 0.9])
 @pytest.mark.parametrize("block", [64, 2**16])
-def test_the_validation_split_is_stratified_and_leaves_each_class_a_row(fraction, block, monkeypatch):
+def test_the_validation_split_is_stratified_and_leaves_each_class_a_row(
+    fraction, block, monkeypatch
+):
     monkeypatch.setattr("rosenblatt.training.validation._BLOCK", block)
     y = np.repeat([0, 1, 2, 3, 4], [600, 300, 97, 2, 1])
     for seed in range(20):
@@ -143,7 +145,8 @@ def test_three_ways_to_ten_epochs(solver, schedule):
         {"learning_rate_init": 0.1}, {"alpha": 1.0}, {"batch_size": 7}, {"beta_1": 0.5}, {"beta_2": 0.5},
         {"epsilon": 0.1}, {"solver": "sgd"}, {"shuffle": False}, {"dropout": 0.5}, {"weight_decay": 1.0},
         {"max_grad_norm": 0.01}, {"activation": "tanh"}, {"loss": "squared_error"}, {"random_state": 1},
-        {"learning_rate": "invscaling"}, {"class_weight": {0: 5}}, {"residual": True}, {"warmup_fraction": 0.5},
+        {"learning_rate": "invscaling"}, {"class_weight": {0: 5}}, {"residual": True},
+        {"warmup_fraction": 0.5},
     ],
     ids=str,
 )  # fmt: skip
@@ -237,8 +240,9 @@ def test_float32_throughout(solver, store):
     regressor = MLPRegressor(solver=solver, max_iter=3).fit(X, y * 1000.0)
     perceptron = Perceptron(keep="average").fit(X, y)
     results = [
-        *map(weights_of, (classifier, regressor, perceptron)), classifier.predict_proba(X), regressor.predict(X),
-        classifier.predict_log_proba(X), perceptron.decision_function(X), *regressor.hidden_activations(X),
+        *map(weights_of, (classifier, regressor, perceptron)), classifier.predict_proba(X),
+        regressor.predict(X), classifier.predict_log_proba(X), perceptron.decision_function(X),
+        *regressor.hidden_activations(X),
     ]  # fmt: skip
     assert {result.dtype for result in results} == {np.dtype(np.float32)}
 

@@ -1,9 +1,8 @@
 """Shuffling and dropout. Each is a hash of where it applies, so any thread can find any part."""
 
-from rosenblatt.engine.data import Examples
 from rosenblatt.engine.vector.arrays import Array, Lanes
 from rosenblatt.engine.vector.control import cover, repeat_while, steps, when
-from rosenblatt.engine.vector.routines import inlined, routine
+from rosenblatt.engine.vector.routines import Fields, inlined, routine
 from rosenblatt.engine.vector.values import (
     FLOAT32,
     INT32,
@@ -22,8 +21,7 @@ _FIRST_32, _SECOND_32 = -0x7A143595, -0x3D4D51CB
 IN_ORDER = -1
 
 
-@inlined
-def derive(key: Value, number: Value) -> Value:
+def _derive(key: Value, number: Value) -> Value:
     """A non-negative key, as good as random, for each `number` under `key`."""
     bits = key + (number + 1) * _GOLDEN_64
     bits = (bits ^ (bits >> 30)) * _FIRST_64
@@ -33,12 +31,12 @@ def derive(key: Value, number: Value) -> Value:
 
 @inlined
 def order_key(seed: Value, epoch: Value, shuffle: Value) -> Value:
-    return where(shuffle, derive(seed, 2 * epoch), IN_ORDER)
+    return where(shuffle, _derive(seed, 2 * epoch), IN_ORDER)
 
 
 @inlined
 def dropout_key(seed: Value, step: Value) -> Value:
-    return derive(seed, 2 * step + 1)
+    return _derive(seed, 2 * step + 1)
 
 
 def _scramble(number: Value, key: Value) -> Value:
@@ -48,7 +46,7 @@ def _scramble(number: Value, key: Value) -> Value:
 
 
 @routine
-def choose_rows(data: Examples, key: Value, first: Value, rows: Array) -> None:
+def choose_rows(data: Fields, key: Value, first: Value, rows: Array) -> None:
     """The rows at positions `first` onwards of the order that `key` gives.
 
     The order is a Feistel permutation of a nearly square grid of positions: each coordinate in
@@ -59,7 +57,7 @@ def choose_rows(data: Examples, key: Value, first: Value, rows: Array) -> None:
         bits.set(bits + 1)
     mask = (bits.like(1) << bits) - 1
     height = (data.size + mask) >> bits
-    keys = [derive(key, key.like(turn)) for turn in range(4)]
+    keys = [_derive(key, key.like(turn)) for turn in range(4)]
 
     def moved(coordinate: Value, extent: Value, other: Value, round_key: Value) -> Value:
         share = convert(_scramble(other, round_key) >> 8, FLOAT32, other.lanes)
@@ -90,11 +88,14 @@ def choose_rows(data: Examples, key: Value, first: Value, rows: Array) -> None:
 
 
 @routine
-def drop_out(rate: Value, key: Value, first: Value, values: Array, slopes: Array) -> None:
+def drop_out(
+    rate: Value, key: Value, layer: Value, first: Value, values: Array, slopes: Array
+) -> None:
     """Silence a share `rate` of the units, and scale up the rest. Rows count from `first`."""
+    layer_key = _derive(key, layer)
     threshold, boost = convert((rate - 0.5) * 2.0**32, INT32), values.full(1 / (1 - rate))
     for row in steps(0, values.rows):
-        row_key = derive(key, first + row)
+        row_key = _derive(layer_key, first + row)
         for units in values.vectors():
             bits = _scramble(units.numbers(), row_key)
             factor = where(bits >= threshold, boost, 0)

@@ -89,7 +89,7 @@ def _digest() -> str:
     return digest.hexdigest()[:12]
 
 
-class _Notice(event.Listener):
+class _Notice(event.Listener):  # type: ignore[misc]
     """Explains the wait to someone at a terminal, the first time that anything compiles."""
 
     given = False

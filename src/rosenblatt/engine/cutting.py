@@ -15,10 +15,12 @@ from typing import NamedTuple
 from rosenblatt.engine.network import Network, parameter_layout
 
 # Multiply-adds that a task needs for a second thread to gain more than meeting it costs.
-_TASK_WORK = 250_000
+_TASK_WORK = 400_000
+_FEWEST_CHUNKED_ROWS = 48
+_BLOCK_ROWS = 144  # enough to repay reading the weights, and few enough to stay in cache
 _LARGEST_POOLED_BATCH = 512
 _MOST_CHUNKS = 16
-_CHUNK_ROWS = 96
+_CHUNK_ROWS = 64
 # Tasks' slots lie this far apart, or one core's prefetching would steal the other's cache lines.
 _SLOT_GAP = 256
 
@@ -47,14 +49,9 @@ def work_per_update(network: Network) -> float:
     return 24 * parameter_layout(network).size + 10_000
 
 
-def _block_rows(network: Network) -> int:
-    """Enough rows to repay reading the weights, and few enough to stay in cache."""
-    return 144
-
-
-def cut_rows(network: Network, rows: int, tasks: int) -> Cut:
+def cut_rows(rows: int, tasks: int) -> Cut:
     """Each task has a share of the rows, and working matrices of its own."""
-    block = min(_block_rows(network), -(-rows // tasks))
+    block = min(_BLOCK_ROWS, -(-rows // tasks))
     if tasks == 1:
         return Cut(1, block, block, is_pooled=False, piece_slots=1)
     return Cut(tasks, block, tasks * (block + _SLOT_GAP), is_pooled=False, piece_slots=16)
@@ -65,11 +62,11 @@ def cut_batch(network: Network, batch_size: int, threads: int) -> Cut:
     work = 3 * batch_size * work_per_row(network) + work_per_update(network)
     worthwhile = int(work // _TASK_WORK)
     if worthwhile < 2:
-        return cut_rows(network, batch_size, 1)
-    activations = batch_size * sum(network.widths[1:])
-    if batch_size <= _LARGEST_POOLED_BATCH and size > activations * 0.7:
-        block = min(batch_size, _block_rows(network))
+        return cut_rows(batch_size, 1)
+    is_heavy = size > 3 * batch_size * sum(network.widths[1:])
+    if batch_size < _FEWEST_CHUNKED_ROWS or (batch_size <= _LARGEST_POOLED_BATCH and is_heavy):
+        block = min(batch_size, _BLOCK_ROWS)
         return Cut(min(threads, worthwhile), block, batch_size, is_pooled=True, piece_slots=16)
     # Each chunk holds a whole gradient, so a huge network has few.
     most = min(worthwhile, _MOST_CHUNKS, max(2, min(batch_size // _CHUNK_ROWS, 2**26 // size)))
-    return cut_rows(network, batch_size, 1 << (min(most, batch_size).bit_length() - 1))
+    return cut_rows(batch_size, 1 << (min(most, batch_size).bit_length() - 1))

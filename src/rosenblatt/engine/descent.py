@@ -3,8 +3,6 @@
 import math
 from typing import Any, NamedTuple
 
-import numpy as np
-
 from rosenblatt.engine.chance import choose_rows, dropout_key, order_key
 from rosenblatt.engine.compiler import EntryPoint, kernel
 from rosenblatt.engine.cutting import Cut
@@ -87,7 +85,7 @@ def backpropagate(
     cut = learner.cut
     position, end = batch.size * task // cut.tasks, batch.size * (task + 1) // cut.tasks
     prepare_forward(net, task)
-    join = np.int64(ALONE)
+    join = ALONE
     # A chunk with no rows still goes round once, to clear its gradient.
     while position < end or join == ALONE:
         first = position if cut.is_pooled else 0
@@ -125,7 +123,7 @@ def improve(
         piece, squares = pieces[index], learner.squares[index, stage]
         if cut.is_pooled and stage == UPDATE:
             block = Block(task, 0, 0, batch.size, 0)
-            differentiate(net, data, piece, block, gradients[0], np.int64(ALONE))
+            differentiate(net, data, piece, block, gradients[0], ALONE)
         update(rule, step, piece, gradients, net.parameters, learner.moments, squares)
         if step.alpha * piece.penalised > 0:
             batch.losses[cut.slots + index * cut.piece_slots] += 0.5 * step.alpha * squares[0]

@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator
 
-from rosenblatt.engine.data import FACTOR, OFFSET, SHIFT, Examples, Inputs
+from rosenblatt.engine.data import FACTOR, OFFSET, SHIFT
 from rosenblatt.engine.products import PLUS
 from rosenblatt.engine.target import CACHE_LINE
 from rosenblatt.engine.vector.arrays import Array, Lanes
 from rosenblatt.engine.vector.control import cases, cover, repeat_while, steps, when
-from rosenblatt.engine.vector.routines import routine
+from rosenblatt.engine.vector.routines import Fields, routine
 from rosenblatt.engine.vector.values import (
     INT64,
     Operand,
@@ -32,7 +32,7 @@ def prefetch_row(matrix: Array, row: Value) -> None:
 
 
 @routine
-def gather(data: Examples, rows: Array, scaling: Array, result: Array) -> None:
+def gather(data: Fields, rows: Array, scaling: Array, result: Array) -> None:
     dense = data.inputs.dense
     for top, height in cover(rows.columns, (4, 1)):
         indices = [top + offset for offset in range(height)]
@@ -51,8 +51,10 @@ def gather(data: Examples, rows: Array, scaling: Array, result: Array) -> None:
 
 
 def _widths(weights: Array) -> Iterator[int]:
-    """A lone unit's weights have no padding, so they go one number at a time."""
-    return cases(where(weights.columns == 1, weights.columns.like(0), 1), (1, weights.lanes))
+    """A lone output's weights lie one after another, so they go one number at a time."""
+    return cases(
+        where(weights.T.has_adjacent_columns(), weights.columns.like(0), 1), (1, weights.lanes)
+    )
 
 
 def _units(matrix: Array, width: int) -> Iterator[Lanes]:
@@ -81,7 +83,7 @@ def centre_bias(scaling: Array, weights: Array, bias: Array, result: Array) -> N
 
 @routine
 def multiply_sparse(
-    inputs: Inputs, rows: Array, scaling: Array, weights: Array, bias: Array, result: Array
+    inputs: Fields, rows: Array, scaling: Array, weights: Array, bias: Array, result: Array
 ) -> None:
     """result = scaled inputs[rows] @ weights + bias."""
     last_entry = inputs.columns.columns - 1
@@ -98,7 +100,7 @@ def multiply_sparse(
 
 @routine
 def sparse_gradient(
-    inputs: Inputs,
+    inputs: Fields,
     rows: Array,
     scaling: Array,
     deltas: Array,

@@ -2,8 +2,6 @@
 
 from typing import NamedTuple
 
-import numpy as np
-
 from rosenblatt.engine.chance import IN_ORDER, choose_rows
 from rosenblatt.engine.compiler import EntryPoint
 from rosenblatt.engine.cutting import Cut
@@ -41,7 +39,7 @@ def infer(net: Net, data: Examples, answers: Answers, cut: Cut, team: Team, own_
             rows = net.rows[slot : slot + size]
             choose_rows(data, IN_ORDER, answers.start + position, rows)
             block = Block(task, 0, slot, size, position)
-            forward(net, data, block, 0.0, np.int64(0))
+            forward(net, data, block, 0.0, 0)
             outputs = by_output(net, block)
             if len(answers.losses) > 0:
                 assess(net.loss, data, rows, net.target_scaling, outputs, answers.losses[position:])

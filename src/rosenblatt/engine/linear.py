@@ -4,11 +4,11 @@ import operator
 from collections.abc import Iterator, Sequence
 from functools import reduce
 
-from rosenblatt.engine.data import Examples, Inputs
 from rosenblatt.engine.functions import across, across_each, precision
 from rosenblatt.engine.gather import prefetch_row
 from rosenblatt.engine.vector.arrays import Array, Lanes
 from rosenblatt.engine.vector.control import cases, cover, steps, when
+from rosenblatt.engine.vector.routines import Fields
 from rosenblatt.engine.vector.values import (
     FLOAT64,
     INT64,
@@ -29,7 +29,7 @@ _SHORT_ROW = 7
 _ROWS_AHEAD = 12
 
 
-def forms(inputs: Inputs, weights: Array) -> Iterator[int]:
+def forms(inputs: Fields, weights: Array) -> Iterator[int]:
     columns = inputs.dense.columns
     is_across = (weights.rows > 1) & weights.T.has_adjacent_columns()
     sparse = where(is_across, columns.like(SPARSE_ACROSS), SPARSE)
@@ -37,7 +37,7 @@ def forms(inputs: Inputs, weights: Array) -> Iterator[int]:
     return cases(where(columns == 0, sparse, dense), FORMS)
 
 
-def _entries(form: int, inputs: Inputs, row: Value) -> Iterator[tuple[Value, Value]]:
+def _entries(form: int, inputs: Fields, row: Value) -> Iterator[tuple[Value, Value]]:
     """(the column of its weight, value) for each entry of a row, from left to right."""
     if form in (SPARSE, SPARSE_ACROSS):
         for entry in steps(inputs.starts[row], inputs.starts[row + 1]):
@@ -48,7 +48,12 @@ def _entries(form: int, inputs: Inputs, row: Value) -> Iterator[tuple[Value, Val
 
 
 def estimate(
-    dense: Array, rows: Sequence[Value], weights: Array, unit: Value, factor: Operand, soon: Sequence[Value] = ()
+    dense: Array,
+    rows: Sequence[Value],
+    weights: Array,
+    unit: Value,
+    factor: Operand,
+    soon: Sequence[Value] = (),
 ) -> tuple[Value, Value]:
     """The net inputs of some dense rows, one in each lane, summed in whatever order is fastest.
 
@@ -84,7 +89,7 @@ def estimate(
 
 
 def net_input(
-    form: int, inputs: Inputs, row: Value, weights: Array, unit: Value, factor: Operand, edge: Value
+    form: int, inputs: Fields, row: Value, weights: Array, unit: Value, factor: Operand, edge: Value
 ) -> Value:
     """factor·(x·w) + bias, on the same side of `edge` as the textbook's loop would find it.
 
@@ -110,7 +115,13 @@ def net_input(
 
 
 def net_inputs(
-    form: int, inputs: Inputs, row: Value, weights: Array, units: tuple[Operand, Value], factor: Operand, edge: Value
+    form: int,
+    inputs: Fields,
+    row: Value,
+    weights: Array,
+    units: tuple[Operand, Value],
+    factor: Operand,
+    edge: Value,
 ) -> Iterator[tuple[Value, Value]]:
     """(unit, its net input) for a range of units. `edge` matters only for a LONG row."""
     if form != SPARSE_ACROSS:
@@ -128,7 +139,7 @@ def net_inputs(
 
 def add_row(
     form: int,
-    inputs: Inputs,
+    inputs: Fields,
     row: Value,
     update: Value,
     weights: Array,
@@ -156,7 +167,7 @@ def add_to_weight(
         sums[unit, at] -= actual * visits
 
 
-def fetch_ahead(form: int, data: Examples, rows: Array, index: Value, weights: Array) -> Value:
+def fetch_ahead(form: int, data: Fields, rows: Array, index: Value, weights: Array) -> Value:
     """Start reading a row that comes soon, and return it: a shuffle hides it from the processor.
 
     A long row is left to `estimate`, which spreads the requests out between its sums.

@@ -7,11 +7,11 @@ however few outputs there are.
 from collections.abc import Callable
 from typing import NamedTuple
 
-from rosenblatt.engine.data import FACTOR, SHIFT, Examples
+from rosenblatt.engine.data import FACTOR, SHIFT
 from rosenblatt.engine.functions import exp, exp_negative, log, precision, sigmoid
 from rosenblatt.engine.vector.arrays import Array, Lanes
 from rosenblatt.engine.vector.control import cases, steps, when
-from rosenblatt.engine.vector.routines import routine
+from rosenblatt.engine.vector.routines import Fields, routine
 from rosenblatt.engine.vector.values import (
     Operand,
     Value,
@@ -107,9 +107,7 @@ def _softmax_log_loss(z: Array, examples: Lanes, label: Value, weight: Value) ->
 
 
 @routine
-def assess(
-    code: Value, data: Examples, rows: Array, scaling: Array, z: Array, losses: Array
-) -> None:
+def assess(code: Value, data: Fields, rows: Array, scaling: Array, z: Array, losses: Array) -> None:
     """Replace net inputs `z` with weighted deltas, and add each row's weighted loss to `losses`."""
     is_label = data.targets.columns < z.rows
     for examples in z.vectors():
@@ -147,7 +145,7 @@ def assess(
 def activate_outputs(code: Value, z: Array) -> None:
     for formula in cases(code, OUTPUTS.values()):
         for examples in z.vectors():
-            total = None if formula else _exponentiate(z, examples)[1]
+            total = 1 if formula else _exponentiate(z, examples)[1]
             for output in steps(0, z.rows):
                 value = z[output, examples]
                 z[output, examples] = formula(value) if formula else value / total

@@ -95,7 +95,7 @@ def layers_of(network: Network, flat: Floats) -> Layers:
     ]
 
 
-def pack(network: Network, flat: Floats) -> Floats:
+def pack(network: Network, flat: NDArray[Any]) -> NDArray[Any]:
     """The numbers without their padding, which depends on the processor."""
     return np.concatenate([part.ravel() for layer in layers_of(network, flat) for part in layer])
 
@@ -115,5 +115,5 @@ def round_up(number: int, multiple: int) -> int:
 def aligned_zeros(size: int, dtype: np.dtype[Any]) -> NDArray[Any]:
     """Zeros that start on a cache line."""
     memory = np.zeros(size + CACHE_LINE // dtype.itemsize, dtype)
-    first = -ctypes.addressof(ctypes.c_char.from_buffer(memory)) % CACHE_LINE // dtype.itemsize
+    first = -ctypes.addressof(ctypes.c_char.from_buffer(memory.data)) % CACHE_LINE // dtype.itemsize
     return memory[first : first + size]

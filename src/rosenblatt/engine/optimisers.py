@@ -1,12 +1,12 @@
 """Rules that turn a gradient into a change of the parameters."""
 
 from collections.abc import Callable, Iterator
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from rosenblatt.engine.functions import across
 from rosenblatt.engine.vector.arrays import Array, Lanes
 from rosenblatt.engine.vector.control import cases, steps
-from rosenblatt.engine.vector.routines import inlined, routine
+from rosenblatt.engine.vector.routines import Fields, inlined, routine
 from rosenblatt.engine.vector.values import Value, Variable, fma, sqrt
 
 MOMENTS = 2  # the most that any optimiser keeps for a parameter
@@ -26,31 +26,32 @@ class Rule(NamedTuple):
     dropout: float = 0.0
 
 
-def sgd(rule: Any, rate: Value, gradient: Value, moments: Array, at: Lanes) -> Value:
+def sgd(rule: Fields, rate: Value, gradient: Value, moments: Array, at: Lanes) -> Value:
     moments[0, at] = velocity = fma(moments[0, at], rule.momentum, gradient * -rate)
     return velocity
 
 
-def nesterov(rule: Any, rate: Value, gradient: Value, moments: Array, at: Lanes) -> Value:
+def nesterov(rule: Fields, rate: Value, gradient: Value, moments: Array, at: Lanes) -> Value:
     return fma(sgd(rule, rate, gradient, moments, at), rule.momentum, gradient * -rate)
 
 
-def adam(rule: Any, rate: Value, gradient: Value, moments: Array, at: Lanes) -> Value:
+def adam(rule: Fields, rate: Value, gradient: Value, moments: Array, at: Lanes) -> Value:
     moments[0, at] = mean = fma(moments[0, at], rule.beta_1, gradient * (1 - rule.beta_1))
     moments[1, at] = square = fma(
         moments[1, at], rule.beta_2, gradient * gradient * (1 - rule.beta_2)
     )
-    return mean * -rate / (sqrt(square) + rule.epsilon)
+    return mean * -rate / (sqrt(square) + square.like(rule.epsilon))
 
 
-def adam_correction(rule: Any, step: Value) -> Value:
+def adam_correction(rule: Fields, step: Value) -> Value:
     """Makes up for moments that started at zero."""
-    return sqrt(1 - rule.beta_2**step) / (1 - rule.beta_1**step)
+    correction: Value = sqrt(1 - rule.beta_2**step) / (1 - rule.beta_1**step)
+    return correction
 
 
 class Optimiser(NamedTuple):
-    change: Callable[[Any, Value, Value, Array, Lanes], Value] | None
-    correction: Callable[[Any, Value], Value] | None = None
+    change: Callable[[Fields, Value, Value, Array, Lanes], Value] | None
+    correction: Callable[[Fields, Value], Value] | None = None
 
 
 OPTIMISERS = {
@@ -73,7 +74,7 @@ class Step(NamedTuple):
 
 
 @inlined
-def corrected_rate(rule: Any, rate: Value, step: Value) -> Value:
+def corrected_rate(rule: Fields, rate: Value, step: Value) -> Value:
     """The rate for the optimiser's `step`-th step, counted from 1."""
     corrected = Variable(rate)
     for optimiser in cases(rule.optimiser, OPTIMISERS.values()):
@@ -82,16 +83,16 @@ def corrected_rate(rule: Any, rate: Value, step: Value) -> Value:
     return corrected
 
 
-def _offsets(region: Any, lanes: int) -> Iterator[Value]:
+def _offsets(region: Fields, lanes: int) -> Iterator[Value]:
     for row in steps(0, region.rows):
         yield from steps(row * region.pitch, row * region.pitch + region.columns, lanes)
 
 
 @routine
 def update(
-    rule: Any,
-    step: Any,
-    piece: Any,
+    rule: Fields,
+    step: Fields,
+    piece: Fields,
     gradients: Array,
     parameters: Array,
     moments: Array,

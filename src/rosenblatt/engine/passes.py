@@ -3,7 +3,7 @@
 from typing import Any, NamedTuple
 
 from rosenblatt.engine.activations import RELU, activate
-from rosenblatt.engine.chance import derive, drop_out
+from rosenblatt.engine.chance import drop_out
 from rosenblatt.engine.compiler import inline_kernel, kernel
 from rosenblatt.engine.data import Examples
 from rosenblatt.engine.gather import centre_bias, gather, multiply_sparse
@@ -85,7 +85,7 @@ def forward(net: Net, data: Examples, block: Block, dropout: float, key: int) ->
             if not rectifies:
                 activate(layer.activation, values, values, slopes)
             if dropout > 0:
-                drop_out(dropout, derive(key, index), block.position, values, slopes)
+                drop_out(dropout, key, index, block.position, values, slopes)
             if layer.is_residual:
                 add_to_stream(stream, 1 / depth, values, slopes)
         else:

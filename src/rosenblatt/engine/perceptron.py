@@ -4,7 +4,7 @@ import math
 import operator
 from collections.abc import Iterable
 from itertools import accumulate
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from rosenblatt.engine.chance import choose_rows, order_key
 from rosenblatt.engine.compiler import EntryPoint
@@ -25,7 +25,7 @@ from rosenblatt.engine.products import copy
 from rosenblatt.engine.team import Team, claim, finish
 from rosenblatt.engine.vector.arrays import Array
 from rosenblatt.engine.vector.control import steps, when
-from rosenblatt.engine.vector.routines import routine
+from rosenblatt.engine.vector.routines import Fields, routine
 from rosenblatt.engine.vector.values import (
     FLOAT64,
     Value,
@@ -84,7 +84,7 @@ class Run(NamedTuple):
 
 
 @routine
-def settle(units: Any) -> None:
+def settle(units: Fields) -> None:
     """Bring the weights and their sums up to date."""
     weights, sums, running = units.weights, units.sums, units.running
     factor, factor_sum, visits = running[FACTOR], running[FACTOR_SUM], running[VISITS]
@@ -112,7 +112,7 @@ class _Clock:
         self.visits += 1
 
 
-def _aim(label: Value, units: Any, unit: Value, rule: Any) -> tuple[Value, Value]:
+def _aim(label: Value, units: Fields, unit: Value, rule: Fields) -> tuple[Value, Value]:
     """The target, as ±1, and the edge that the net input must be beyond."""
     # A lone unit answers for the second of two classes.
     is_own = label == where(units.weights.rows > 1, unit, 1)
@@ -121,7 +121,15 @@ def _aim(label: Value, units: Any, unit: Value, rule: Any) -> tuple[Value, Value
 
 
 def _learn_from(
-    form: int, data: Examples, row: Value, units: Any, unit: Value, net: Value, rule: Any, clock: _Clock, errors: Array
+    form: int,
+    data: Fields,
+    row: Value,
+    units: Fields,
+    unit: Value,
+    net: Value,
+    rule: Fields,
+    clock: _Clock,
+    errors: Array,
 ) -> None:
     """The rule, for one row and one unit."""
     weights, sums = units.weights, units.sums
@@ -140,27 +148,41 @@ def _learn_from(
 
 
 def _are_clearly_right(
-    data: Examples, group: list[Value], soon: list[Value], units: Any, unit: Value, rule: Any, clock: _Clock
+    data: Fields,
+    group: list[Value],
+    soon: list[Value],
+    units: Fields,
+    unit: Value,
+    rule: Fields,
+    clock: _Clock,
 ) -> Value:
     """Most rows change nothing, and that is far quicker to show for several at once."""
     factors = accumulate([rule.shrink] * (GROUP - 1), operator.mul, initial=clock.factor)
-    nets, doubt = estimate(data.inputs.dense, group, units.weights, unit, assemble(list(factors)), soon)
+    nets, doubt = estimate(
+        data.inputs.dense, group, units.weights, unit, assemble(list(factors)), soon
+    )
     target, edge = _aim(assemble([data.targets[row, 0] for row in group]), units, unit, rule)
     return everywhere(target * (edge.like(nets) - edge) > doubt)
 
 
-def _visit_in_groups(data: Examples, rows: Array, units: Any, rule: Any, clock: _Clock, errors: Array) -> None:
+def _visit_in_groups(
+    data: Fields, rows: Array, units: Fields, rule: Fields, clock: _Clock, errors: Array
+) -> None:
     for top in steps(0, rows.columns, GROUP):
         stop = minimum(top + GROUP, rows.columns)
         group = [rows[minimum(top + offset, stop - 1)] for offset in range(GROUP)]
-        soon = [fetch_ahead(LONG, data, rows, top + offset, units.weights) for offset in range(GROUP)]
+        soon = [
+            fetch_ahead(LONG, data, rows, top + offset, units.weights) for offset in range(GROUP)
+        ]
         for unit in steps(units.first, units.stop):
             with when(~_are_clearly_right(data, group, soon, units, unit, rule, clock)):
                 own_clock = _Clock(clock.numbers)
                 for index in steps(top, stop):
                     row = rows[index]
                     _, edge = _aim(data.targets[row, 0], units, unit, rule)
-                    net = net_input(LONG, data.inputs, row, units.weights, unit, own_clock.factor, edge)
+                    net = net_input(
+                        LONG, data.inputs, row, units.weights, unit, own_clock.factor, edge
+                    )
                     _learn_from(LONG, data, row, units, unit, net, rule, own_clock, errors)
                     own_clock.tick(rule.shrink)
         for _ in steps(top, stop):
@@ -168,7 +190,7 @@ def _visit_in_groups(data: Examples, rows: Array, units: Any, rule: Any, clock: 
 
 
 @routine
-def visit(data: Examples, rows: Array, units: Any, rule: Any, errors: Array) -> None:
+def visit(data: Fields, rows: Array, units: Fields, rule: Fields, errors: Array) -> None:
     """Apply the rule to each row in turn."""
     names, own = (FACTOR, FACTOR_SUM, VISITS), (units.first, units.stop)
     clock = _Clock(units.running[name] for name in names)
@@ -179,7 +201,9 @@ def visit(data: Examples, rows: Array, units: Any, rule: Any, errors: Array) -> 
         for index in steps(0, rows.columns):
             fetch_ahead(form, data, rows, index, units.weights)
             row = rows[index]
-            for unit, net in net_inputs(form, data.inputs, row, units.weights, own, clock.factor, rule.threshold):
+            for unit, net in net_inputs(
+                form, data.inputs, row, units.weights, own, clock.factor, rule.threshold
+            ):
                 _learn_from(form, data, row, units, unit, net, rule, clock, errors)
             clock.tick(rule.shrink)
     for name, number in zip(names, clock.numbers, strict=True):
@@ -220,7 +244,7 @@ def learn(
 
 @routine
 def _net_inputs(
-    inputs: Any, first: Value, stop: Value, weights: Array, edge: Value, results: Array
+    inputs: Fields, first: Value, stop: Value, weights: Array, edge: Value, results: Array
 ) -> None:
     for form in forms(inputs, weights):
         for row in steps(first, stop):

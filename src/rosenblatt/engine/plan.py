@@ -213,7 +213,7 @@ def training_plan(
 
 @functools.lru_cache(maxsize=32)
 def prediction_plan(network: Network, rows: int, is_sparse: bool, threads: int) -> Plan:
-    cut, memory = cut_rows(network, rows, threads), Allocator(network.dtype)
+    cut, memory = cut_rows(rows, threads), Allocator(network.dtype)
     layers = _records(_place_layers(network, cut, is_sparse, memory, learns=False), Layer)
     none = _records([], Piece)
     return Plan(cut, layers, none, none, (), 0, memory.size, (0, 0))

@@ -7,7 +7,7 @@ from rosenblatt.engine.data import Examples
 from rosenblatt.engine.network import Floats
 from rosenblatt.engine.vector.arrays import Array, Lanes
 from rosenblatt.engine.vector.control import cover, steps, when
-from rosenblatt.engine.vector.routines import routine
+from rosenblatt.engine.vector.routines import Fields, routine
 from rosenblatt.engine.vector.values import FLOAT64, Value, Variable, convert, fma, maximum, where
 
 # The rows of a table of sums. Only non-zero values count, so that dense and sparse storage give
@@ -33,7 +33,7 @@ def _observe(table: Array, at: Lanes, values: Sequence[Value], weights: Sequence
 
 
 @routine
-def _add_rows(data: Examples, first: Value, stop: Value, table: Array, total: Array) -> None:
+def _add_rows(data: Fields, first: Value, stop: Value, table: Array, total: Array) -> None:
     def example(position: Value) -> tuple[Value, Value]:
         row, weight = Variable(position), Variable(1.0)
         with when(data.subset.columns > 0):

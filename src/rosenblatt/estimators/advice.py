@@ -76,4 +76,7 @@ def _remedies(state: State, settings: Settings) -> str:
             "solver='lbfgs'",
             *remedies,
         ]
-    return f"Try {', '.join(remedies)}, or another random_state; or else the inputs do not explain the target."
+    return (
+        f"Try {', '.join(remedies)}, or another random_state. "
+        "If none helps, the inputs may not explain the target."
+    )

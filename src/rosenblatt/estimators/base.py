@@ -80,10 +80,10 @@ class Estimator(CallbackSupportMixin, BaseEstimator):  # type: ignore[misc]
             if is_fresh:
                 for name in before:
                     if name.endswith("_") or name in ("_state", "_export"):
-                        del vars(self)[name]
+                        delattr(self, name)
             yield
         except BaseException:
             if vars(self).get("_state", before.get("_state")) is before.get("_state"):
-                vars(self).clear()
-                vars(self).update(before)
+                self.__dict__.clear()
+                self.__dict__.update(before)
             raise

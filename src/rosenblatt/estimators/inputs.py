@@ -34,7 +34,7 @@ def check_rows(estimator: Any, X: Any, *, reset: bool, keeps_integers: bool = Fa
     checked = validate_data(
         estimator, X, reset=reset, accept_sparse="csr", dtype=FLOAT_TYPES, ensure_all_finite=False
     )
-    return _canonical(checked) if sparse.issparse(checked) else checked  # type: ignore[no-any-return]
+    return _canonical(checked) if sparse.issparse(checked) else checked
 
 
 def _plain_rows(estimator: Any, X: Any, reset: bool) -> NDArray[Any] | None:
@@ -79,7 +79,11 @@ def check_finite(array: Matrix, name: str, dtype: DType | None = None) -> None:
     if values.dtype.kind != "f" or values.size == 0:
         return
     is_narrowed = dtype is not None and dtype.itemsize < values.dtype.itemsize
-    if values.size <= _SMALL and not is_narrowed and np.count_nonzero(np.isfinite(values)) == values.size:
+    if (
+        values.size <= _SMALL
+        and not is_narrowed
+        and np.count_nonzero(np.isfinite(values)) == values.size
+    ):
         return
     limit = np.finfo(dtype if dtype is not None and is_narrowed else values.dtype)
     if limit.min <= values.min() and values.max() <= limit.max:

@@ -46,10 +46,10 @@ def class_numbers(y: NDArray[Any], classes: NDArray[Any], dtype: DType, name: st
     """Each label's position in `classes`, as a column."""
     numbers = np.empty((len(y), 1), dtype)
     are_numbers = y.dtype.kind in "biuf" and classes.dtype.kind in "biuf"
-    if are_numbers and y.dtype.kind != "f" and np.array_equal(classes, np.arange(len(classes))):
-        if y.min() >= 0 and y.max() < len(classes):
-            numbers[:, 0] = y
-            return numbers
+    are_positions = y.dtype.kind in "biu" and classes.tolist() == list(range(len(classes)))
+    if are_positions and y[y.argmin()] >= 0 and y[y.argmax()] < len(classes):
+        numbers[:, 0] = y
+        return numbers
     for start in range(0, len(y), _BLOCK):
         labels = y[start : start + _BLOCK]
         found = _search(labels, classes) if are_numbers else _look_up(labels, classes)

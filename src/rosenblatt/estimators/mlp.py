@@ -104,12 +104,12 @@ class MLP(MLPModel):
         is_fresh = not (self.__sklearn_is_fitted__() and (is_partial or self.warm_start))
         earlier = None if is_fresh else self._current_state()
         with self._all_or_nothing(is_fresh):
-            rows = self._check(*given, earlier and earlier.network.dtype, classes)
+            rows = self._check(given, earlier.network.dtype if earlier else None, classes)
             dtype = rows.targets.dtype
             state = self._continue(earlier) if earlier else self._blank_state(dtype)
             held_out = None
             if given_validation:
-                held_out = self._check(*given_validation, dtype, suffix="_val")
+                held_out = self._check(given_validation, dtype, suffix="_val")
             elif self.early_stopping and self.solver != "lbfgs" and not is_partial:
                 kept, held = split_rows(
                     rows.targets,
@@ -133,15 +133,10 @@ class MLP(MLPModel):
             warn(message, ConvergenceWarning)
 
     def _check(
-        self,
-        X: Any,
-        y: Any,
-        sample_weight: Any,
-        dtype: DType | None,
-        classes: Any = None,
-        suffix: str = "",
+        self, given: tuple[Any, ...], dtype: DType | None, classes: Any = None, suffix: str = ""
     ) -> Rows:
         """Without a `dtype` these are the first rows, which settle the columns and the outputs."""
+        X, y, sample_weight = given
         X = check_rows(self, X, reset=dtype is None)
         y = check_targets(self, y, X.shape[0], f"y{suffix}")
         weights = check_weights(sample_weight, X.shape[0], f"sample_weight{suffix}")
@@ -237,8 +232,8 @@ class MLP(MLPModel):
                 )
             except KeyboardInterrupt:
                 if state.is_finite():
-                    vars(self).update(self._attributes(state, history, in_place=True))
+                    self.__dict__.update(self._attributes(state, history, in_place=True))
                 raise
-            vars(self).update(self._attributes(state, history, in_place=True))
+            self.__dict__.update(self._attributes(state, history, in_place=True))
             progress.end_fit()
         return history

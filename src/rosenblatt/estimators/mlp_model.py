@@ -121,14 +121,14 @@ class MLPModel(MLPSettings, Estimator):
 
     def _adopt_initial_weights(self) -> Self:
         coefs = self.initial_weights[0] if self.initial_weights else ()
-        dtype = np.dtype(
+        dtype: DType = np.dtype(
             np.float32 if all(weights.dtype == np.float32 for weights in coefs) else np.float64
         )
         state = State.blank(
             self._describe(self.n_features_in_, self.n_outputs_, dtype), self._seed()
         )
         self._give_weights(state)
-        vars(self).update(self._attributes(state, History(), in_place=False))
+        self.__dict__.update(self._attributes(state, History(), in_place=False))
         return self
 
     def _attributes(self, state: State, history: History, in_place: bool) -> dict[str, Any]:
@@ -140,7 +140,7 @@ class MLPModel(MLPSettings, Estimator):
                 return list(values) if values else None
             curve = curve if in_place else list(curve)
             curve.extend(values)
-            return curve  # type: ignore[no-any-return]
+            return curve
 
         earlier, best = len(getattr(self, "loss_curve_", ())), history.best_verdict
         return {

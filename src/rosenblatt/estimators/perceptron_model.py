@@ -91,7 +91,7 @@ class PerceptronModel(HasClasses, Estimator):
 
     @staticmethod
     def _shaped(weights: Floats) -> Floats:
-        return weights[0] if len(weights) == 1 else weights  # type: ignore[no-any-return]
+        return weights[0] if len(weights) == 1 else weights
 
     def _checked_weights(self, weights: Any, like: Floats, name: str) -> Floats:
         shape = like.shape if np.ndim(weights) == 2 else self._shaped(like).shape
@@ -115,7 +115,7 @@ class PerceptronModel(HasClasses, Estimator):
         return self._state
 
     def _commit(self, state: PerceptronState, history: PerceptronHistory) -> None:
-        vars(self).update(self._attributes(state, history, in_place=True))
+        self.__dict__.update(self._attributes(state, history, in_place=True))
 
     def _attributes(
         self, state: PerceptronState, history: PerceptronHistory, in_place: bool

@@ -43,7 +43,7 @@ def number(description: str, test: Callable[[Any], bool], kind: type = Real) -> 
 
 def each(allowed: Allowed) -> Allowed:
     def test(values: Any) -> bool:
-        is_sequence = isinstance(values, list | tuple | range) or np.ndim(values) == 1
+        is_sequence = isinstance(values, (list, tuple, range)) or np.ndim(values) == 1
         return is_sequence and all(map(allowed.test, values))
 
     return Allowed("a sequence of those", test)
@@ -70,11 +70,11 @@ def _declared(kind: type) -> list[tuple[str, Any, Allowed, Allowed | None]]:
     ]
 
 
-def check_settings(settings: object) -> list[str]:
+def check_settings(settings: Any) -> list[str]:
     """Raise on a value that is not allowed. Returns a message for each that has no effect."""
-    conditional = []
-    for name, default, allowed, only_with in _declared(type(settings)):
-        value = getattr(settings, name)
+    conditional, values = [], vars(settings)
+    for name, default, allowed, only_with in _declared(settings.__class__):
+        value = values[name]
         if value is default:
             continue
         if not allowed.test(value):

@@ -86,7 +86,10 @@ def _in_blocks(
     entries = None if isinstance(X, np.ndarray) else X.nnz / X.shape[0]
     with Predictor(state, X.shape[0], entries, n_jobs) as predictor:
         for block, part in row_blocks(X, state.network.widths[-1], predictor.work_per_row):
-            yield block, predictor.outputs(part, activation, None if hidden is None else hidden[block])
+            yield (
+                block,
+                predictor.outputs(part, activation, None if hidden is None else hidden[block]),
+            )
 
 
 def assess_blocks(

@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from rosenblatt.engine import statistics
 from rosenblatt.engine.data import FACTOR, OFFSET, SHIFT, Matrix, as_examples
@@ -11,7 +12,7 @@ from rosenblatt.training.threads import CALL_WORK
 
 _PADDING = 16  # the widest vector, so that a scaling suits any processor
 
-# The sane range. docs/estimators.md gives the rule in words.
+# The sane range. docs/networks.md gives the rule in words.
 _LARGEST_RMS = 4.0
 _SMALLEST_PEAK = 0.25
 _SMALLEST_SPREAD = 0.02
@@ -74,10 +75,10 @@ def without_outliers(values: Floats) -> Floats:
     """Values clipped to Tukey's fences, so that a few wild ones cannot set the scale."""
     low, high = np.quantile(values, [0.25, 0.75], axis=0)
     reach = np.where(high > low, 1.5 * (high - low), np.inf)
-    return np.clip(values, low - reach, high + reach).astype(values.dtype)  # type: ignore[no-any-return]
+    return np.clip(values, low - reach, high + reach).astype(values.dtype)
 
 
-def _varies(columns: Columns) -> Floats:
+def _varies(columns: Columns) -> NDArray[np.bool_]:
     """A difference in the last few bits is rounding, not variation."""
     return columns.spread > 1e-13 * columns.peak
 

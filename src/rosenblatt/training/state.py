@@ -77,7 +77,7 @@ class State:
             bias[...] = generator.uniform(-bound, bound, bias.shape) * network.biases[index]
 
     def is_finite(self) -> bool:
-        return np.count_nonzero(np.isfinite(self.vectors)) == self.vectors.size
+        return bool(np.count_nonzero(np.isfinite(self.vectors)) == self.vectors.size)
 
     def copy(self) -> "State":
         vectors = _allocate(self.network)

@@ -1,5 +1,6 @@
 """Drive the compiled steps of gradient descent."""
 
+import time
 from collections.abc import Callable
 
 import numpy as np
@@ -11,6 +12,7 @@ from rosenblatt.engine.network import Floats, aligned_zeros, parameter_layout
 from rosenblatt.engine.optimisers import MEASURE, Rule
 from rosenblatt.engine.plan import training_plan
 from rosenblatt.engine.team import Team
+from rosenblatt.training.pacer import Pacer
 from rosenblatt.training.state import State
 from rosenblatt.training.threads import CALL_WORK, Crew, thread_count
 
@@ -53,6 +55,8 @@ class Stepper(Crew):
         self._learner = Learner(
             plan.cut, plan.products, plan.pieces, gradients, state.vectors[1:], squares
         )
+        is_shared = threads > 1 and plan.cut.tasks > 1
+        self._pacer = Pacer(step_work, batch_size) if is_shared else None
         self._copy_weights()
 
     def _copy_weights(self) -> None:
@@ -71,13 +75,12 @@ class Stepper(Crew):
         fitting = min(self._steps_per_call // self.batches, _MOST_LOSS_SLOTS // self._slots)
         epochs = max(1, min(most_epochs, fitting))
         losses, steps = np.zeros((epochs, self._slots)), epochs * self.batches
-        for first in range(0, steps, self._steps_per_call):
+        first = 0
+        while first < steps:
             count = min(self._steps_per_call, steps - first)
-            team = Team.of(self._plan.cut.tasks, count * phases_per_step(self._rule))
-            try:
-                self._call(team, first, rates(first, first + count), losses)
-            finally:
-                state.step += team.phases_done // phases_per_step(self._rule)
+            count = min(count, self._pacer.steps_to_take()) if self._pacer else count
+            self._take_steps(first, rates(first, first + count), losses)
+            first += count
         state.epoch += epochs
         state.rows_seen += epochs * self._data.size
         return (losses.sum(axis=1) / self._data.size).tolist()  # type: ignore[no-any-return]
@@ -86,13 +89,16 @@ class Stepper(Crew):
         """The objective and its gradient, for a MEASURE rule whose batch is all the rows."""
         self._copy_weights()
         losses = np.zeros((1, self._slots))
-        self._call(
-            Team.of(self._plan.cut.tasks, phases_per_step(self._rule)), 0, np.zeros(1), losses
-        )
+        self._take_steps(0, np.zeros(1), losses)
         return float(losses.sum()) / self._data.size, self._learner.gradients[0]
 
-    def _call(self, team: Team, batch: int, rates: Floats, losses: Floats) -> None:
-        state = self._state
+    def _take_steps(self, batch: int, rates: Floats, losses: Floats) -> None:
+        state, learner, pacer = self._state, self._learner, self._pacer
+        is_alone = not (pacer and pacer.uses_helpers)
+        if is_alone and learner.cut.is_pooled:
+            learner = learner._replace(cut=learner.cut._replace(tasks=1))
+        phases = phases_per_step(self._rule)
+        team = Team.of(learner.cut.tasks, len(rates) * phases)
         run = Run(
             state.seed,
             self._shuffle,
@@ -103,16 +109,14 @@ class Stepper(Crew):
             rates,
             losses,
         )
-        self.run(
-            descend,
-            state.network.dtype,
-            team,
-            self._net,
-            self._data,
-            self._learner,
-            self._rule,
-            run,
-        )
+        arguments, start = (self._net, self._data, learner, self._rule, run), time.perf_counter()
+        try:
+            self.run(descend, state.network.dtype, team, *arguments, is_alone=is_alone)
+        finally:
+            if self._rule.optimiser != MEASURE:
+                state.step += team.phases_done // phases
+        if pacer:
+            pacer.record(len(rates), time.perf_counter() - start)
 
 
 def full_batch(

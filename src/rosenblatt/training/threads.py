@@ -71,9 +71,16 @@ class Crew:
     def __exit__(self, *_: object) -> None:
         self._dismiss()
 
-    def run(self, entry: EntryPoint, dtype: np.dtype[Any], team: Team, *arguments: Any) -> None:
+    def run(
+        self,
+        entry: EntryPoint,
+        dtype: np.dtype[Any],
+        team: Team,
+        *arguments: Any,
+        is_alone: bool = False,
+    ) -> None:
         kernel = entry.compiled(dtype, (*arguments, team, 0))
-        if self._size == 1:
+        if is_alone or self._size == 1:
             kernel(*arguments, team, 0)
             return
         try:

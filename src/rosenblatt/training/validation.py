@@ -25,7 +25,7 @@ def gives_classes(state: State) -> bool:
 def is_right(outputs: Floats, targets: Floats) -> "np.ndarray[tuple[int], np.dtype[np.bool_]]":
     if outputs.shape[1] > targets.shape[1]:
         return outputs.argmax(axis=1) == targets[:, 0]  # type: ignore[no-any-return]
-    return ((outputs > 0.5) == (targets > 0.5)).all(axis=1)  # type: ignore[return-value]
+    return ((outputs > 0.5) == (targets > 0.5)).all(axis=1)  # type: ignore[no-any-return]
 
 
 def judge(state: State, data: Examples, n_jobs: int | None) -> Verdict:
@@ -75,7 +75,9 @@ def split_rows(
         taken = generator.hypergeometric(here, left - here, wanted)
         wanted, left = wanted - taken, left - here
         order = np.lexsort((generator.random(here.sum()), groups[block]))
-        is_held_out[block][order] = np.arange(len(order)) < np.repeat(here.cumsum() - here + taken, here)
+        is_held_out[block][order] = np.arange(len(order)) < np.repeat(
+            here.cumsum() - here + taken, here
+        )
     del groups
     return np.flatnonzero(~is_held_out), np.flatnonzero(is_held_out)
 

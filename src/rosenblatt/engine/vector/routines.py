@@ -5,7 +5,7 @@ import hashlib
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from types import SimpleNamespace
-from typing import Any
+from typing import Any, TypeAlias
 
 from llvmlite import ir
 from numba import types
@@ -17,6 +17,8 @@ from rosenblatt.engine.vector.arrays import Array
 from rosenblatt.engine.vector.values import BUILDER, FLOAT32, FLOAT64, INT64, Value
 
 Routine = Callable[..., Any]
+# A kernel's named tuple or record, as a routine sees it: its members are Values and Arrays.
+Fields: TypeAlias = Any
 
 _NUMBA_TYPES = {
     FLOAT32: types.float32, FLOAT64: types.float64, INT64: types.int64, ir.IntType(1): types.boolean

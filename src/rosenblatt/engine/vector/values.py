@@ -133,6 +133,8 @@ class Value:
     def __ne__(self, other: Operand) -> Value:  # type: ignore[override]
         return self._compare(other, "!=")
 
+    __hash__ = None  # type: ignore[assignment]
+
     def __bool__(self) -> NoReturn:
         raise TypeError("a Value is known only at run time: use when() or where()")
 

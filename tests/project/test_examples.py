@@ -1,0 +1,68 @@
+"""The examples, the docs' code and the demo all run, and say what they should."""
+
+import doctest
+import re
+
+import pytest
+from support import ROOT, run_python
+
+from rosenblatt.cli.main import main
+
+EXPECTED = {
+    "and_gate": ["errors: [1, 3, 3, 2, 1, 0, 0, 0, 0, 0]", "Epoch 5: weights [-0.4,  0.4,  0.2]"],
+    "zero_one_gates": [
+        "OR errors: [1, 1, 1, 1, 1, 1, 0, 0, 0, 0] weights: [-0.1  0.5  0.5]",
+        "AND errors: [3, 3, 2, 0, 0, 0, 0, 0, 0, 0] weights: [-0.3  0.2  0.2]",
+        "no training: [0 1 1 1]",
+    ],
+    "logistic_regression": ["the same: True"],
+    "xor_backpropagation": ["answers: [0 1 1 0]", "the same weights: True"],
+}
+PAGES = [
+    page
+    for page in (ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")))
+    if ">>>" in page.read_text()
+]
+
+
+@pytest.mark.parametrize("name", EXPECTED)
+def test_example(name):
+    output = run_python(f"examples/{name}.py")
+    for line in EXPECTED[name]:
+        assert line in output
+
+
+def test_mnist(data_folder):
+    output = run_python("examples/mnist.py", data_folder)
+    assert float(re.search(r"rosenblatt: (.*)% test error", output)[1]) <= 2.7
+    assert "sklearn: " in output
+
+
+def test_published_figures(data_folder):
+    figures = re.findall(
+        r"published +(.*)% +ours +(.*)%", run_python("examples/published_figures.py", data_folder)
+    )
+    assert len(figures) == 6
+    assert all(float(ours) <= float(published) for published, ours in figures)
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_docs(page, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    text = page.read_text().replace("```", "")
+    test = doctest.DocTestParser().get_doctest(text, {}, page.name, str(page), 0)
+    result = doctest.DocTestRunner(optionflags=doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE).run(
+        test
+    )
+    assert result.attempted
+    assert not result.failed
+
+
+def test_demo(capsys):
+    assert main(["demo"]) == 0
+    output = capsys.readouterr().out
+    answers = re.findall(r"It answers (.*), and (\w+) is (.*)\.", output)
+    assert [(gate, given == right) for given, gate, right in answers] == [
+        ("AND", True), ("OR", True), ("XOR", False), ("XOR", True),
+    ]  # fmt: skip
+    assert float(re.search(r"Test accuracy on 450 others: (.*)%", output)[1]) > 96
