@@ -3,11 +3,11 @@
 import os
 import sys
 import warnings
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from numbers import Integral
 from pathlib import Path
-from typing import Any
+from typing import Any, Self, TypeVar
 
 import numpy as np
 import sklearn
@@ -20,6 +20,8 @@ from rosenblatt.engine.data import Matrix
 from rosenblatt.engine.network import DType
 from rosenblatt.estimators.inputs import check_finite, check_rows
 from rosenblatt.training.checks import NONE, Allowed, check_settings, number
+
+Kind = TypeVar("Kind", bound=type)
 
 RANDOM_STATE = (
     NONE
@@ -39,6 +41,20 @@ def warn(message: str, category: type[Warning] = UserWarning) -> None:
     warnings.warn(message, category, stacklevel=level)
 
 
+def documented(parameters: str, attributes: str) -> Callable[[Kind], Kind]:
+    """Fill shared parameters and attributes into a class's docstring."""
+
+    def fill(kind: Kind) -> Kind:
+        kind.__doc__ = (
+            (kind.__doc__ or "")
+            .replace("{parameters}", parameters)
+            .replace("{attributes}", attributes)
+        )
+        return kind
+
+    return fill
+
+
 class Estimator(CallbackSupportMixin, BaseEstimator):  # type: ignore[misc]
     random_state: int | np.random.RandomState | None
     _state: Any
@@ -50,6 +66,14 @@ class Estimator(CallbackSupportMixin, BaseEstimator):  # type: ignore[misc]
         tags = super().__sklearn_tags__()
         tags.input_tags.sparse = True
         return tags
+
+    def _fit(self, given: tuple[Any, ...], is_partial: bool) -> object:
+        raise NotImplementedError
+
+    def _fit_quietly(self, X: Any, y: Any, sample_weight: Any) -> Self:
+        """`fit` without advice, for a model whose settings the user did not choose."""
+        self._fit((X, y, sample_weight), is_partial=False)
+        return self
 
     def _require_fit(self) -> None:
         if not self.__sklearn_is_fitted__():

@@ -12,13 +12,14 @@ from sklearn.utils import Tags
 from sklearn.utils.metaestimators import available_if
 
 from rosenblatt.engine.network import DType, Floats
+from rosenblatt.estimators.base import documented
 from rosenblatt.estimators.labels import CLASS_WEIGHT, HasClasses, class_numbers, find_classes
 from rosenblatt.estimators.mlp import MLP, can_fit_partially
-from rosenblatt.estimators.mlp_settings import documented
+from rosenblatt.estimators.mlp_settings import ATTRIBUTES, PARAMETERS
 from rosenblatt.training.checks import one_of, setting
 
 
-@documented
+@documented(PARAMETERS, ATTRIBUTES)
 @dataclass(repr=False, eq=False, kw_only=True)
 class MLPClassifier(ClassifierMixin, HasClasses, MLP):  # type: ignore[misc]
     """A multilayer perceptron for two classes, many classes, or many labels at once.
@@ -63,7 +64,7 @@ class MLPClassifier(ClassifierMixin, HasClasses, MLP):  # type: ignore[misc]
     def partial_fit(self, X: Any, y: Any, sample_weight: Any = None, classes: Any = None) -> Self:
         """Train for one more epoch, on these rows. The first call must name all the `classes`."""
         self._check_partial_classes(classes, self.__sklearn_is_fitted__())
-        self._fit((X, y, sample_weight), None, is_partial=True, classes=classes)
+        self._fit((X, y, sample_weight), is_partial=True, classes=classes)
         return self
 
     def predict(self, X: Any) -> NDArray[Any]:
@@ -151,9 +152,4 @@ class MLPClassifier(ClassifierMixin, HasClasses, MLP):  # type: ignore[misc]
                 )
             return y.astype(dtype, copy=False), weights
         numbers = class_numbers(y, self.classes_, dtype, name)
-        by_class = self._class_weights(numbers, weights, counts=name == "y")
-        if by_class is None:
-            return numbers, weights
-        return numbers, by_class[numbers[:, 0].astype(np.intp)] * (
-            1 if weights is None else weights
-        )
+        return numbers, self._row_weights(numbers, weights, counts=name == "y")

@@ -123,6 +123,14 @@ class HasClasses:
                 f"classes={classes!r} is not the same as the model's, {self.classes_!r}."
             )
 
+    def _row_weights(
+        self, numbers: Floats, weights: Floats | None, counts: bool = True
+    ) -> Floats | None:
+        by_class = self._class_weights(numbers, weights, counts)
+        if by_class is None:
+            return weights
+        return by_class[numbers[:, 0].astype(np.intp)] * (1 if weights is None else weights)
+
     def _class_weights(
         self, numbers: Floats, weights: Floats | None, counts: bool = True
     ) -> Floats | None:

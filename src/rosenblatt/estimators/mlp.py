@@ -94,12 +94,18 @@ class MLP(MLPModel):
                 "X_val and y_val must be given together, and sample_weight_val only with them."
             )
         validation = None if X_val is None else (X_val, y_val, sample_weight_val)
-        self._fit((X, y, sample_weight), validation, is_partial=False)
+        data, history = self._fit((X, y, sample_weight), False, validation)
+        if message := advice(self._state, data, self, history):
+            warn(message, ConvergenceWarning)
         return self
 
     def _fit(
-        self, given: tuple[Any, ...], given_validation: Any, is_partial: bool, classes: Any = None
-    ) -> None:
+        self,
+        given: tuple[Any, ...],
+        is_partial: bool,
+        given_validation: Any = None,
+        classes: Any = None,
+    ) -> tuple[Examples, History]:
         self._check_settings()
         is_fresh = not (self.__sklearn_is_fitted__() and (is_partial or self.warm_start))
         earlier = None if is_fresh else self._current_state()
@@ -128,9 +134,7 @@ class MLP(MLPModel):
             state.mean_weight = state.mean_weight or rows.mean_weight()
             data = rows.examples(dtype, state.mean_weight)
             validation = held_out.examples(dtype, held_out.mean_weight()) if held_out else None
-            history = self._train(state, data, validation, is_partial, given)
-        if not is_partial and (message := advice(state, data, self, history)):
-            warn(message, ConvergenceWarning)
+            return data, self._train(state, data, validation, is_partial, given)
 
     def _check(
         self, given: tuple[Any, ...], dtype: DType | None, classes: Any = None, suffix: str = ""

@@ -139,12 +139,3 @@ ATTRIBUTES = """coefs_, intercepts_ : list of ndarray
     n_layers_, n_outputs_, n_features_in_ : int
     feature_names_in_ : ndarray, if X had names
     out_activation_ : str"""
-
-
-def documented(estimator: Any) -> Any:
-    """Fill the shared parameters and attributes into a class's docstring."""
-    if estimator.__doc__:
-        estimator.__doc__ = estimator.__doc__.replace("{parameters}", PARAMETERS).replace(
-            "{attributes}", ATTRIBUTES
-        )
-    return estimator

@@ -136,7 +136,7 @@ class Perceptron(ClassifierMixin, PerceptronModel):  # type: ignore[misc]
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Train for `n_iter` epochs. A row's weight scales its updates."""
-        self._fit(X, y, sample_weight, is_partial=False)
+        self._fit((X, y, sample_weight), is_partial=False)
         if self.errors_[-1] and self.n_iter_ == self.n_iter:
             warn(self._advice(), ConvergenceWarning)
         return self
@@ -144,12 +144,11 @@ class Perceptron(ClassifierMixin, PerceptronModel):  # type: ignore[misc]
     def partial_fit(self, X: Any, y: Any, classes: Any = None, sample_weight: Any = None) -> Self:
         """Train for one more epoch, on these rows. The first call must name all the `classes`."""
         self._check_partial_classes(classes, self.__sklearn_is_fitted__())
-        self._fit(X, y, sample_weight, is_partial=True, classes=classes)
+        self._fit((X, y, sample_weight), is_partial=True, classes=classes)
         return self
 
-    def _fit(
-        self, X: Any, y: Any, sample_weight: Any, is_partial: bool, classes: Any = None
-    ) -> None:
+    def _fit(self, given: tuple[Any, ...], is_partial: bool, classes: Any = None) -> None:
+        X, y, sample_weight = given
         self._check_settings()
         earlier = self._current_state() if is_partial and self.__sklearn_is_fitted__() else None
         with self._all_or_nothing(is_fresh=earlier is None):
@@ -181,7 +180,7 @@ class Perceptron(ClassifierMixin, PerceptronModel):  # type: ignore[misc]
                 ),
                 1 if is_partial else int(self.n_iter),
             )
-            self._train(state, rows, data, rule, epochs, (X, y, sample_weight))
+            self._train(state, rows, data, rule, epochs, given)
 
     @with_callbacks  # type: ignore[untyped-decorator]
     def _train(

@@ -12,15 +12,27 @@ from sklearn.utils.metaestimators import available_if
 
 from rosenblatt.engine.losses import LOSSES
 from rosenblatt.engine.network import DType, Floats
+from rosenblatt.estimators.base import documented
 from rosenblatt.estimators.inputs import check_finite
 from rosenblatt.estimators.mlp import MLP, Rows, can_fit_partially
-from rosenblatt.estimators.mlp_settings import documented
+from rosenblatt.estimators.mlp_settings import ATTRIBUTES, PARAMETERS
 from rosenblatt.training.checks import one_of, setting
 from rosenblatt.training.scaling import Scaling, without_outliers
 from rosenblatt.training.state import State
 
 
-@documented
+def as_numbers(y: NDArray[Any], name: str, dtype: DType | None = None) -> NDArray[Any]:
+    try:
+        numbers = y if y.dtype.kind in "biuf" else y.astype(float)
+    except (TypeError, ValueError) as error:
+        raise ValueError(
+            f"{name} must hold numbers ({error}). A classifier predicts labels."
+        ) from None
+    check_finite(numbers, name, dtype)
+    return numbers
+
+
+@documented(PARAMETERS, ATTRIBUTES)
 @dataclass(repr=False, eq=False, kw_only=True)
 class MLPRegressor(RegressorMixin, MLP):  # type: ignore[misc]
     """A multilayer perceptron for one number, or several.
@@ -49,7 +61,7 @@ class MLPRegressor(RegressorMixin, MLP):  # type: ignore[misc]
     @available_if(can_fit_partially)  # type: ignore[untyped-decorator]
     def partial_fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Train for one more epoch, on these rows."""
-        self._fit((X, y, sample_weight), None, is_partial=True)
+        self._fit((X, y, sample_weight), is_partial=True)
         return self
 
     def predict(self, X: Any) -> Floats:
@@ -75,17 +87,11 @@ class MLPRegressor(RegressorMixin, MLP):  # type: ignore[misc]
     def _encode(
         self, y: NDArray[Any], weights: Floats | None, dtype: DType, name: str
     ) -> tuple[Floats, Floats | None]:
-        try:
-            numbers = (y if y.dtype.kind in "biuf" else y.astype(float)).reshape(len(y), -1)
-        except (TypeError, ValueError) as error:
-            raise ValueError(
-                f"{name} must hold numbers ({error}). Use MLPClassifier to predict labels."
-            ) from None
+        numbers = as_numbers(y, name, dtype).reshape(len(y), -1)
         if numbers.shape[1] != self.n_outputs_:
             raise ValueError(
                 f"{name} has {numbers.shape[1]} columns, but the model has {self.n_outputs_} outputs."
             )
-        check_finite(numbers, name, dtype)
         if self.loss == "poisson" and numbers.min() < 0:
             raise ValueError(
                 f"loss='poisson' needs targets of at least 0, but {name} has {numbers.min():g}."

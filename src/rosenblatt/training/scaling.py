@@ -109,12 +109,17 @@ class Scaling(NamedTuple):
         # A column that is constant so far may vary later: guess from itself, and from the others.
         typical = float(np.median(divisor[varies])) if varies.any() else float(np.median(magnitude))
         divisor = np.where(varies, divisor, np.maximum(magnitude, max(typical, 1)))
-        size = len(divisor)
+        return cls.of(
+            columns.mean * centres, 1 / np.maximum(divisor, np.finfo(dtype).tiny), dtype, centres
+        )
+
+    @classmethod
+    def of(cls, shift: Floats, factor: Floats, dtype: DType, is_centred: bool) -> "Scaling":
+        size = len(shift)
         table = cls.none(size, dtype).table
-        table[SHIFT, :size] = columns.mean * centres
-        table[FACTOR, :size] = 1 / np.maximum(divisor, np.finfo(dtype).tiny)
+        table[SHIFT, :size], table[FACTOR, :size] = shift, factor
         table[OFFSET] = -table[SHIFT] * table[FACTOR]
-        return cls(table, size, is_active=True, is_centred=centres)
+        return cls(table, size, is_active=True, is_centred=is_centred)
 
     @property
     def shift(self) -> Floats:

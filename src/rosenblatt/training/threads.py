@@ -5,14 +5,19 @@ import ctypes
 import functools
 import os
 import threading
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from queue import SimpleQueue
-from typing import Any, Self
+from typing import Any, Self, TypeVar
 
 import joblib
 import numpy as np
 
 from rosenblatt.engine.compiler import EntryPoint
 from rosenblatt.engine.team import Team
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
 
 # Compiled code does not see Ctrl-C, so a call is given about this many multiply-adds: some 50 ms
 # on a recent core, and under half a second on a slow one.
@@ -50,6 +55,19 @@ def _allowed() -> frozenset[int]:
 def _cores(_: frozenset[int]) -> int:
     """Cached for each affinity, since joblib reads the container's limits from files."""
     return int(joblib.cpu_count())
+
+
+def in_threads(
+    function: Callable[[Item], Result], items: Sequence[Item], threads: int
+) -> list[Result]:
+    """The function of each item. After an error or Ctrl-C, items not yet begun are dropped."""
+    if threads == 1 or len(items) < 2:
+        return [function(item) for item in items]
+    pool = ThreadPoolExecutor(threads, "rosenblatt")
+    try:
+        return list(pool.map(function, items))
+    finally:
+        pool.shutdown(cancel_futures=True)
 
 
 # Crews in a call right now. Several fits at once share the cores rather than fight over them.

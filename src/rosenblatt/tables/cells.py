@@ -1,0 +1,188 @@
+"""The columns of any kind of frame, in one form."""
+
+import difflib
+import functools
+from collections.abc import Callable, Sequence
+from typing import Any, TypeVar
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+from scipy import sparse
+
+from rosenblatt.training.threads import in_threads, thread_count
+
+Result = TypeVar("Result")
+
+GAPS = ("", "?", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null", "<NA>", "NaT")
+MOST_COLUMNS = 10_000
+LONGEST_CELL = 100_000
+_WORK_PER_CELL = 1000  # in multiply-adds
+
+
+class Cells:
+    """One column: numbers, booleans, times or text. Every gap is null."""
+
+    def __init__(self, name: str, array: Any) -> None:
+        self.name = name
+        self.is_declared_category = pa.types.is_dictionary(array.type)
+        if self.is_declared_category:
+            array = array.cast(_plain(array.type.value_type))
+        self._array = array.combine_chunks() if isinstance(array, pa.ChunkedArray) else array
+        kind = array.type
+        self.is_number = (
+            pa.types.is_integer(kind)
+            or pa.types.is_floating(kind)
+            or pa.types.is_decimal(kind)
+            or pa.types.is_duration(kind)
+        )
+        self.is_boolean = pa.types.is_boolean(kind)
+        self.is_time = pa.types.is_timestamp(kind) or pa.types.is_date(kind)
+        self.is_text = not (self.is_number or self.is_boolean or self.is_time)
+        if pa.types.is_nested(kind):
+            raise ValueError(
+                f"Column {name!r} holds lists or records ({kind}). Flatten it, or drop it."
+            )
+
+    def __len__(self) -> int:
+        return len(self._array)
+
+    def values(self) -> NDArray[np.float64]:
+        """A column that is not text, with NaN for gaps. Times are seconds since 1970 on the clock."""
+        array = self._array
+        if self.is_time:
+            if getattr(array.type, "tz", None):
+                array = pc.local_timestamp(array)
+            array = pc.divide(
+                array.cast(pa.timestamp("us"), safe=False)
+                .cast(pa.int64())
+                .cast(pa.float64(), safe=False),
+                1e6,
+            )
+        elif pa.types.is_duration(array.type):
+            array = array.cast(pa.duration("s"), safe=False).cast(pa.int64())
+        return array.cast(pa.float64(), safe=False).to_numpy(zero_copy_only=False)  # type: ignore[no-any-return]
+
+    @functools.cached_property
+    def text(self) -> Any:
+        """Any column as trimmed text. A whole number has no decimal point."""
+        text = self._array.cast(pa.large_string())
+        if self.is_text and (pc.max(pc.binary_length(text)).as_py() or 0) > LONGEST_CELL:
+            row = pc.index(pc.greater(pc.binary_length(text), LONGEST_CELL), True).as_py()
+            raise ValueError(
+                f"Row {row + 1} of column {self.name!r} is longer than the limit of {LONGEST_CELL:,} bytes."
+            )
+        return without(pc.utf8_trim_whitespace(text), GAPS)
+
+    @functools.cached_property
+    def distinct(self) -> tuple[Any, NDArray[np.int32]]:
+        """The distinct texts, and each row's position among them. A gap is just past the end."""
+        encoded = self.text.dictionary_encode()
+        return encoded.dictionary, encoded.indices.fill_null(len(encoded.dictionary)).to_numpy()
+
+    @functools.cached_property
+    def counts(self) -> NDArray[np.intp]:
+        """Of each distinct text, and then of the gaps."""
+        texts, positions = self.distinct
+        return np.bincount(positions, minlength=len(texts) + 1)
+
+
+def without(text: Any, spellings: Sequence[str]) -> Any:
+    """Text with those spellings made null."""
+    is_gap = pc.is_in(text, pa.array(spellings, text.type))
+    return pc.if_else(is_gap, None, text) if pc.any(is_gap).as_py() else text
+
+
+def _plain(kind: Any) -> Any:
+    return pa.large_string() if pa.types.is_string_view(kind) else kind
+
+
+class Frame:
+    """A pandas, Polars or Arrow frame, or an array. Columns are converted when they are asked for."""
+
+    def __init__(self, X: Any, n_jobs: int | None = None) -> None:
+        self.n_jobs = n_jobs
+        if isinstance(X, Frame):
+            vars(self).update(vars(X))
+            return
+        if sparse.issparse(X):
+            raise TypeError(
+                "A table cannot be a sparse matrix. MLPClassifier and MLPRegressor take those."
+            )
+        self.has_names = hasattr(X, "columns") or isinstance(X, dict)
+        if hasattr(X, "collect"):
+            X = X.collect()
+        if hasattr(X, "to_arrow") and self.has_names:
+            X = X.to_arrow()
+        if not isinstance(X, pa.Table | pd.DataFrame):
+            if not self.has_names and np.ndim(X) != 2:
+                raise ValueError(
+                    f"Expected a table with rows and columns, but got {np.ndim(X)} dimension(s). Reshape your data."
+                )
+            X = pd.DataFrame(X)
+        self._table = X
+        self.rows = len(X)
+        self.rename(
+            [str(name) for name in (X.column_names if isinstance(X, pa.Table) else X.columns)]
+        )
+        if not self.rows or not self.names:
+            raise ValueError(
+                f"Found a table with {self.rows} sample(s) and {len(self.names)} feature(s) (shape=({self.rows}, {len(self.names)})) while a minimum of 1 is required."
+            )
+
+    def rename(self, names: list[str]) -> None:
+        self.names = names
+        self._positions = {name: position for position, name in enumerate(self.names)}
+        if len(self._positions) < len(self.names):
+            twice = next(
+                name
+                for position, name in enumerate(self.names)
+                if self._positions[name] != position
+            )
+            raise ValueError(f"Two columns are named {twice!r}. Rename one.")
+        if len(self.names) > MOST_COLUMNS:
+            raise ValueError(
+                f"The table has {len(self.names):,} columns; the limit is {MOST_COLUMNS:,}."
+            )
+
+    def __getitem__(self, name: str) -> Cells:
+        if name not in self._positions:
+            raise ValueError(no_such_column(name, self.names))
+        if isinstance(self._table, pa.Table):
+            return Cells(name, self._table.column(self._positions[name]))
+        return cells_of(name, self._table.iloc[:, self._positions[name]])
+
+    def map(self, function: Callable[[Cells], Result], names: Sequence[str]) -> list[Result]:
+        """The function of each of those columns. Arrow and NumPy let threads share the work."""
+        threads = (
+            thread_count(self.n_jobs, _WORK_PER_CELL * self.rows * len(names))
+            if self.rows > 10_000
+            else 1
+        )
+        return in_threads(lambda name: function(self[name]), names, threads)
+
+
+def cells_of(name: str, series: Any) -> Cells:
+    if series.dtype.kind == "c":
+        raise ValueError(f"Complex data not supported, as in column {name!r}.")
+    try:
+        return Cells(name, pa.array(series, from_pandas=True))
+    except (pa.ArrowException, OverflowError):  # objects of mixed types
+        return Cells(
+            name,
+            pa.array(
+                series.astype(object).map(str, na_action="ignore"),
+                pa.large_string(),
+                from_pandas=True,
+            ),
+        )
+
+
+def no_such_column(name: str, names: Sequence[str]) -> str:
+    folded = {other.casefold(): other for other in names}
+    if close := difflib.get_close_matches(name.casefold(), folded, 1):
+        return f"There is no column {name!r}. Did you mean {folded[close[0]]!r}?"
+    shown = ", ".join(map(repr, names[:12])) + (", …" if len(names) > 12 else "")
+    return f"There is no column {name!r}. The columns are {shown}."

@@ -1,0 +1,129 @@
+"""Estimators that take a raw table."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.base import ClassifierMixin, RegressorMixin
+
+from rosenblatt.engine.data import Matrix
+from rosenblatt.engine.network import Floats
+from rosenblatt.estimators.base import documented
+from rosenblatt.estimators.classifier import MLPClassifier
+from rosenblatt.estimators.inputs import check_some_weight
+from rosenblatt.estimators.labels import CLASS_WEIGHT, HasClasses, class_numbers, find_classes
+from rosenblatt.estimators.mlp import MLP
+from rosenblatt.estimators.regressor import MLPRegressor, as_numbers
+from rosenblatt.tables.calibration import calibrated_perceptron
+from rosenblatt.tables.ensemble import ATTRIBUTES, PARAMETERS, TableModel
+from rosenblatt.training.checks import one_of, setting
+
+MOST_CLASSES = 1000
+
+
+@documented(PARAMETERS, ATTRIBUTES)
+@dataclass(repr=False, eq=False, kw_only=True)
+class TableClassifier(ClassifierMixin, HasClasses, TableModel):  # type: ignore[misc]
+    """Predicts a class from a raw table, with no preprocessing or tuning.
+
+    Parameters
+    ----------
+    model : {"mlp", "logistic", "perceptron"}, default="mlp"
+        Several networks averaged, logistic regression, or an averaged perceptron whose net inputs
+        are scaled into probabilities.
+    class_weight : dict or "balanced", default=None
+    {parameters}
+
+    Attributes
+    ----------
+    classes_ : ndarray
+    {attributes}
+    """
+
+    model: str = setting("mlp", one_of(["mlp", "logistic", "perceptron"]))
+    class_weight: Mapping[Any, float] | str | None = setting(None, CLASS_WEIGHT)
+
+    _NETWORK_TYPE = MLPClassifier
+
+    def predict_proba(self, X: Any) -> Floats:
+        """The probability of each class in `classes_`."""
+        probabilities = self._mean_of("predict_proba", X)
+        return probabilities / probabilities.sum(axis=1, keepdims=True)  # type: ignore[no-any-return]
+
+    def predict(self, X: Any) -> NDArray[Any]:
+        likeliest = self.predict_proba(X).argmax(axis=1)
+        return self.classes_[likeliest]  # type: ignore[no-any-return]
+
+    def _learn_targets(self, y: NDArray[Any], weights: Floats | None) -> int:
+        self._adopt_classes(find_classes(y))
+        count = len(self.classes_)
+        if count == 1:
+            raise ValueError(
+                f"The target has only one class, {self.classes_.tolist()[0]!r}, so there is nothing to learn."
+            )
+        if count > MOST_CLASSES:
+            raise ValueError(f"The target has {count:,} classes; the limit is {MOST_CLASSES:,}.")
+        return count if count > 2 else 1
+
+    def _encode(
+        self, y: NDArray[Any], weights: Floats | None
+    ) -> tuple[NDArray[Any], Floats | None]:
+        numbers = class_numbers(y, self.classes_, np.dtype(np.float32))
+        weights = self._row_weights(numbers, weights)
+        check_some_weight(weights)
+        return numbers[:, 0].astype(np.int16), weights
+
+    def _linear_model(self, X: Matrix, y: NDArray[Any], weights: Floats | None, seed: int) -> MLP:
+        if self.model == "perceptron":
+            return calibrated_perceptron(X, y, weights, seed, self.n_jobs)
+        return super()._linear_model(X, y, weights, seed)
+
+
+@documented(PARAMETERS, ATTRIBUTES)
+@dataclass(repr=False, eq=False, kw_only=True)
+class TableRegressor(RegressorMixin, TableModel):  # type: ignore[misc]
+    """Predicts a number from a raw table, with no preprocessing or tuning.
+
+    A target that was never negative in training is never predicted negative.
+
+    Parameters
+    ----------
+    model : {"mlp", "linear"}, default="mlp"
+        Several networks averaged, or ridge regression.
+    {parameters}
+
+    Attributes
+    ----------
+    {attributes}
+    target_mean_, target_spread_ : float
+        The networks predict the target less its mean, over its standard deviation.
+    is_non_negative_ : bool
+    """
+
+    model: str = setting("mlp", one_of(["mlp", "linear"]))
+
+    _NETWORK_TYPE = MLPRegressor
+
+    def predict(self, X: Any) -> Floats:
+        predictions = self._mean_of("predict", X) * self.target_spread_ + self.target_mean_
+        return np.maximum(predictions, 0) if self.is_non_negative_ else predictions
+
+    def _learn_targets(self, y: NDArray[Any], weights: Floats | None) -> int:
+        numbers = as_numbers(y, "y").astype(float)
+        size = float(abs(numbers).max()) or 1.0  # so that no square overflows
+        mean = np.average(numbers / size, weights=weights)
+        self.target_mean_ = float(mean * size)
+        self.target_spread_ = (
+            float(np.sqrt(np.average((numbers / size - mean) ** 2, weights=weights)) * size) or 1.0
+        )
+        self.is_non_negative_ = True
+        return 1
+
+    def _encode(
+        self, y: NDArray[Any], weights: Floats | None
+    ) -> tuple[NDArray[Any], Floats | None]:
+        numbers = as_numbers(y, "y").astype(float)
+        self.is_non_negative_ = self.is_non_negative_ and bool(numbers.min() >= 0)
+        return (numbers - self.target_mean_) / self.target_spread_, weights

@@ -1,0 +1,132 @@
+"""Signs that a table's score will mislead."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.stats import rankdata
+
+from rosenblatt.tables.cells import Cells, Frame
+from rosenblatt.tables.columns import Numbers
+
+_SAMPLE_ROWS = 20_000
+_FEWEST_ROWS = 30
+_MOST_TERMS = 300
+_GAP_CODES = {-1, -9, -99, -999, -9999, -99999, 99, 999, 9999, 99999, 999999}
+
+
+def suspicions(
+    table: Any, kinds: Mapping[str, str], target: str, truth: NDArray[Any], is_classes: bool
+) -> list[str]:
+    """`table` holds the used columns, parsed."""
+    if len(table) < _FEWEST_ROWS:
+        return []
+    rows = np.random.default_rng(0).permutation(len(table))[:_SAMPLE_ROWS]
+    frame, truth = Frame(table.take(rows)), truth[rows]
+    columns = [frame[name] for name in frame.names]
+    numbers = {cells.name: cells.values() for cells in columns if kinds[cells.name] == "number"}
+    leaks = [
+        [cells.name]
+        for cells in columns
+        if kinds[cells.name] != "text" and _tells_alone(cells, truth, is_classes)
+    ]
+    if not is_classes:
+        leaks += _sums(
+            {name: values for name, values in numbers.items() if [name] not in leaks}, truth
+        )
+    return [
+        *(
+            f"{' and '.join(map(repr, names))} {'gives' if len(names) == 1 else 'together give'} the target away. "
+            "If that will not be known when you predict, the score is too good: use --drop."
+            for names in leaks
+        ),
+        *_gap_codes(numbers if is_classes else {target: truth} | numbers),
+    ]
+
+
+def _tells_alone(cells: Cells, truth: NDArray[Any], is_classes: bool) -> bool:
+    """Whether a row's neighbour in this column's order nearly always has the row's target."""
+    if cells.is_text:
+        keys = cells.distinct[1].astype(float)
+    else:
+        keys = np.nan_to_num(cells.values(), nan=np.finfo(float).max)
+    values = truth if is_classes else rankdata(truth)
+    ordered = values[np.argsort(keys, kind="stable")]
+    # The rows are shuffled, so their own order shows how much neighbours differ by chance.
+    near, by_chance = (
+        np.count_nonzero(np.diff(each)) if is_classes else (np.diff(each) ** 2).sum()
+        for each in (ordered, values)
+    )
+    unavoidable = len(np.unique(truth)) - 1 if is_classes else 0
+    return bool(
+        by_chance > 10 + unavoidable
+        and near - unavoidable <= (0.02 if is_classes else 0.005) * by_chance
+    )
+
+
+def _sums(numbers: Mapping[str, Numbers], truth: Numbers) -> list[list[str]]:
+    """The few columns of which the target is a weighted sum, if there are such."""
+    if not 1 < len(numbers) <= min(_MOST_TERMS, len(truth) / 5) or not truth.std():
+        return []
+    matrix = np.column_stack(list(numbers.values()))
+    is_known = np.isfinite(matrix)
+    matrix = np.where(is_known, matrix, 0)
+    matrix = np.where(
+        is_known, matrix - matrix.sum(axis=0) / np.maximum(is_known.sum(axis=0), 1), 0
+    )
+    matrix /= np.where(matrix.std(axis=0) > 0, matrix.std(axis=0), 1)
+    left, terms = (truth - truth.mean()) / truth.std(), []
+    # Forward selection: each round takes the column that explains most of what is left.
+    for _ in range(min(5, len(numbers))):
+        lengths = np.linalg.norm(matrix, axis=0)
+        terms.append(int((abs(left @ matrix) / np.maximum(lengths, 1e-6)).argmax()))
+        direction = matrix[:, terms[-1]] / max(lengths[terms[-1]], 1e-6)
+        left, matrix = (
+            left - direction * (direction @ left),
+            matrix - np.outer(direction, direction @ matrix),
+        )
+        if left.var() < 1e-3:
+            return [[name for position, name in enumerate(numbers) if position in terms]]
+    return []
+
+
+def _gap_codes(numbers: Mapping[str, Numbers]) -> Iterator[str]:
+    """A repeated extreme value that stands well apart from the others."""
+    found: dict[float, list[str]] = {}
+    for name, column in numbers.items():
+        values, counts = np.unique(column[np.isfinite(column)], return_counts=True)
+        if len(values) < 6:
+            continue
+        for code, count, rest in (
+            (values[0], counts[0], values[1:]),
+            (values[-1], counts[-1], values[:-1]),
+        ):
+            apart, span = abs(rest - code).min(), np.ptp(rest)
+            is_lone_negative = code < 0 <= rest.min() and (
+                code in _GAP_CODES or apart > 0.05 * span
+            )
+            is_far = apart > span * (0.5 if code in _GAP_CODES or code < 0 else 3)
+            is_next_step = apart <= np.diff(rest).min() and rest.min() == 0 and len(rest) < 10
+            if (
+                code
+                and code == round(code)
+                and count >= 3
+                and (is_lone_negative or is_far)
+                and not is_next_step
+            ):
+                found.setdefault(float(code), []).append(name)
+    for code, names in found.items():
+        where = ", ".join(map(repr, names[:4])) + f" and {len(names) - 4} more" * (len(names) > 4)
+        yield f"{code:.0f} looks like a code for a gap in {where}. If it is, give --missing={code:.0f}."
+
+
+def ordered_dates(table: Any, kinds: Mapping[str, str]) -> str | None:
+    """A column of dates by which the rows are sorted."""
+    for name in (name for name, kind in kinds.items() if kind == "date"):
+        seconds = Frame(table)[name].values()
+        steps = np.diff(seconds[~np.isnan(seconds)])
+        forward, backward = np.count_nonzero(steps > 0), np.count_nonzero(steps < 0)
+        if forward + backward >= 5 and min(forward, backward) <= 0.05 * (forward + backward):
+            return name
+    return None

@@ -1,0 +1,59 @@
+"""The column to predict, as a file holds it: its task, its values and its gaps."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from rosenblatt.tables import parsing
+from rosenblatt.tables.cells import Cells
+from rosenblatt.tables.estimators import MOST_CLASSES
+from rosenblatt.tables.kinds import find_kind
+
+CLASSIFICATION, REGRESSION = "classification", "regression"
+_MOST_NUMBERED_CLASSES = 12
+
+
+class Target(NamedTuple):
+    task: str
+    reason: str
+    values: NDArray[Any]  # numbers, or labels as they were spelled; only of the rows that have one
+    is_present: NDArray[np.bool_]
+
+
+def read_target(cells: Cells, task: str | None) -> Target:
+    labels, positions = cells.distinct
+    if not len(labels):
+        raise ValueError(f"The target {cells.name!r} is empty in every row.")
+    task, reason = (task, "as asked") if task else _choose_task(cells)
+    if task == REGRESSION:
+        numbers = parsing.read_numbers(cells)
+        if numbers.strays or cells.is_time or np.isinf(numbers.values).any():
+            example = [*numbers.strays, "dates" if cells.is_time else "infinity"][0]
+            raise ValueError(
+                f"The target {cells.name!r} must be numbers for regression, but it holds {example!r}. "
+                "If that stands for a gap, give it to --missing."
+            )
+        is_present = ~np.isnan(numbers.values)
+        return Target(task, reason, numbers.values[is_present], is_present)
+    if len(labels) > MOST_CLASSES:
+        raise ValueError(
+            f"The target {cells.name!r} has {len(labels):,} classes; the limit is {MOST_CLASSES:,}."
+        )
+    is_present = positions < len(labels)
+    return Target(
+        task, reason, np.array(labels.to_pylist(), object)[positions[is_present]], is_present
+    )
+
+
+def _choose_task(cells: Cells) -> tuple[str, str]:
+    finding, distinct = find_kind(cells), len(cells.distinct[0])
+    if finding.kind != "number" or finding.parsed is None or finding.form:
+        return CLASSIFICATION, f"it holds {distinct:,} labels"
+    values = np.unique(finding.parsed.values[~np.isnan(finding.parsed.values)])
+    is_whole = bool((values == np.floor(values)).all())
+    if len(values) <= 2:
+        return CLASSIFICATION, f"it holds only {len(values)} value(s)"
+    if is_whole and len(values) <= min(_MOST_NUMBERED_CLASSES, len(cells) / 2):
+        return CLASSIFICATION, f"it holds only {len(values)} different whole numbers"
+    return REGRESSION, f"it holds {len(values):,} different {'whole ' * is_whole}numbers"

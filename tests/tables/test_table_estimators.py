@@ -1,0 +1,139 @@
+import pickle
+
+import numpy as np
+import pandas as pd
+import polars as pl
+import pytest
+from sklearn.base import clone
+from sklearn.metrics import log_loss, recall_score
+from sklearn.model_selection import GridSearchCV
+from sklearn.utils.estimator_checks import parametrize_with_checks
+from tabular import shop
+
+from rosenblatt import TableClassifier, TableRegressor
+
+(X, AMOUNT), (X_TEST, AMOUNT_TEST) = shop(1000), shop(500, seed=1)
+LABEL, LABEL_TEST = (np.where(each > 3, "high", "low") for each in (AMOUNT, AMOUNT_TEST))
+RANDOM = "weighted and repeated rows are shuffled and held out differently"
+EXCUSED = {
+    "check_sample_weight_equivalence_on_dense_data": RANDOM,
+    "check_estimators_partial_fit_n_features": "partial_fit only continues a fit, which fixes the encoding",
+    "check_n_features_in_after_fitting": "likewise",
+    "check_fit_score_takes_y": "likewise",
+}
+
+
+@parametrize_with_checks(
+    [TableClassifier(), TableRegressor()], expected_failed_checks=lambda _: EXCUSED
+)
+def test_estimator_checks(estimator, check):
+    check(estimator)
+
+
+@pytest.mark.parametrize("model", ["mlp", "logistic", "perceptron"])
+def test_classes_from_every_kind_of_column(model):
+    fitted = TableClassifier(model=model, random_state=0).fit(X, LABEL)
+    assert fitted.score(X_TEST, LABEL_TEST) > 0.85
+    assert log_loss(LABEL_TEST, fitted.predict_proba(X_TEST)) < 0.35
+
+
+@pytest.mark.parametrize("model", ["mlp", "linear"])
+def test_numbers_of_any_scale_from_every_kind_of_column(model):
+    fitted = TableRegressor(model=model, random_state=0).fit(
+        pl.from_pandas(X), pl.Series(AMOUNT * 1e9 + 1e12)
+    )
+    assert fitted.score(X_TEST, AMOUNT_TEST * 1e9 + 1e12) > 0.9
+
+
+def test_a_target_that_was_never_negative_is_never_predicted_so():
+    far = X_TEST.assign(price=0.001)
+    assert TableRegressor(model="linear").fit(X, AMOUNT).predict(far).min() < 0
+    assert TableRegressor(model="linear").fit(X, np.maximum(AMOUNT, 0)).predict(far).min() == 0
+
+
+def test_ten_times_the_rows_lowers_the_error():
+    def error(rows):
+        frame = pd.DataFrame(np.random.default_rng(rows).uniform(-1, 1, (rows + 2000, 6)))
+        y = np.sin(5 * frame[0] * frame[1]) + abs(frame[2] - frame[3])
+        return 1 - TableRegressor(random_state=0).fit(frame[:rows], y[:rows]).score(
+            frame[rows:], y[rows:]
+        )
+
+    assert error(30_000) < error(3000) < error(300)
+
+
+def test_one_seed_gives_one_result_and_pickles():
+    one, two = (
+        TableClassifier(effort="low", random_state=0, n_jobs=jobs).fit(X, LABEL) for jobs in (1, 2)
+    )
+    np.testing.assert_array_equal(
+        pickle.loads(pickle.dumps(one)).predict_proba(X), two.predict_proba(X)
+    )
+
+
+def test_effort_and_sizes():
+    low, high = (
+        TableRegressor(effort=effort, hidden_layer_sizes=7).fit(X[:100], AMOUNT[:100])
+        for effort in ("low", 2)
+    )
+    assert len(low.networks_) < len(high.networks_)
+    assert low.networks_[0].coefs_[0].shape[1] == 7
+
+
+def test_class_weights():
+    rare, rare_test = (
+        each + np.random.default_rng(0).normal(0, 3, len(each)) > 9
+        for each in (AMOUNT, AMOUNT_TEST)
+    )
+    plain, balanced = (
+        TableClassifier(class_weight=each, effort="low", random_state=0).fit(X, rare)
+        for each in (None, "balanced")
+    )
+    assert (
+        recall_score(rare_test, balanced.predict(X_TEST))
+        > recall_score(rare_test, plain.predict(X_TEST)) + 0.2
+    )
+
+
+@pytest.mark.parametrize("model", ["mlp", "logistic", "perceptron"])
+def test_partial_fit_goes_on(model):
+    fitted = TableClassifier(model=model, effort="low", random_state=0).fit(X[:100], LABEL[:100])
+    before = log_loss(LABEL_TEST, fitted.predict_proba(X_TEST))
+    for _ in range(20):
+        fitted.partial_fit(X, LABEL)
+    assert log_loss(LABEL_TEST, fitted.predict_proba(X_TEST)) < before
+
+
+def test_a_grid_search():
+    search = GridSearchCV(
+        TableClassifier(model="logistic"), {"kinds": [None, {"review": "ignore"}]}, cv=2, n_jobs=2
+    )
+    assert search.fit(X, LABEL).best_params_ == {"kinds": None}
+
+
+@pytest.mark.parametrize("rows", [2, 3, 41, 60])
+def test_tiny_tables_and_classes_of_one_row(rows):
+    frame = pd.DataFrame({"x": np.linspace(0, 1, rows)})
+    for y in (np.arange(rows), np.arange(rows) == 0):
+        assert TableClassifier(effort="low").fit(frame, y).predict_proba(frame).shape == (
+            rows,
+            len(set(y)),
+        )
+
+
+@pytest.mark.parametrize(
+    ("model", "y", "message"),
+    [
+        (TableClassifier(), ["a"] * 1000, "only one class"),
+        (TableClassifier(), ["a", None] * 500, "missing label"),
+        (TableClassifier(), AMOUNT, "continuous"),
+        (TableRegressor(), LABEL, "must hold numbers"),
+        (TableRegressor(), np.where(AMOUNT > 0, AMOUNT, np.nan), "NaN"),
+        (TableRegressor(), AMOUNT[1:], "1000 rows, but y has 999"),
+        (TableRegressor(effort=0), AMOUNT, "effort"),
+    ],
+)
+def test_bad_targets_and_settings(model, y, message):
+    with pytest.raises(ValueError, match=message):
+        model.fit(X, y)
+    assert vars(model) == vars(clone(model))
