@@ -5,6 +5,8 @@ import pytest
 
 from rosenblatt.engine import target
 
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+
 # LLVM splits vectors that are too wide, so any processor can run the AVX-512 shapes.
 if os.environ.get("ROSENBLATT_TEST_WIDE_VECTORS"):
     target.VECTOR_BYTES, target.TILE_ROWS = 64, 8

@@ -7,6 +7,13 @@ if TYPE_CHECKING:
     from rosenblatt.estimators.classifier import MLPClassifier as MLPClassifier
     from rosenblatt.estimators.perceptron import Perceptron as Perceptron
     from rosenblatt.estimators.regressor import MLPRegressor as MLPRegressor
+    from rosenblatt.files.models import load as load
+    from rosenblatt.files.models import save as save
+    from rosenblatt.files.onnx import to_onnx as to_onnx
+    from rosenblatt.files.tables import read_table as read_table
+    from rosenblatt.tables.encoder import TableEncoder as TableEncoder
+    from rosenblatt.tables.estimators import TableClassifier as TableClassifier
+    from rosenblatt.tables.estimators import TableRegressor as TableRegressor
     from rosenblatt.training.history import DivergenceError as DivergenceError
 
 __version__ = "0.1.0"
@@ -17,6 +24,13 @@ _HOMES = {
     "MLPClassifier": "estimators.classifier",
     "MLPRegressor": "estimators.regressor",
     "Perceptron": "estimators.perceptron",
+    "TableClassifier": "tables.estimators",
+    "TableEncoder": "tables.encoder",
+    "TableRegressor": "tables.estimators",
+    "load": "files.models",
+    "read_table": "files.tables",
+    "save": "files.models",
+    "to_onnx": "files.onnx",
 }
 __all__ = list(_HOMES)
 

@@ -1,0 +1,1 @@
+"""Files: reading tables, saving models, and ONNX."""

@@ -1,0 +1,52 @@
+"""How a table's file is to be read."""
+
+from dataclasses import dataclass
+from typing import Any
+
+_DELIMITERS = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "bars", " ": "spaces"}
+
+
+@dataclass(frozen=True)
+class Reading:
+    """As a request, None means "find out". As a result, it means "does not apply"."""
+
+    format: str | None = None
+    encoding: str | None = None
+    delimiter: str | None = None  # " " is any run of spaces and tabs
+    decimal: str | None = None
+    header: bool | None = None
+    sheet: str | None = None
+    missing: tuple[str, ...] = ()  # spellings of a gap, besides the usual ones
+    skipped: int = 0  # rows above the table
+    blank: int = 0  # rows in it with nothing in them
+
+    def __str__(self) -> str:
+        parts = [
+            self.format,
+            self.sheet is not None and f"sheet {self.sheet!r}",
+            self.encoding,
+            self.delimiter and f"split at {_DELIMITERS.get(self.delimiter, repr(self.delimiter))}",
+            self.decimal == "," and "decimal commas",
+            self.header is not None and ("with a header" if self.header else "no header"),
+            self.skipped and f"{self.skipped} row(s) above the table skipped",
+            self.blank and f"{self.blank} blank row(s) skipped",
+            self.missing and f"{' and '.join(self.missing)} taken for gaps",
+        ]
+        return ", ".join(part for part in parts if isinstance(part, str))
+
+
+@dataclass(frozen=True)
+class Source:
+    """What a model from `rosenblatt train` remembers of its file."""
+
+    file: str
+    target: str
+    names: tuple[str, ...]  # every column, in order
+    rows: int
+    asked: Reading
+    found: Reading
+    score: dict[str, Any] | None
+
+    @classmethod
+    def from_record(cls, record: dict[str, Any]) -> "Source":
+        return cls(**record | {name: Reading(**record[name]) for name in ("asked", "found")})

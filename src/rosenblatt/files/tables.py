@@ -1,0 +1,175 @@
+"""Read a table from a file of any format that we know."""
+
+import codecs
+import gzip
+import os
+import re
+import zlib
+from collections.abc import Collection, Iterable
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import charset_normalizer
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from rosenblatt.files import formats
+from rosenblatt.files.delimited import read_delimited
+from rosenblatt.files.reading import Reading
+from rosenblatt.files.tidying import tidy
+from rosenblatt.tables.cells import Cells, Frame
+from rosenblatt.tables.kinds import find_kind
+from rosenblatt.training.memory import memory_limit
+
+# Those that spreadsheets save in. Among all encodings, a few accents are too little to go on.
+_ENCODINGS = [
+    "ascii",
+    "utf_8",
+    "utf_16",
+    "utf_16_le",
+    "utf_16_be",
+    "utf_32",
+    "cp949",
+    "cp932",
+    "gb18030",
+    "cp1252",
+    "cp1251",
+]
+_WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+_ARFF = re.compile(rb"^\s*@relation\s", re.IGNORECASE | re.MULTILINE)
+_SVMLIGHT = re.compile(
+    rb"(?:#.*\n)*(?:[-+.\d]+(?: qid:\d+)?(?:[ \t]+\d+:[-+.\deE]+)+[ \t]*(?:#.*)?(?:\r?\n|$)){1,3}"
+)
+
+
+def read_table(
+    path: str | os.PathLike[str],
+    *,
+    encoding: str | None = None,
+    delimiter: str | None = None,
+    decimal: str | None = None,
+    header: bool | None = None,
+    sheet: str | None = None,
+    missing: str | float | Iterable[str | float] = (),
+    date_format: str | None = None,
+) -> pd.DataFrame:
+    """Read CSV, TSV or space-aligned text, Parquet, a workbook, ARFF or svmlight, gzipped or not.
+
+    Whatever is not given is found from the file, and a ValueError says if that cannot be done.
+    `missing` adds spellings of a gap. Without a header, the columns are "0", "1", …
+
+    A column becomes numbers, booleans or dates only if all of it is: otherwise it stays text.
+    `attrs["reading"]` says how the file was read.
+    """
+    spellings = (missing,) if isinstance(missing, str | int | float) else missing
+    asked = Reading(None, encoding, delimiter, decimal, header, sheet, tuple(map(str, spellings)))
+    table, reading = read_cells(path, asked)
+    frame = Frame(table)
+    columns = frame.map(lambda cells: _typed(cells, table[cells.name], date_format), frame.names)
+    result = pd.DataFrame(dict(zip(frame.names, columns, strict=True)), copy=False)
+    result.attrs["reading"] = str(reading)
+    return result
+
+
+def _typed(cells: Cells, column: Any, date_format: str | None) -> Any:
+    if cells.is_declared_category:
+        return cells.text.to_pandas().astype("category")
+    if not cells.is_text:
+        return column.to_pandas(date_as_object=False)
+    finding = find_kind(cells, date_format)
+    if (
+        finding.parsed is None
+        or finding.parsed.strays
+        or (finding.kind == "number" and finding.form)
+    ):
+        return cells.text.to_pandas()
+    values = finding.parsed.values
+    if finding.kind == "date":
+        return pd.to_datetime(values, unit="s")
+    if finding.kind == "boolean":
+        return pd.array(values, "boolean") if np.isnan(values).any() else values.astype(bool)
+    is_whole = abs(values).max() < 2**53 and (values == np.floor(values)).all()
+    return values.astype(np.int64) if is_whole else np.require(values, requirements="W")
+
+
+def read_cells(
+    path: str | os.PathLike[str],
+    asked: Reading,
+    known_names: Collection[str] = (),
+    usual_decimal: str | None = None,
+) -> tuple[Any, Reading]:
+    """An Arrow table in which text is still text, and how it was read.
+
+    `known_names` are columns that it should have, which helps to find the header.
+    """
+    if asked.decimal not in (None, ".", ","):
+        raise ValueError(f"The decimal mark must be '.' or ',', not {asked.decimal!r}.")
+    if asked.delimiter is not None and (len(asked.delimiter) != 1 or asked.delimiter in '"\r\n'):
+        raise ValueError(f"The delimiter must be one character, not {asked.delimiter!r}.")
+    try:
+        table, reading = tidy(*_parse(_contents(Path(path)), asked, known_names), usual_decimal)
+        if not len(table) or not table.num_columns:
+            raise ValueError("it has no rows of data")
+    except (
+        ValueError,
+        LookupError,
+        EOFError,
+        zlib.error,
+        gzip.BadGzipFile,
+        pa.ArrowException,
+    ) as error:
+        raise ValueError(f"Cannot read {os.fspath(path)}: {str(error).rstrip('.')}.") from None
+    return table, reading
+
+
+def _contents(path: Path) -> bytes:
+    room = int(min(memory_limit() / 4, 2**60))
+    too_large = MemoryError(f"{path} holds more than {room / 1e9:.1f} GB, a quarter of the memory.")
+    if path.stat().st_size > room:
+        raise too_large
+    data = path.read_bytes()
+    if not data.startswith(b"\x1f\x8b"):
+        return data
+    unpacked = bytearray()
+    with gzip.open(pa.BufferReader(data)) as stream:
+        while block := stream.read(2**24):
+            unpacked += block
+            if len(unpacked) > room:
+                raise too_large
+    return bytes(unpacked)
+
+
+def _parse(data: bytes, asked: Reading, known_names: Collection[str]) -> tuple[Any, Reading]:
+    if data.startswith(b"PAR1"):
+        return formats.read_parquet(data, asked)
+    if data.startswith(_WORKBOOKS):
+        return formats.read_workbook(data, asked, known_names)
+    data, encoding = _as_utf8(data, asked.encoding)
+    asked = replace(asked, encoding=encoding, sheet=None)
+    if asked.delimiter is None and _ARFF.search(data[: 2**16]):
+        return formats.read_arff(data, asked)
+    if asked.delimiter is None and _SVMLIGHT.match(data[: 2**18]):
+        return formats.read_svmlight(data, asked, known_names)
+    return read_delimited(data, asked, known_names)
+
+
+def _as_utf8(data: bytes, encoding: str | None) -> tuple[bytes, str]:
+    if encoding is None:
+        best = charset_normalizer.from_bytes(data, cp_isolation=_ENCODINGS, threshold=1.0).best()
+        if best is None:
+            raise ValueError(
+                "it is not text in an encoding that we know. If it is text, give its encoding (--encoding)"
+            )
+        encoding = "utf-8" if best.encoding == "ascii" else best.encoding
+    encoding = codecs.lookup(encoding).name
+    try:
+        converted = (
+            data if data.isascii() and encoding == "utf-8" else data.decode(encoding).encode()
+        )
+    except UnicodeError as error:
+        raise ValueError(
+            f"it is not {encoding} ({error}). Give its encoding (--encoding)"
+        ) from None
+    return converted.removeprefix(codecs.BOM_UTF8), encoding

@@ -1,0 +1,156 @@
+import json
+import os
+import pickle
+
+import numpy as np
+import pytest
+import safetensors.numpy
+from sklearn.exceptions import NotFittedError
+from support import ROOT, problem
+from tabular import answers, fitted_of_each_kind
+
+from rosenblatt import MLPClassifier, MLPRegressor, Perceptron, load, save
+from rosenblatt.files import models
+
+NAMES = [
+    "perceptron",
+    "mlp_classifier",
+    "mlp_regressor",
+    "table_encoder",
+    "table_classifier",
+    "table_regressor",
+]
+FIXTURES = ROOT / "tests/files/version_1"
+each_kind = pytest.mark.parametrize("name", NAMES)
+
+
+@pytest.fixture(scope="module")
+def fitted():
+    return fitted_of_each_kind()
+
+
+@each_kind
+def test_a_loaded_model_predicts_and_trains_with_the_same_bits(fitted, name, tmp_path):
+    model, rows, targets = pickle.loads(pickle.dumps(fitted[name]))
+    save(model, tmp_path / "model")
+    loaded = load(tmp_path / "model")
+    assert repr(loaded) == repr(model)
+    assert vars(loaded).keys() - {"_export"} == vars(model).keys() - {"_export"}
+    np.testing.assert_array_equal(answers(loaded, rows), answers(model, rows), strict=True)
+    if hasattr(model, "partial_fit"):
+        for each in (model, loaded):
+            each.partial_fit(rows, targets)
+        np.testing.assert_array_equal(answers(loaded, rows), answers(model, rows))
+
+
+@each_kind
+def test_files_of_version_1_still_open(fitted, name):
+    """Never regenerate these: they stand for files that users have stored."""
+    model, (_, rows, targets) = load(FIXTURES / f"{name}.model"), fitted[name]
+    expected = json.loads((FIXTURES / "answers.json").read_text())[name]
+    np.testing.assert_allclose(answers(model, rows)[:2], expected, rtol=1e-4, atol=1e-5)
+    if hasattr(model, "partial_fit"):
+        assert np.isfinite(answers(model.partial_fit(rows, targets), rows)).all()
+
+
+@pytest.mark.parametrize(
+    "labels",
+    [[True, False], [0.5, 1.5], ["=a", "한글"], np.array(["a", "b"], object), np.uint8([1, 2])],
+    ids=repr,
+)
+def test_labels_keep_their_type(labels, tmp_path):
+    model = Perceptron().fit([[0], [1]], labels)
+    save(model, tmp_path / "model")
+    np.testing.assert_array_equal(load(tmp_path / "model").classes_, model.classes_, strict=True)
+
+
+def test_odd_settings_edits_and_many_labels(tmp_path):
+    X, _ = problem()
+    model = MLPClassifier(
+        np.array([3]),
+        n_iter_no_change=np.inf,
+        random_state=np.random.RandomState(0),
+        max_iter=np.int8(2),
+    )
+    model.fit(X, X[:, :2] > 0).coefs_[0][0] = 5
+    for each in (
+        model,
+        MLPRegressor.from_weights([np.ones((6, 1))], [None]),
+        Perceptron.from_weights(np.ones(7)),
+    ):
+        save(each, tmp_path / "model")
+        np.testing.assert_array_equal(answers(load(tmp_path / "model"), X), answers(each, X))
+
+
+def test_what_cannot_be_saved(tmp_path):
+    with pytest.raises(NotFittedError):
+        save(Perceptron(), tmp_path / "model")
+    with pytest.raises(TypeError, match="own estimators"):
+        save({}, tmp_path / "model")
+    assert not list(tmp_path.iterdir())
+
+
+def test_a_failed_save_leaves_the_earlier_file(fitted, tmp_path, monkeypatch):
+    path = tmp_path / "model"
+    path.write_text("earlier")
+    path.chmod(0o640)
+    for failure in (OSError(28, "No space left on device"), KeyboardInterrupt()):
+        with monkeypatch.context() as patch, pytest.raises(type(failure)):  # noqa: PT012
+            patch.setattr(os, "fsync", lambda _, failure=failure: (_ for _ in ()).throw(failure))
+            save(fitted["perceptron"][0], path)
+        assert (path.read_text(), list(tmp_path.iterdir())) == ("earlier", [path])
+    save(fitted["perceptron"][0], path)
+    assert path.stat().st_mode & 0o777 == 0o640
+
+
+def test_any_truncation_or_changed_byte_is_noticed(fitted, tmp_path):
+    path, rng = tmp_path / "model", np.random.default_rng(0)
+    save(fitted["mlp_classifier"][0], path)
+    whole = path.read_bytes()
+    for place in rng.integers(len(whole), size=300):
+        for damaged in (
+            whole[:place],
+            whole[:place] + bytes([whole[place] ^ 1]) + whole[place + 1 :],
+        ):
+            path.write_bytes(damaged)
+            with pytest.raises(ValueError, match="damaged"):
+                load(path)
+    path.write_bytes(pickle.dumps(fitted["perceptron"][0]))
+    with pytest.raises(ValueError, match="not a Rosenblatt model"):
+        load(path)
+
+
+def test_a_newer_format_is_refused(fitted, tmp_path, monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setattr(models, "FORMAT_VERSION", 2)
+        save(fitted["perceptron"][0], tmp_path / "model")
+    with pytest.raises(ValueError, match="version 2, which is newer.*Upgrade"):
+        load(tmp_path / "model")
+
+
+def leaves(value):
+    for key, item in value.items() if isinstance(value, dict) else enumerate(value):
+        yield value, key
+        if isinstance(item, dict | list):
+            yield from leaves(item if isinstance(item, dict) or len(item) < 9 else [])
+
+
+@each_kind
+@pytest.mark.filterwarnings("ignore")
+def test_a_forged_file_with_a_good_checksum_works_or_is_refused(fitted, name, tmp_path):
+    path, rng, refused = tmp_path / "model", np.random.default_rng(0), 0
+    tensors = safetensors.numpy.load_file(FIXTURES / f"{name}.model")
+    with safetensors.safe_open(FIXTURES / f"{name}.model", "numpy") as file:
+        text = file.metadata()["rosenblatt"]
+    for _ in range(150):
+        entry = json.loads(text)
+        places = list(leaves(entry["model"]))
+        holder, key = places[rng.integers(len(places))]
+        holder[key] = [None, -1, 0, 3, 10**12, 0.5, "1", [], {}][rng.integers(9)]
+        entry["checksum"] = models._checksum(entry["model"], tensors)
+        safetensors.numpy.save_file(tensors, path, {"rosenblatt": json.dumps(entry)})
+        try:
+            assert len(answers(load(path), fitted[name][1])) == len(fitted[name][1])
+        except ValueError:
+            refused += 1
+    assert refused > 30

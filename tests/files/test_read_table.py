@@ -1,0 +1,196 @@
+"""A file as people save it gives the same table as the clean one."""
+
+import gzip
+import json
+
+import numpy as np
+import pandas as pd
+import pytest
+from tabular import shop
+
+from rosenblatt import read_table
+
+FRAME = shop(60)[0].assign(
+    city=["서울, 강남", "부산", '큰 "도시"'] * 20, code=["007", "12", "300"] * 20
+)
+FRAME = FRAME.rename(columns={"price": "가격"})
+
+
+def csv(frame=FRAME, **options):
+    return frame.to_csv(index=False, **options)
+
+
+def padded():
+    return "\n".join(
+        " , ".join(f'"{cell}"' if "," in cell else cell for cell in row)
+        for row in [FRAME.columns, *FRAME.astype(str).fillna("").to_numpy()]
+    )
+
+
+SAVINGS = {
+    "semicolons and decimal commas": csv(sep=";", decimal=",").encode(),
+    "quoted decimal commas": csv(decimal=",").encode(),
+    "tabs": csv(sep="\t").encode(),
+    "bars": csv(sep="|").encode(),
+    "byte-order mark": csv().encode("utf-8-sig"),
+    "CRLF": csv(lineterminator="\r\n").encode(),
+    "CR": csv(lineterminator="\r").encode(),
+    "cp949": csv().encode("cp949"),
+    "UTF-16": csv(sep="\t").encode("utf-16"),
+    "a title": ("Orders, 2024\n\n" + csv()).encode(),
+    "a padded title": ("Orders" + "," * 8 + "\n" + "," * 8 + "\n" + csv()).encode(),
+    "blank rows": (csv().replace("\n", "\n\n", 5) + "," * 8 + "\n  \n").encode(),
+    "padded cells": padded().encode(),
+    "empty columns": csv(lineterminator=",,\n").encode(),
+    "? for gaps": csv(na_rep="?").encode(),
+    "NA for gaps": csv(na_rep="NA").encode(),
+    "all quoted": csv(quoting=1).encode(),
+    "day first": csv(date_format="%d.%m.%Y").encode(),
+    "month first": csv(date_format="%m/%d/%y").encode(),
+    "thousands": csv(float_format="{:,.2f}".format).encode(),
+    "gzip": gzip.compress(csv().encode()),
+}
+
+
+@pytest.fixture
+def read(tmp_path):
+    def read(contents, **options):
+        (tmp_path / "table").write_bytes(
+            contents.encode() if isinstance(contents, str) else contents
+        )
+        return read_table(tmp_path / "table", **options)
+
+    return read
+
+
+def assert_is_the_frame(table):
+    pd.testing.assert_frame_equal(table, FRAME, check_dtype=False)
+    assert [kind.kind for kind in table.dtypes] == [kind.kind for kind in FRAME.dtypes]
+
+
+@pytest.mark.parametrize("saving", ["clean", *SAVINGS])
+def test_savings(read, saving):
+    assert_is_the_frame(read(SAVINGS.get(saving, csv())))
+
+
+def test_parquet_and_workbooks(tmp_path):
+    FRAME.to_parquet(tmp_path / "a.parquet")
+    assert_is_the_frame(read_table(tmp_path / "a.parquet"))
+    with pd.ExcelWriter(tmp_path / "a.xlsx") as book:
+        pd.DataFrame().to_excel(book, sheet_name="blank")
+        FRAME.to_excel(book, sheet_name="orders", index=False, startrow=2, startcol=1)
+        book.sheets["orders"]["B1"] = "Orders in 2024"
+        pd.DataFrame({"x": [0.1 + 0.7]}).to_excel(book, sheet_name="other", index=False)
+    assert_is_the_frame(read_table(tmp_path / "a.xlsx"))
+    assert read_table(tmp_path / "a.xlsx", sheet="other")["x"][0] == 0.1 + 0.7
+    with pytest.raises(ValueError, match="no sheet 'third'.*'orders'"):
+        read_table(tmp_path / "a.xlsx", sheet="third")
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        (
+            'a  b   c\n1  2.  "x y"\n10  ?\t"z"\n',
+            {"a": [1, 10], "b": [2, np.nan], "c": ["x y", "z"]},
+        ),
+        (
+            "1,2,cat\n3,4,dog\n5,6,cat\n",
+            {"0": [1, 3, 5], "1": [2, 4, 6], "2": ["cat", "dog", "cat"]},
+        ),
+        (
+            "name,2020,2021,2022\nx,5,3,9\ny,1,1,2\n",
+            {"name": ["x", "y"], "2020": [5, 1], "2021": [3, 1], "2022": [9, 2]},
+        ),
+        (
+            'ham\t"Hi\nspam\tsay "no" now\nham\tok"s\n',
+            {"0": ["ham", "spam", "ham"], "1": ['"Hi', 'say "no" now', 'ok"s']},
+        ),
+        ('a,b\n1,"two\nlines, here"\n2,x\n', {"a": [1, 2], "b": ["two\nlines, here", "x"]}),
+        ("x\n1\n\n3\n\n", {"x": [1, np.nan, 3]}),
+        ("a;b\n1.234,5;2\n7;3\n", {"a": [1234.5, 7], "b": [2, 3]}),
+        ("a,b\n1,5\nlots,6\n2,7\n", {"a": ["1", "lots", "2"], "b": [5, 6, 7]}),
+        ("1 1:0.5 3:2\n0 2:1\n", {"0": [1, 0], "1": [0.5, 0], "2": [0, 1], "3": [2, 0]}),
+        (
+            "% note\n@relation r\n@attribute a numeric\n@attribute b {'x y',z}\n@data\n1,'x y'\n?,z\n",
+            {"a": [1, np.nan], "b": pd.Categorical(["x y", "z"])},
+        ),
+    ],
+)
+def test_small_files(read, text, expected):
+    pd.testing.assert_frame_equal(
+        read(text), pd.DataFrame(expected), check_dtype=False, check_categorical=False
+    )
+
+
+def test_a_late_value_is_not_retyped(read):
+    many = "a;b\n" + "1;1\n" * 700_000
+    assert read(many + "1.5;1\n")["a"].iloc[-1] == read(many + "1,5;1\n")["a"].iloc[-1] == 1.5
+    with pytest.raises(ValueError, match="line 700002 has 1 cell"):
+        read(many + "1\n1;1\n")
+
+
+def test_options(read):
+    assert read("a;b\n1,234;-200\n2;-200,0\n3;5\n", missing=-200)["b"].isna().tolist() == [
+        True,
+        True,
+        False,
+    ]
+    assert [read("a;b\n1,234;5\n", decimal=mark)["a"][0] for mark in ",."] == [1.234, 1234]
+    assert read("a:b\n1:2\n", delimiter=":", header=False).shape == (2, 2)
+    assert read("x,y\nŁódź,1\n".encode("iso8859-2"), encoding="iso8859-2")["x"][0] == "Łódź"
+    assert read("d,x\n01/02/2024,1\n", date_format="%d/%m/%Y")["d"][0].month == 2
+
+
+@pytest.mark.parametrize(
+    ("contents", "message"),
+    [
+        ("", "empty"),
+        ("a,b\n", "no rows"),
+        ("a,b\n1,2\n3,4,5\n6,7\n", "line 3 has 3 cell"),
+        ('a,b\n1,x\n2,"y\n3,z\n4,w\n', "line 3 opens a quote"),
+        ("a,a\n1,2\n", "two columns are named 'a'"),
+        ("a;b\n1,234;5\n", "decimals or thousands.*--decimal"),
+        ("d,x\n01/02/2024,1\n", "day-first or month-first"),
+        ("a,b\n1,2\n3," + "x" * 200_000, "limit of 100,000"),
+        ("1," * 20_000 + "1\n", "limit is 10,000"),
+        ("1 1:1 99999999:1\n", "limit is 10,000"),
+        (gzip.compress(b"a,b\n1,2\n" * 99)[:-9], "ended before"),
+        (b"PAR1 and then nothing", "Cannot read"),
+        (b"PK\x03\x04 and then nothing", "not a sound workbook"),
+    ],
+    ids=lambda value: repr(value)[:30],
+)
+def test_faults_are_named(read, contents, message):
+    with pytest.raises(ValueError, match=message):
+        read(contents)
+
+
+def test_damaged_files_give_a_table_or_a_clear_error(read):
+    rng, outcomes = np.random.default_rng(0), set()
+    for contents in [*SAVINGS.values(), FRAME.to_parquet()] * 8:
+        damaged = bytearray(
+            contents[: rng.integers(1, len(contents))] if rng.random() < 0.3 else contents
+        )
+        for place in rng.integers(len(damaged), size=3):
+            damaged[place] = rng.choice([*b'",;\n\x00\xff9'])
+        try:
+            outcomes.add(type(read(bytes(damaged))))
+        except ValueError as error:
+            outcomes.add(type(error))
+    assert outcomes == {pd.DataFrame, ValueError}
+
+
+def test_real_files(data_folder):
+    for entry in json.loads((data_folder / "manifest.json").read_text()):
+        table = read_table(data_folder / entry["file"])
+        assert table.shape == (entry["rows"], entry["columns"]) or "agaricus" in entry["file"], (
+            entry["file"]
+        )
+        assert str(entry["target"]) in table, entry["file"]
+        if entry["scored"]:
+            expected = pd.read_csv(data_folder / entry["file"], **entry["pandas_kwargs"]).rename(
+                columns=str
+            )
+            numbers = expected.select_dtypes("number")
+            pd.testing.assert_frame_equal(table[numbers.columns], numbers, check_dtype=False)
