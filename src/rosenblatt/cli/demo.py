@@ -1,14 +1,20 @@
-"""`rosenblatt demo`: from AND to XOR to handwritten digits."""
+"""`rosenblatt demo`: from AND to XOR, to handwritten digits, to a raw table."""
 
+import contextlib
+import sys
+import tempfile
 import time
 import warnings
 from argparse import Namespace
+from pathlib import Path
 
 from sklearn.datasets import load_digits
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.model_selection import train_test_split
 
 from rosenblatt import MLPClassifier, Perceptron
+from rosenblatt.cli.main import dispatch
+from rosenblatt.cli.sample import customers
 
 INPUTS = [[0, 0], [0, 1], [1, 0], [1, 1]]
 GATES = {"AND": [0, 0, 0, 1], "OR": [0, 1, 1, 1], "XOR": [0, 1, 1, 0]}
@@ -21,6 +27,7 @@ def run(_: Namespace) -> None:
             _perceptron_on(gate)
         _network_on_xor()
         _network_on_digits()
+    _commands_on_a_table()
 
 
 def _perceptron_on(gate: str) -> None:
@@ -58,3 +65,24 @@ def _network_on_digits() -> None:
     seconds = time.perf_counter() - start
     print(f"  {model.n_iter_} epochs on {len(X):,} images took {seconds:.2f} s.")
     print(f"  Test accuracy on {len(X_test)} others: {model.score(X_test, y_test):.1%}")
+
+
+def _commands_on_a_table() -> None:
+    print("\nFrom a raw table to predictions\n$ rosenblatt sample > customers.csv")
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        contextlib.chdir(folder),
+        contextlib.redirect_stderr(sys.stdout),
+    ):
+        Path("customers.csv").write_text(customers())
+        for command in (
+            "train customers.csv --target churned --output churn.model",
+            "predict churn.model customers.csv --keep customer --output predictions.csv",
+        ):
+            print(f"$ rosenblatt {command}")
+            dispatch(command.split())
+        print(
+            "$ head -4 predictions.csv",
+            *Path("predictions.csv").read_text().splitlines()[:4],
+            sep="\n",
+        )

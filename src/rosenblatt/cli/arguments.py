@@ -1,0 +1,193 @@
+"""Each subcommand's arguments. Nothing here imports a large library, so that --help is quick."""
+
+import argparse
+from collections.abc import Callable
+from typing import NoReturn
+
+Adder = Callable[[argparse.ArgumentParser], None]
+
+
+class Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        self.exit(2, f"rosenblatt: {message} (see {self.prog} --help)\n")
+
+
+def _pair(text: str) -> tuple[str, str]:
+    name, mark, value = text.rpartition("=")
+    if not mark:
+        raise argparse.ArgumentTypeError(f"{text!r} should have the form NAME=VALUE")
+    return name, value
+
+
+def _sizes(text: str) -> tuple[int, ...]:
+    sizes = text.replace(",", " ").split()
+    if not all(size.isdecimal() and int(size) > 0 for size in sizes):
+        raise argparse.ArgumentTypeError(f"{text!r} should be numbers of units, such as 128,64")
+    return tuple(map(int, sizes))
+
+
+def _effort(text: str) -> str | float:
+    return text if text.isalpha() else float(text)
+
+
+def _class_weight(text: str) -> str | dict[str, float]:
+    if text == "balanced":
+        return text
+    try:
+        return {label: float(weight) for label, weight in map(_pair, text.split(","))}
+    except (ValueError, argparse.ArgumentTypeError):
+        raise argparse.ArgumentTypeError(
+            f"{text!r} should be 'balanced', or such as yes=5,no=1"
+        ) from None
+
+
+def _split(text: str) -> tuple[str, str]:
+    how, _, column = text.partition(":")
+    if how not in ("time", "group") or not column:
+        raise argparse.ArgumentTypeError(f"{text!r} should be time:COLUMN or group:COLUMN")
+    return how, column
+
+
+def _probability(text: str) -> float:
+    if not 0 <= float(text) <= 1:
+        raise argparse.ArgumentTypeError(f"{text} is not between 0 and 1")
+    return float(text)
+
+
+def _delimiter(text: str) -> str:
+    return {"tab": "\t", r"\t": "\t", "space": " "}.get(text, text)
+
+
+def _json(command: argparse.ArgumentParser) -> None:
+    command.add_argument("--json", action="store_true", help="write the result as JSON")
+
+
+def _model(command: argparse.ArgumentParser) -> None:
+    command.add_argument("model", metavar="MODEL", help="a model file")
+
+
+def _table(command: argparse.ArgumentParser) -> None:
+    command.add_argument(
+        "file", metavar="FILE", help="CSV, TSV, space-aligned text, Parquet, xlsx, ARFF or svmlight"
+    )
+    add = command.add_argument_group("reading the file (found out, unless given)").add_argument
+    add("--encoding", help="such as utf-8, cp949 or cp1252")
+    add("--delimiter", type=_delimiter, help="one character, 'tab' or 'space'")
+    add("--decimal", choices=[".", ","], metavar="MARK", help="'.' or ','")
+    add(
+        "--header",
+        action=argparse.BooleanOptionalAction,
+        help="without one, the columns are 0, 1, …",
+    )
+    add("--sheet", help="of a workbook")
+    add(
+        "--missing",
+        action="append",
+        default=[],
+        metavar="VALUE",
+        help="another spelling of a gap (repeatable)",
+    )
+    add("--date-format", metavar="FORMAT", help="such as %%d/%%m/%%Y")
+
+
+def _threshold(command: argparse.ArgumentParser) -> None:
+    command.add_argument(
+        "--threshold",
+        type=_probability,
+        metavar="P",
+        help="choose the second of two classes when its probability is at least P",
+    )
+
+
+def _train(command: argparse.ArgumentParser) -> None:
+    _table(command)
+    add = command.add_argument
+    add("--target", required=True, metavar="COLUMN", help="the column to predict")
+    add("--output", metavar="MODEL", help="where to save the model")
+    _json(command)
+    add = command.add_argument_group("columns").add_argument
+    add("--drop", action="append", default=[], metavar="COLUMN", help="leave it out (repeatable)")
+    add(
+        "--kind", action="append", default=[], type=_pair, metavar="COLUMN=KIND",
+        help="number, category, boolean, date, text or ignore (repeatable)",
+    )  # fmt: skip
+    add = command.add_argument_group("the model").add_argument
+    add("--task", choices=["classification", "regression"])
+    add(
+        "--model",
+        choices=["mlp", "logistic", "linear", "perceptron"],
+        default="mlp",
+        help="(default: mlp)",
+    )
+    add("--hidden", type=_sizes, metavar="SIZES", help="units in each hidden layer, such as 128,64")
+    add(
+        "--effort",
+        type=_effort,
+        default=1.0,
+        help="low, normal, high, or a multiple of the usual time",
+    )
+    add(
+        "--class-weight",
+        type=_class_weight,
+        metavar="WEIGHTS",
+        help="'balanced', or such as yes=5,no=1",
+    )
+    add("--seed", type=int, default=0, help="(default: 0)")
+    add = (
+        command.add_argument_group("the rows to score on (by default, random ones)")
+        .add_mutually_exclusive_group()
+        .add_argument
+    )
+    add(
+        "--split",
+        type=_split,
+        metavar="HOW:COLUMN",
+        help="time:COLUMN for the latest, or group:COLUMN for whole groups",
+    )
+    add("--test", metavar="FILE", help="those of another file")
+
+
+def _predict(command: argparse.ArgumentParser) -> None:
+    _model(command)
+    _table(command)
+    add = command.add_argument
+    add("--output", metavar="FILE", help="write here, and not to standard output")
+    add(
+        "--keep",
+        action="append",
+        default=[],
+        metavar="COLUMN",
+        help="copy it to the output (repeatable)",
+    )
+    _threshold(command)
+    _json(command)
+
+
+def _evaluate(command: argparse.ArgumentParser) -> None:
+    _model(command)
+    _table(command)
+    command.add_argument("--target", metavar="COLUMN", help="(default: the one it was trained on)")
+    _threshold(command)
+    _json(command)
+
+
+def _inspect(command: argparse.ArgumentParser) -> None:
+    _model(command)
+    _json(command)
+
+
+def _export(command: argparse.ArgumentParser) -> None:
+    _model(command)
+    command.add_argument("--output", required=True, metavar="FILE.onnx")
+    _json(command)
+
+
+COMMANDS: dict[str, tuple[str, Adder]] = {
+    "train": ("learn to predict a column of a table, and score the result", _train),
+    "predict": ("write a prediction for each row of a table, as CSV", _predict),
+    "evaluate": ("score a model on a table that has the answers", _evaluate),
+    "inspect": ("describe a model", _inspect),
+    "export": ("write a model as ONNX", _export),
+    "sample": ("write a made-up table of customers to try these on", lambda _: None),
+    "demo": ("go from AND to XOR, to handwritten digits, to a raw table", lambda _: None),
+}

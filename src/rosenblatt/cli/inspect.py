@@ -1,0 +1,53 @@
+"""`rosenblatt inspect`: describe a model file."""
+
+import dataclasses
+from argparse import Namespace
+from typing import Any
+
+from rosenblatt.cli.output import columns_summary, columns_text, score_text, show
+from rosenblatt.files.models import load
+from rosenblatt.tables.targets import CLASSIFICATION, REGRESSION
+
+
+def run(options: Namespace) -> None:
+    model = load(options.model)
+    facts: dict[str, Any] = {"estimator": type(model).__name__}
+    lines = [f"Estimator: {type(model).__name__}"]
+    if hasattr(model, "predict"):
+        facts["task"] = CLASSIFICATION if hasattr(model, "classes_") else REGRESSION
+        facts |= _shape(model)
+        layers = "-".join(map(str, facts["layers"]))
+        lines.append(f"Task: {facts['task']}")
+        lines.append(
+            f"Networks: {facts['networks']} of {layers} units, with {facts['parameters']:,} parameters in all"
+        )
+    if hasattr(model, "classes_"):
+        facts["classes"] = [str(label) for label in model.classes_]
+        lines.append(f"Classes: {', '.join(facts['classes'])}")
+    if source := getattr(model, "source_", None):
+        facts |= {
+            "file": source.file,
+            "rows": source.rows,
+            "target": source.target,
+            "score": source.score,
+        }
+        facts["reading"] = dataclasses.asdict(source.found)
+        lines.append(
+            f"Trained to predict {source.target!r} on {source.rows:,} rows of {source.file} ({source.found})"
+        )
+    if hasattr(encoder := getattr(model, "encoder_", model), "columns_"):
+        facts["columns"] = columns_summary(encoder)
+        lines.append(columns_text(facts["columns"]))
+    if source and source.score:
+        lines.append(score_text(source.score))
+    show(facts, "\n".join(lines), options.json)
+
+
+def _shape(model: Any) -> dict[str, Any]:
+    networks = getattr(model, "networks_", [model])
+    matrices = [model.coef_.T] if hasattr(model, "coef_") else networks[0].coefs_
+    return {
+        "networks": len(networks),
+        "layers": [len(matrices[0]), *(matrix.shape[1] for matrix in matrices)],
+        "parameters": len(networks) * sum(matrix.size + matrix.shape[1] for matrix in matrices),
+    }

@@ -1,0 +1,120 @@
+"""Data goes to standard output, and messages to standard error."""
+
+import json
+import sys
+import unicodedata
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import Any
+
+_METRICS = {
+    "accuracy": "accuracy",
+    "log_loss": "log loss",
+    "auc": "AUC",
+    "rmse": "RMSE",
+    "mae": "MAE",
+    "r2": "R²",
+}
+_MOST_LISTED = 40
+
+
+def _harmless(text: str) -> str:
+    """Users' text must not drive the terminal."""
+    return "".join(
+        char if char.isprintable() or char == "\n" else ascii(char)[1:-1] for char in text
+    )
+
+
+def say(message: str) -> None:
+    print(_harmless(message), file=sys.stderr)
+
+
+def show(result: dict[str, Any], text: str, as_json: bool) -> None:
+    print(json.dumps(result, indent=2, allow_nan=False) if as_json else _harmless(text))
+
+
+def check_destination(path: str | None, *sources: str | None) -> None:
+    """Before the work, so that it is not lost, and neither is an input."""
+    if path is None:
+        return
+    if Path(path).is_dir() or not Path(path).parent.is_dir():
+        raise ValueError(
+            f"Cannot write {path}: "
+            + ("it is a folder." if Path(path).is_dir() else "its folder does not exist.")
+        )
+    if Path(path).exists() and any(
+        source and Path(source).exists() and Path(path).samefile(source) for source in sources
+    ):
+        raise ValueError(f"Cannot write {path}: it is also an input. Choose another name.")
+
+
+def aligned(rows: Iterable[Sequence[str]]) -> str:
+    table = list(rows)
+    widths = [max(map(_width, column)) for column in zip(*table, strict=True)]
+    lines = (
+        "  ".join(
+            cell + " " * (width - _width(cell)) for cell, width in zip(row, widths, strict=True)
+        )
+        for row in table
+    )
+    return "\n".join(f"  {line}".rstrip() for line in lines)
+
+
+def _width(text: str) -> int:
+    return sum(2 if unicodedata.east_asian_width(char) in "WF" else 1 for char in text)
+
+
+def number(value: float | None) -> str:
+    return (
+        "-"
+        if value is None
+        else f"{value:,.0f}"
+        if 1e4 <= abs(value) < 1e15
+        else f"{value:#.4g}".rstrip(".")
+    )
+
+
+def score_text(score: dict[str, Any]) -> str:
+    spread = score.get("spread") or {}
+
+    def ours(name: str) -> str:
+        return number(score[name]) + (
+            f" ± {spread[name]:.2g}" if spread.get(name) is not None else ""
+        )
+
+    rows = [
+        [label, ours(name), number(score["baseline"][name])]
+        for name, label in _METRICS.items()
+        if name in score
+    ]
+    text = f"Score, {score['method']}:\n" + aligned([["", "model", "always guessing"], *rows])
+    if "classes" not in score:
+        return text
+    classes = [
+        [label, number(each["precision"]), number(each["recall"]), f"{each['rows']:,}"]
+        for label, each in score["classes"].items()
+    ]
+    return text + "\n\n" + aligned([["class", "precision", "recall", "rows"], *classes])
+
+
+def columns_summary(encoder: Any) -> dict[str, dict[str, str]]:
+    """For each column, its kind and a few words on how it is treated."""
+    used = {
+        column.name: {"kind": column.kind, "detail": column.detail} for column in encoder.columns_
+    }
+    left_out = {
+        name: {"kind": "ignore", "detail": reason} for name, reason in encoder.ignored_.items()
+    }
+    return {name: (used | left_out)[name] for name in encoder.names_}
+
+
+def columns_text(columns: dict[str, dict[str, str]]) -> str:
+    """In a wide table, plain numbers are only counted."""
+    plain = [name for name, column in columns.items() if column == {"kind": "number", "detail": ""}]
+    hidden = set(plain) if len(columns) > _MOST_LISTED else set()
+    rows = [
+        [name, "left out" if column["kind"] == "ignore" else column["kind"], column["detail"]]
+        for name, column in columns.items()
+        if name not in hidden
+    ]
+    return "Columns:\n" + aligned(rows + [[f"{len(hidden):,} more", "number", ""]] * bool(hidden))

@@ -1,0 +1,174 @@
+import io
+import os
+import re
+import signal
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import onnx
+import pandas as pd
+import pytest
+from support import ROOT, problem
+
+from rosenblatt import MLPRegressor, Perceptron, TableClassifier, save
+
+CODES = pd.DataFrame(
+    {
+        "id": [f"{number:04}" for number in range(60)],
+        "code": ["007", "7", "x"] * 20,
+        "y": ["01", "1.0", "=1+1"] * 20,
+    }
+)
+
+
+@pytest.fixture
+def trained(command):
+    CODES.to_csv("data.csv", index=False)
+    command("train data.csv --target y --output m --model logistic")
+
+
+def as_frame(text):
+    return pd.read_csv(io.StringIO(text), dtype=str)
+
+
+def test_one_row_out_for_each_row_in_as_the_user_spelled_them(command, trained):
+    Path("new.csv").write_text("code,id\n007,0001\n7,=cmd()\n\n007,-5\n99,@a\n")
+    out = as_frame(command("predict m new.csv --keep id").out)
+    assert out.columns.tolist() == [
+        "id",
+        "prediction",
+        "probability_01",
+        "probability_1.0",
+        "probability_=1+1",
+    ]
+    assert out["id"].tolist() == ["0001", "'=cmd()", "-5", "'@a"]
+    assert out["prediction"].tolist()[:3] == ["01", "1.0", "01"]
+    np.testing.assert_allclose(out.iloc[:, 2:].astype(float).sum(axis=1), 1)
+    assert as_frame(command("predict m data.csv").out)["prediction"][2] == "'=1+1"
+    assert command("predict m data.csv --json").json[2]["prediction"] == "=1+1"
+
+
+def test_a_threshold(command):
+    Path("data.csv").write_text(command("sample").out)
+    command("train data.csv --target churned --output m --model logistic")
+    out = pd.read_csv(io.StringIO(command("predict m data.csv --threshold 0.2").out))
+    assert ((out["prediction"] == "yes") == (out["probability_yes"] >= 0.2)).all()
+    plain, eager = (
+        command(f"evaluate m data.csv --json {more}").json["score"]["classes"]["yes"]
+        for more in ("", "--threshold 0.2")
+    )
+    assert eager["recall"] > plain["recall"]
+    assert eager["precision"] < plain["precision"]
+
+
+def test_unknown_labels_are_not_scored_as_wrong(command, trained):
+    CODES.assign(y=CODES["y"].mask(CODES.index < 6, "other")).to_csv("some.csv", index=False)
+    done = command("evaluate m some.csv --json")
+    assert "6 row(s) of some.csv have labels unknown to the model: 'other'" in done.err
+    assert (done.json["score"]["accuracy"], done.json["score"]["rows"]) == (1, 54)
+    CODES.assign(y="other").to_csv("all.csv", index=False)
+    assert "unknown to the model" in command("evaluate m all.csv", status=1).err
+
+
+def test_a_file_with_no_header_may_lack_the_target(command):
+    X, y = problem()
+    pd.DataFrame(np.column_stack([y, X])).to_csv("data.csv", index=False, header=False)
+    pd.DataFrame(X).to_csv("new.csv", index=False, header=False)
+    command("train data.csv --target 0 --output m --model perceptron")
+    assert command("predict m new.csv").out == command("predict m data.csv").out
+
+
+def test_models_saved_from_python(command):
+    X, y = problem()
+    frame = pd.DataFrame(X).add_prefix("x")
+    frame.assign(y=y).to_csv("data.csv", index=False)
+    for model, rows in [
+        (Perceptron(), frame),
+        (MLPRegressor(), X),
+        (TableClassifier(model="logistic"), frame),
+        (TableClassifier(model="logistic"), X),
+    ]:
+        save(model.fit(rows, y), "m")
+        predicted = [
+            row["prediction"] for row in command("predict m data.csv --keep y --json").json
+        ]
+        np.testing.assert_allclose(predicted, model.predict(rows))
+        score = command("evaluate m data.csv --target y --json").json["score"]
+        assert score.get("accuracy", score.get("r2")) == pytest.approx(model.score(rows, y))
+        assert command("inspect m --json").json["estimator"] == type(model).__name__
+        command("export m --output m.onnx")
+        onnx.checker.check_model("m.onnx")
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ("train data.csv --target Y --output m", "no column 'Y'. Did you mean 'y'"),
+        ("train data.csv --target y --drop cod --output m", "Did you mean 'code'"),
+        ("train data.csv --target y --kind code=colour --output m", "'number', 'category'"),
+        ("train data.csv --target y --task regression --output m", "must be numbers"),
+        ("train data.csv --target y --output data.csv", "also an input"),
+        ("train data.csv --target y --output no/m", "folder does not exist"),
+        ("train absent.csv --target y --output m", "absent.csv: No such file"),
+        ("predict m data.csv --keep idd --output out", "Did you mean 'id'"),
+        ("predict m data.csv --threshold 0.5 --output out", "two classes"),
+        ("predict m data.csv --output /dev/full", "No space left"),
+        ("predict data.csv data.csv --output out", "not a Rosenblatt model"),
+        ("predict cut data.csv --output out", "truncated"),
+        ("export cut --output out", "truncated"),
+    ],
+)
+def test_a_failure_is_one_line_and_loses_nothing(command, trained, line, message):
+    Path("cut").write_bytes(Path("m").read_bytes()[:-5])
+    Path("out").write_text("earlier")
+    before = {path: path.read_bytes() for path in Path().iterdir()}
+    done = command(line, status=1)
+    assert re.match(f"rosenblatt: .*{message}", done.err.splitlines()[-1])
+    assert not done.out
+    assert {path: path.read_bytes() for path in Path().iterdir()} == before
+
+
+def test_too_many_classes(command):
+    pd.DataFrame({"x": np.arange(3000) % 7, "y": [f"c{number}" for number in range(3000)]}).to_csv(
+        "data.csv", index=False
+    )
+    assert "3,000 classes; the limit is 1,000" in command("train data.csv --target y", status=1).err
+
+
+def process(line, **options):
+    return subprocess.Popen(
+        [sys.executable, "-m", "rosenblatt", *line.split()],
+        stderr=subprocess.PIPE,
+        text=True,
+        **options,
+    )
+
+
+def test_ctrl_c_and_a_full_disk_in_a_real_process(command, trained):
+    before = Path("m").read_bytes()
+    with process("train data.csv --target y --output m --effort 1e6") as training:
+        while "fold 1" not in training.stderr.readline():
+            assert training.poll() is None
+        training.send_signal(signal.SIGINT)
+        assert (training.stderr.read(), training.wait()) == ("rosenblatt: interrupted\n", 130)
+    assert Path("m").read_bytes() == before
+    with (
+        Path("/dev/full").open("w") as full,
+        process("predict m data.csv", stdout=full) as predicting,
+    ):
+        assert predicting.stderr.read().splitlines()[1:] == [
+            "rosenblatt: standard output: No space left on device"
+        ]
+        assert predicting.wait() == 1
+
+
+@pytest.mark.parametrize("page", ["README.md", "docs/commands.md"])
+def test_the_documented_commands_run(command, page):
+    lines = re.findall(
+        r"^rosenblatt ([^>\n]*)(?:> (\S+))?$", (ROOT / page).read_text(), re.MULTILINE
+    )
+    assert len(lines) >= 4
+    for line, destination in lines:
+        Path(destination or os.devnull).write_text(command(line).out)
