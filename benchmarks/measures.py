@@ -1,5 +1,6 @@
 """Single measurements. Each runs in a worker process, and returns (seconds, training accuracy)."""
 
+import time
 import tracemalloc
 from concurrent.futures import ThreadPoolExecutor
 
@@ -56,7 +57,9 @@ def shared_cores(how, problem, n_jobs):
     model = contenders.estimator("rosenblatt", problem).set_params(n_jobs=n_jobs)
     if how == "grid":
         search = GridSearchCV(model, {"alpha": [0, 1e-3]}, cv=4, n_jobs=2, refit=False)
-        seconds = fastest(lambda: search.fit(X, y))
+        search.fit(X, y)
+        time.sleep(5)  # until both workers have started
+        seconds = fastest(lambda: search.fit(X, y), repeats=5)
         get_reusable_executor().shutdown()  # or this process waits for the idle workers
         return seconds, None
     with ThreadPoolExecutor(2) as pool:

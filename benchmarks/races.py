@@ -7,7 +7,7 @@ import tempfile
 from dataclasses import replace
 from typing import NamedTuple
 
-from benchmarks import measures
+from benchmarks import measures, tables
 from benchmarks.problems import (
     DENSE_PERCEPTRONS,
     LARGE,
@@ -196,6 +196,24 @@ def memory(_):
     return [Row(name, result, {}) for name, result in zip(work, results, strict=True)]
 
 
+def reading(_):
+    ours, theirs = (
+        apart([(tables.read_and_encode, library)])[0] for library in ("rosenblatt", "sklearn")
+    )
+    return [Row("A million rows of 12 columns", ours, {"pandas and `ColumnTransformer`": theirs})]
+
+
+def accuracy():
+    """Its own kind of table, already written out."""
+    entries = tables.real_tables()
+    tables.error_and_time("Rosenblatt", entries[0])  # so that the kernels are in the cache
+    results = {
+        name: apart([(tables.error_and_time, name, entry) for entry in entries[:1] + entries])[1:]
+        for name in ("Rosenblatt", "boosting", "scikit-learn's MLP")
+    }
+    return tables.accuracy_table(entries, results)
+
+
 RACES = {
     race.__name__: race
     for race in (
@@ -209,5 +227,6 @@ RACES = {
         growth,
         startup,
         memory,
+        reading,
     )
 }

@@ -22,7 +22,7 @@ def _time(seconds):
     return f"{seconds / size:.3g} {unit}"
 
 
-def _cells(name, row):
+def _cells(name, row, rows):
     if name == "memory":
         return {"Work": row.work, "Bytes a row": f"{max(0, row.ours[0]):.0f}"}
     cells = {"Work": row.work, "Rosenblatt": _time(row.ours[0])}
@@ -33,13 +33,15 @@ def _cells(name, row):
     if row.limit and name in WITH_MEAN:
         cells["Of the limit"] = f"{row.limit / row.ours[0]:.0%}"
     ours, theirs = row.ours[1], min(row.others.values())[1]
+    if all(each.ours[1] is None for each in rows):
+        return cells
     return cells | {
         "Accuracy, ours / fastest peer's": "" if ours is None else f"{ours:.3f} / {theirs:.3f}"
     }
 
 
 def table(name, rows):
-    cells = [_cells(name, row) for row in rows]
+    cells = [_cells(name, row, rows) for row in rows]
     lines = [
         list(cells[0]),
         ["---"] + ["---:"] * (len(cells[0]) - 1),

@@ -69,7 +69,7 @@ def error_and_time(name, entry):
         table.drop(columns=entry["target"]).rename(columns=str),
     )
     if name == "boosting":
-        X = X.astype({column: "category" for column in X.select_dtypes(exclude="number")})
+        X = X.astype(dict.fromkeys(X.select_dtypes(exclude="number"), "category"))
     is_classes, results = entry["task"] == "classification", []
     for quarter in range(3 if len(y) < 2000 else 1):
         held_out, start = np.arange(len(y)) % 4 == quarter, time.perf_counter()

@@ -30,7 +30,7 @@ def shop(rows=600, seed=0):
         "review": [f"{a} {b} was {word} {c}" for (a, b, c), word in zip(fillers, mood, strict=True)],
         "country": "NZ",
     })  # fmt: skip
-    effects = np.log(price) - 8, colour == "red", is_member, day.dayofweek >= 5, mood == "great"
+    effects = np.log(price) - 8, colour == "red", is_member, day.day_of_week >= 5, mood == "great"
     return frame, sum(2.0 * np.asarray(effect) for effect in effects)
 
 
@@ -43,13 +43,27 @@ def fitted_of_each_kind():
     )
     small = {"hidden_layer_sizes": (4,), "effort": 0.05, "random_state": 0}
     cases = {
-        "perceptron": (Perceptron(keep="average", shuffle=True, random_state=0), X, np.array(list("xyz"))[y]),
-        "mlp_classifier": (MLPClassifier((5, 5), "gelu", residual=True, class_weight={0: 2}, max_iter=9, random_state=0), named, y),
-        "mlp_regressor": (MLPRegressor((5,), early_stopping=True, max_iter=9, random_state=0), X.astype(np.float32), X[:, :2] * 50),
+        "perceptron": (
+            Perceptron(keep="average", shuffle=True, random_state=0),
+            X,
+            np.array(list("xyz"))[y],
+        ),
+        "mlp_classifier": (
+            MLPClassifier(
+                (5, 5), "gelu", residual=True, class_weight={0: 2}, max_iter=9, random_state=0
+            ),
+            named,
+            y,
+        ),
+        "mlp_regressor": (
+            MLPRegressor((5,), early_stopping=True, max_iter=9, random_state=0),
+            X.astype(np.float32),
+            X[:, :2] * 50,
+        ),
         "table_encoder": (TableEncoder(kinds={"country": "ignore"}), frame, label),
         "table_classifier": (TableClassifier(class_weight="balanced", **small), frame, label),
         "table_regressor": (TableRegressor(**small), frame, amount),
-    }  # fmt: skip
+    }
     return {
         name: (model.fit(rows, targets), rows, targets)
         for name, (model, rows, targets) in cases.items()

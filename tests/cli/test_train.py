@@ -142,7 +142,8 @@ def test_overruling(command):
     )
     reading = "--no-header --delimiter : --missing gap --date-format %d%m%Y"
     done = command(
-        f"train data.csv --target 7 {reading} --drop 5 --drop 3 --kind 8=category --output m --json --hidden 5,4 --effort low --seed 3 --class-weight big=2"
+        f"train data.csv --target 7 {reading} --drop 5 --drop 3 --kind 8=category --output m --json "
+        "--hidden 5,4 --effort low --seed 3 --class-weight big=2"
     )
     kinds = [column["kind"] for column in done.json["columns"].values()]
     assert kinds == [

@@ -2,6 +2,7 @@
 
 import gzip
 import json
+import unicodedata
 
 import numpy as np
 import pandas as pd
@@ -48,6 +49,8 @@ SAVINGS = {
     "day first": csv(date_format="%d.%m.%Y").encode(),
     "month first": csv(date_format="%m/%d/%y").encode(),
     "thousands": csv(float_format="{:,.2f}".format).encode(),
+    "decomposed Hangul": unicodedata.normalize("NFD", csv()).encode(),
+    "a row of totals": (csv() + f"Total,{FRAME['가격'].sum():.2f}" + "," * 7).encode(),
     "gzip": gzip.compress(csv().encode()),
 }
 
@@ -107,6 +110,10 @@ def test_parquet_and_workbooks(tmp_path):
             {"0": ["ham", "spam", "ham"], "1": ['"Hi', 'say "no" now', 'ok"s']},
         ),
         ('a,b\n1,"two\nlines, here"\n2,x\n', {"a": [1, 2], "b": ["two\nlines, here", "x"]}),
+        (
+            "a,b\n辣荡嚎败,\uff15\uff17\uff0e\uff15\n\x1b[32mZürich,12-\n",
+            {"a": ["辣荡嚎败", "\x1b[32mZürich"], "b": [57.5, -12]},
+        ),
         ("x\n1\n\n3\n\n", {"x": [1, np.nan, 3]}),
         ("a;b\n1.234,5;2\n7;3\n", {"a": [1234.5, 7], "b": [2, 3]}),
         ("a,b\n1,5\nlots,6\n2,7\n", {"a": ["1", "lots", "2"], "b": [5, 6, 7]}),

@@ -113,7 +113,7 @@ def test_any_scale_and_any_outlier_gives_bounded_features(scale):
         for each in (values, (values + 1e4) * scale)
     )
     np.testing.assert_allclose(scaled, plain, atol=1e-4)
-    assert abs(plain).max() <= 3.001
+    assert abs(plain).max() <= 6.001
 
 
 def test_rare_unseen_and_thousands_of_levels():

@@ -14,12 +14,8 @@ from rosenblatt import TableClassifier, TableRegressor
 
 (X, AMOUNT), (X_TEST, AMOUNT_TEST) = shop(1000), shop(500, seed=1)
 LABEL, LABEL_TEST = (np.where(each > 3, "high", "low") for each in (AMOUNT, AMOUNT_TEST))
-RANDOM = "weighted and repeated rows are shuffled and held out differently"
 EXCUSED = {
-    "check_sample_weight_equivalence_on_dense_data": RANDOM,
-    "check_estimators_partial_fit_n_features": "partial_fit only continues a fit, which fixes the encoding",
-    "check_n_features_in_after_fitting": "likewise",
-    "check_fit_score_takes_y": "likewise",
+    "check_sample_weight_equivalence_on_dense_data": "repeated rows change the bins and batches"
 }
 
 
@@ -82,7 +78,7 @@ def test_effort_and_sizes():
 
 def test_class_weights():
     rare, rare_test = (
-        each + np.random.default_rng(0).normal(0, 3, len(each)) > 9
+        each + np.random.default_rng(7).normal(0, 3, len(each)) > 9
         for each in (AMOUNT, AMOUNT_TEST)
     )
     plain, balanced = (
@@ -97,7 +93,7 @@ def test_class_weights():
 
 @pytest.mark.parametrize("model", ["mlp", "logistic", "perceptron"])
 def test_partial_fit_goes_on(model):
-    fitted = TableClassifier(model=model, effort="low", random_state=0).fit(X[:100], LABEL[:100])
+    fitted = TableClassifier(model=model, random_state=0).fit(X[:100], LABEL[:100])
     before = log_loss(LABEL_TEST, fitted.predict_proba(X_TEST))
     for _ in range(20):
         fitted.partial_fit(X, LABEL)

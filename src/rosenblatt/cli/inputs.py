@@ -36,7 +36,8 @@ def rows_with_a_target(table: Any, name: str, task: str | None) -> tuple[Any, Ta
     target = read_target(Frame(table)[name], task)
     if absent := int((~target.is_present).sum()):
         say(
-            f"Left out {absent:,} row(s) with no {name!r}, the first at row {target.is_present.argmin() + 1:,}."
+            f"Left out {absent:,} row(s) with no {name!r}, "
+            f"the first at row {target.is_present.argmin() + 1:,}."
         )
         table = table.filter(target.is_present)
     return table, target
@@ -58,14 +59,8 @@ def load_predictor(options: Namespace) -> Any:
 def read_for(model: Any, path: str, options: Namespace, also: Sequence[str] = ()) -> Any:
     """A table with the model's columns and those `also` named, read as its own file was."""
     asked, source = asked_reading(options), getattr(model, "source_", None)
-    needed = [
-        *(
-            model.kinds_
-            if isinstance(model, TableModel)
-            else getattr(model, "feature_names_in_", ())
-        ),
-        *also,
-    ]
+    names = getattr(model, "feature_names_in_", ())
+    needed = [*(model.kinds_ if len(names) and isinstance(model, TableModel) else names), *also]
     attempts, decimal = [asked], None
     if source:
         asked = replace(asked, missing=tuple(dict.fromkeys(source.asked.missing + asked.missing)))
@@ -104,7 +99,8 @@ def _named(table: Any, found: Reading, source: Any) -> Any:
         if table.num_columns == len(names):
             return table.rename_columns(list(names))
     raise ValueError(
-        f"The file has {table.num_columns} columns and no header, but the model's had {len(source.names)}, with the target."
+        f"The file has {table.num_columns} columns and no header, "
+        f"but the model's had {len(source.names)}, with the target."
     )
 
 
@@ -122,7 +118,8 @@ def rows_for(model: Any, table: Any, others: Sequence[str]) -> Any:
         assert parsed is not None
         if not np.isfinite(parsed.values).all():
             raise ValueError(
-                f"Row {np.isfinite(parsed.values).argmin() + 1} of column {name!r} is no number, which this model needs."
+                f"Row {np.isfinite(parsed.values).argmin() + 1} of column {name!r} "
+                "is no number, which this model needs."
             )
         columns[name] = parsed.values
     rows = pd.DataFrame(columns)
@@ -136,6 +133,7 @@ def _array_columns(model: Any, table: Any, others: Sequence[str]) -> Any:
         table = table.drop_columns(list(others))
     if table.num_columns != model.n_features_in_:
         raise ValueError(
-            f"The file has {table.num_columns} columns to predict from, but the model takes {model.n_features_in_}."
+            f"The file has {table.num_columns} columns to predict from, "
+            f"but the model takes {model.n_features_in_}."
         )
     return table

@@ -64,4 +64,4 @@ def _fail(message: str, status: int = 1) -> int:
 def _abandon_output() -> None:
     """Or Python would try to flush it again at exit, and print a traceback."""
     if sys.stdout is sys.__stdout__:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        os.dup2(os.open(os.devnull, os.O_WRONLY), 1)

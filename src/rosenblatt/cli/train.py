@@ -138,9 +138,9 @@ def _truth(options: Namespace, target: Target) -> tuple[list[str], Any]:
         raise ValueError(
             f"--class-weight names {strangers[0]!r}, but the classes are {classes.tolist()}."
         )
-    return classes.tolist(), class_numbers(target.values, classes, np.dtype(float))[:, 0].astype(
-        np.intp
-    )
+    return classes.tolist(), class_numbers(target.values, classes, np.dtype(np.float64))[
+        :, 0
+    ].astype(np.intp)
 
 
 def _held_out_score(

@@ -30,7 +30,7 @@ class Dialect(NamedTuple):
     def reader(self, lines: Iterable[str], strict: bool = False) -> Any:
         if self.delimiter == " ":
             lines = (line.replace("\t", " ").strip() for line in lines)
-        quoting = csv.QUOTE_MINIMAL if self.has_quotes else csv.QUOTE_NONE
+        quoting: Any = csv.QUOTE_MINIMAL if self.has_quotes else csv.QUOTE_NONE
         return csv.reader(
             lines, delimiter=self.delimiter, quoting=quoting, skipinitialspace=True, strict=strict
         )

@@ -34,7 +34,10 @@ def read_workbook(data: bytes, asked: Reading, known_names: Collection[str]) -> 
 
     try:
         workbook = CalamineWorkbook.from_filelike(io.BytesIO(data))
-        sheets = {name: workbook.get_sheet_by_name(name) for name in workbook.sheet_names}
+        sheets = {
+            name: workbook.get_sheet_by_name(name, load_merged_cells=False)
+            for name in workbook.sheet_names
+        }
     except CalamineError as error:
         raise ValueError(f"it is not a sound workbook: {error}") from None
     if asked.sheet is not None and asked.sheet not in sheets:

@@ -1,6 +1,7 @@
 """Find where a table starts in a grid of text, and whether it starts with names."""
 
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
 from itertools import islice, pairwise
@@ -95,10 +96,14 @@ def _names(header: Sequence[str], width: int, body: Grid) -> list[str]:
         cells.pop()
     if len(cells) != width:
         raise ValueError(f"the header has {len(cells)} names, but the rows have {width} cells")
-    names = [cell or f"Unnamed: {position}" for position, cell in enumerate(cells)]
+    names = [
+        unicodedata.normalize("NFC", cell) or f"Unnamed: {position}"
+        for position, cell in enumerate(cells)
+    ]
     if twice := [name for name, count in Counter(names).items() if count > 1]:
         raise ValueError(
-            f"two columns are named {twice[0]!r}. Rename one, or if the first row is data, pass header=False (--no-header)"
+            f"two columns are named {twice[0]!r}. Rename one, "
+            "or if the first row is data, pass header=False (--no-header)"
         )
     return names
 

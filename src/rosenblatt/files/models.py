@@ -44,8 +44,8 @@ def load(path: str | os.PathLike[str]) -> Any:
             tensors = (
                 {}
                 if version > FORMAT_VERSION
-                else {name: file.get_tensor(name) for name in file.keys()}
-            )  # noqa: SIM118
+                else {name: file.get_tensor(name) for name in file.offset_keys()}
+            )
     except (
         SafetensorError,
         KeyError,

@@ -188,7 +188,7 @@ def _number(column: Number, values: "Tensor") -> "Tensor":
     parts = []
     if column.knots:
         middles, widths = column.bins
-        parts.append(((scaled - middles) / widths).apply("Clip", -0.5, 0.5))
+        parts.append(((scaled - middles) / widths).apply("Clip", -0.5, 0.5) * column.ramp_height)
     if column.flags_gaps:
         parts.append(is_gap.cast(np.float32))
     return (scaled / (scaled * scaled / SOFT_LIMIT**2 + 1).apply("Sqrt")).apply(

@@ -19,6 +19,7 @@ class Reading:
     missing: tuple[str, ...] = ()  # spellings of a gap, besides the usual ones
     skipped: int = 0  # rows above the table
     blank: int = 0  # rows in it with nothing in them
+    has_totals: bool = False  # in a last row, which is skipped
 
     def __str__(self) -> str:
         parts = [
@@ -30,6 +31,7 @@ class Reading:
             self.header is not None and ("with a header" if self.header else "no header"),
             self.skipped and f"{self.skipped} row(s) above the table skipped",
             self.blank and f"{self.blank} blank row(s) skipped",
+            self.has_totals and "a last row of totals skipped",
             self.missing and f"{' and '.join(self.missing)} taken for gaps",
         ]
         return ", ".join(part for part in parts if isinstance(part, str))
@@ -49,4 +51,5 @@ class Source:
 
     @classmethod
     def from_record(cls, record: dict[str, Any]) -> "Source":
-        return cls(**record | {name: Reading(**record[name]) for name in ("asked", "found")})
+        readings: dict[str, Any] = {name: Reading(**record[name]) for name in ("asked", "found")}
+        return cls(**record | readings)

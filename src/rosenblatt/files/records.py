@@ -5,6 +5,7 @@ so restoring checks every shape and type that they rely on.
 """
 
 import dataclasses
+import typing
 from itertools import pairwise
 from typing import Any
 
@@ -21,7 +22,7 @@ from rosenblatt.estimators.mlp import MLP
 from rosenblatt.estimators.perceptron import Perceptron
 from rosenblatt.estimators.regressor import MLPRegressor
 from rosenblatt.files.reading import Source
-from rosenblatt.tables.columns import COLUMNS
+from rosenblatt.tables.columns import COLUMNS, Column
 from rosenblatt.tables.encoder import TableEncoder
 from rosenblatt.tables.estimators import TableClassifier, TableRegressor
 from rosenblatt.training.checks import check_settings
@@ -44,6 +45,7 @@ _ATTRIBUTES: dict[type, tuple[str, ...]] = {
     TableClassifier: (),
     TableRegressor: ("target_mean_", "target_spread_", "is_non_negative_"),
 }
+_MOST_FEATURES = 2**20  # from one column
 _COUNTERS = ("seed", "epoch", "step", "rows_seen", "schedule_start", "stale_epochs")
 _MEASURES = ("slowdown", "best_loss", "last_loss")
 
@@ -119,7 +121,11 @@ def restore(record: Record) -> Any:
             check_numbers(shares, model.classes_.shape, "balance", _dtype("float64")), float(total)
         )
     if isinstance(model, TableEncoder):
-        columns = [COLUMNS[column.pop("kind")](**column) for column in record["columns"]]
+        columns = [_restore_column(column) for column in record["columns"]]
+        _require(
+            bool(columns) and _are(str, *record["names"], *record["ignored"].values()),
+            "column names",
+        )
         model.adopt(
             list(record["names"]), bool(record["has_names"]), columns, dict(record["ignored"])
         )
@@ -128,9 +134,26 @@ def restore(record: Record) -> Any:
     else:
         (_restore_perceptron if isinstance(model, Perceptron) else _restore_network)(model, record)
         if record["names"] is not None:
+            _require(_are(str, *record["names"]), "column names")
             model.feature_names_in_ = np.array(record["names"], object)
             _require(model.feature_names_in_.shape == (model.n_features_in_,), "column names")
     return model
+
+
+def _restore_column(record: Record) -> Column:
+    column: Column = COLUMNS[record.pop("kind")](**record)
+    for field in dataclasses.fields(column):
+        value, items = getattr(column, field.name), typing.get_args(field.type)
+        is_sound = (
+            _are(tuple, value) and _are(items[0], *value) if items else _are(field.type, value)
+        )
+        _require(is_sound, "columns")
+    _require(0 < column.width <= _MOST_FEATURES, "columns")
+    return column
+
+
+def _are(kind: Any, *values: Any) -> bool:
+    return all(isinstance(value, kind) for value in values)
 
 
 def _restore_table(model: Any, record: Record) -> None:
@@ -147,6 +170,8 @@ def _restore_table(model: Any, record: Record) -> None:
         _require(
             len(getattr(network, "classes_", ())) == len(getattr(model, "classes_", ())), "classes"
         )
+    if isinstance(model, TableRegressor):
+        _require(_are(float, model.target_mean_, model.target_spread_), "targets")
     model._state = encoder, networks
     if record["source"] is not None:
         model.source_ = Source.from_record(record["source"])

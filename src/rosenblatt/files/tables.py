@@ -2,6 +2,7 @@
 
 import codecs
 import gzip
+import io
 import os
 import re
 import zlib
@@ -21,22 +22,12 @@ from rosenblatt.files.reading import Reading
 from rosenblatt.files.tidying import tidy
 from rosenblatt.tables.cells import Cells, Frame
 from rosenblatt.tables.kinds import find_kind
-from rosenblatt.training.memory import memory_limit
+from rosenblatt.training.memory import require_memory
 
 # Those that spreadsheets save in. Among all encodings, a few accents are too little to go on.
 _ENCODINGS = [
-    "ascii",
-    "utf_8",
-    "utf_16",
-    "utf_16_le",
-    "utf_16_be",
-    "utf_32",
-    "cp949",
-    "cp932",
-    "gb18030",
-    "cp1252",
-    "cp1251",
-]
+    "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp949", "cp932", "gb18030", "cp1252", "cp1251",
+]  # fmt: skip
 _WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _ARFF = re.compile(rb"^\s*@relation\s", re.IGNORECASE | re.MULTILINE)
 _SVMLIGHT = re.compile(
@@ -108,8 +99,10 @@ def read_cells(
         raise ValueError(f"The decimal mark must be '.' or ',', not {asked.decimal!r}.")
     if asked.delimiter is not None and (len(asked.delimiter) != 1 or asked.delimiter in '"\r\n'):
         raise ValueError(f"The delimiter must be one character, not {asked.delimiter!r}.")
+    stored = _contents(Path(path))
     try:
-        table, reading = tidy(*_parse(_contents(Path(path)), asked, known_names), usual_decimal)
+        data = _unzipped(stored)
+        table, reading = tidy(*_parse(data, asked, known_names), usual_decimal)
         if not len(table) or not table.num_columns:
             raise ValueError("it has no rows of data")
     except (
@@ -117,27 +110,30 @@ def read_cells(
         LookupError,
         EOFError,
         zlib.error,
-        gzip.BadGzipFile,
+        OSError,
         pa.ArrowException,
     ) as error:
         raise ValueError(f"Cannot read {os.fspath(path)}: {str(error).rstrip('.')}.") from None
     return table, reading
 
 
+def _check_size(size: int) -> None:
+    require_memory(4 * size, "Reading this table", "Use fewer rows.")
+
+
 def _contents(path: Path) -> bytes:
-    room = int(min(memory_limit() / 4, 2**60))
-    too_large = MemoryError(f"{path} holds more than {room / 1e9:.1f} GB, a quarter of the memory.")
-    if path.stat().st_size > room:
-        raise too_large
-    data = path.read_bytes()
+    _check_size(path.stat().st_size)
+    return path.read_bytes()
+
+
+def _unzipped(data: bytes) -> bytes:
     if not data.startswith(b"\x1f\x8b"):
         return data
     unpacked = bytearray()
-    with gzip.open(pa.BufferReader(data)) as stream:
+    with gzip.open(io.BytesIO(data)) as stream:
         while block := stream.read(2**24):
             unpacked += block
-            if len(unpacked) > room:
-                raise too_large
+            _check_size(len(unpacked))
     return bytes(unpacked)
 
 
@@ -156,20 +152,24 @@ def _parse(data: bytes, asked: Reading, known_names: Collection[str]) -> tuple[A
 
 
 def _as_utf8(data: bytes, encoding: str | None) -> tuple[bytes, str]:
+    # Only what is not UTF-8 is guessed at: a guess can prefer another reading even of sound UTF-8.
+    if encoding is None and b"\0" not in data[:4096] and _is_utf8(data):
+        return data.removeprefix(codecs.BOM_UTF8), "utf-8"
     if encoding is None:
         best = charset_normalizer.from_bytes(data, cp_isolation=_ENCODINGS, threshold=1.0).best()
         if best is None:
             raise ValueError(
-                "it is not text in an encoding that we know. If it is text, give its encoding (--encoding)"
+                "it is not text in an encoding that we know. Give its encoding (--encoding)"
             )
-        encoding = "utf-8" if best.encoding == "ascii" else best.encoding
+        encoding = best.encoding
     encoding = codecs.lookup(encoding).name
     try:
-        converted = (
-            data if data.isascii() and encoding == "utf-8" else data.decode(encoding).encode()
-        )
+        return data.decode(encoding).encode().removeprefix(codecs.BOM_UTF8), encoding
     except UnicodeError as error:
         raise ValueError(
             f"it is not {encoding} ({error}). Give its encoding (--encoding)"
         ) from None
-    return converted.removeprefix(codecs.BOM_UTF8), encoding
+
+
+def _is_utf8(data: bytes) -> bool:
+    return data.isascii() or len(data.decode(errors="ignore").encode()) == len(data)

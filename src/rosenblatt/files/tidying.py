@@ -1,4 +1,4 @@
-"""Undo what differs from one saving of a table to another: decimal commas, gap codes, blanks."""
+"""Undo what differs from one saving of a table to another: decimal commas, gap codes, blanks, totals."""
 
 import re
 from dataclasses import replace
@@ -17,6 +17,7 @@ def _number(digits: str) -> str:
     return rf"^[-+−($€£¥₩ ]*({digits})([eE][-+]?\d+)?[ \x{{a0}}%)$€£]*$"
 
 
+_TOTAL = re.compile(r"((grand )?totals?|sum|summe|합계|총계|合計|合计):?", re.IGNORECASE)
 _GROUPS = r"[1-9]\d{0,2}([.\x{a0}\x{202f} ]\d{3})+"
 _WITH_COMMA = _number(rf"({_GROUPS}|\d+)(,\d*)?|,\d+")
 _WITH_POINT = _number(r"([1-9]\d{0,2}(,\d{3})+|\d+)(\.\d*)?|\.\d+")
@@ -30,6 +31,8 @@ def tidy(table: Any, reading: Reading, usual_decimal: str | None) -> tuple[Any, 
         reading = replace(reading, blank=blank, decimal=decimal)
         if decimal == ",":
             table = pa.table(list(map(_with_points, table.columns)), table.column_names)
+        if _ends_in_totals(table):
+            table, reading = table[:-1], replace(reading, has_totals=True)
     if reading.missing:
         columns = zip(table.column_names, table.columns, strict=True)
         table = pa.table(
@@ -54,6 +57,17 @@ def _without_blanks(table: Any) -> tuple[Any, int]:
     unnamed = [name for name in table.column_names if re.fullmatch(r"Unnamed: \d+", name)]
     return table.drop_columns([name for name in unnamed if _is_empty(table[name]).all()]), len(
         blank
+    )
+
+
+def _ends_in_totals(table: Any) -> bool:
+    """Whether the last row calls itself a total, and holds a column's sum."""
+    last = [str(column[-1].as_py()).strip() for column in table.columns] if len(table) > 2 else []
+    if not any(map(_TOTAL.fullmatch, last)):
+        return False
+    columns = (read_numbers(Cells("", column)).values for column in table.columns)
+    return any(
+        each[-1] and np.isclose(np.nansum(each[:-1]), each[-1], rtol=1e-3) for each in columns
     )
 
 

@@ -61,7 +61,7 @@ def decode(value: Any, tensors: Tensors) -> Any:
         case "tensor":
             return tensors.pop(content).copy()
         case "labels":
-            return np.array(content, {"U": str, "O": object, "M": "datetime64"}[value["dtype"]])
+            return np.array(content, {"U": "str", "O": "object", "M": "datetime64"}[value["dtype"]])
         case "random_state":
             generator = np.random.RandomState()
             if not 0 <= content[2] <= len(content[1]):  # NumPy does not check the position

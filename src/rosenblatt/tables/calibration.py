@@ -8,7 +8,7 @@ from scipy.optimize import minimize_scalar
 from scipy.special import log_softmax
 
 from rosenblatt.engine.data import Matrix
-from rosenblatt.engine.network import Floats
+from rosenblatt.engine.network import Floats, Indices
 from rosenblatt.estimators.classifier import MLPClassifier
 from rosenblatt.estimators.perceptron import Perceptron
 from rosenblatt.tables.recipe import can_hold_out
@@ -31,8 +31,9 @@ def calibrated_perceptron(
         return model._fit_quietly(X, y, row_weights)
 
     # Confidence is judged on rows that a twin never saw: on its own rows, it is too sure.
-    held, twin_weights = np.flatnonzero(weights), weights.copy()
-    if can_hold_out(y, weights, _HELD_OUT, is_classes=True):
+    held: Indices = np.flatnonzero(weights)
+    twin_weights = weights.copy()
+    if can_hold_out(y, weights, is_classes=True):
         _, held = split_rows(y[:, None], weights, True, _HELD_OUT, seed)
         twin_weights[held] = 0
     nets = trained(twin_weights).net_input(X[held]).astype(float)

@@ -2,8 +2,9 @@
 
 import difflib
 import functools
+import unicodedata
 from collections.abc import Callable, Sequence
-from typing import Any, TypeVar
+from typing import Any, Literal, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -74,7 +75,7 @@ class Cells:
             raise ValueError(
                 f"Row {row + 1} of column {self.name!r} is longer than the limit of {LONGEST_CELL:,} bytes."
             )
-        return without(pc.utf8_trim_whitespace(text), GAPS)
+        return without(pc.utf8_trim_whitespace(normalised(text, "NFC")), GAPS)
 
     @functools.cached_property
     def distinct(self) -> tuple[Any, NDArray[np.int32]]:
@@ -87,6 +88,15 @@ class Cells:
         """Of each distinct text, and then of the gaps."""
         texts, positions = self.distinct
         return np.bincount(positions, minlength=len(texts) + 1)
+
+
+def normalised(text: Any, form: Literal["NFC", "NFKC"]) -> Any:
+    """Text in one Unicode form, since macOS and Windows store accents and Hangul differently."""
+    if pc.all(pc.string_is_ascii(text)).as_py() is not False:
+        return text
+    coded = text.dictionary_encode()
+    forms = [unicodedata.normalize(form, each) for each in coded.dictionary.to_pylist()]
+    return pa.array(forms, text.type).take(coded.indices)
 
 
 def without(text: Any, spellings: Sequence[str]) -> Any:
@@ -117,9 +127,11 @@ class Frame:
         if hasattr(X, "to_arrow") and self.has_names:
             X = X.to_arrow()
         if not isinstance(X, pa.Table | pd.DataFrame):
+            X = X if self.has_names or isinstance(X, list) else np.asarray(X)
             if not self.has_names and np.ndim(X) != 2:
                 raise ValueError(
-                    f"Expected a table with rows and columns, but got {np.ndim(X)} dimension(s). Reshape your data."
+                    f"Expected a table with rows and columns, "
+                    f"but got {np.ndim(X)} dimension(s). Reshape your data."
                 )
             X = pd.DataFrame(X)
         self._table = X
@@ -129,7 +141,8 @@ class Frame:
         )
         if not self.rows or not self.names:
             raise ValueError(
-                f"Found a table with {self.rows} sample(s) and {len(self.names)} feature(s) (shape=({self.rows}, {len(self.names)})) while a minimum of 1 is required."
+                f"Found a table with {self.rows} sample(s) and {len(self.names)} feature(s) "
+                f"(shape=({self.rows}, {len(self.names)})) while a minimum of 1 is required."
             )
 
     def rename(self, names: list[str]) -> None:

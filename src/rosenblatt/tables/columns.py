@@ -1,5 +1,6 @@
 """How each kind of column becomes features. A column is plain data, so that a file can hold it."""
 
+import math
 from dataclasses import dataclass
 from typing import Any, ClassVar, Self, TypeAlias
 
@@ -16,14 +17,30 @@ from rosenblatt.tables.kinds import Finding
 
 Numbers: TypeAlias = NDArray[np.float64]
 
-SOFT_LIMIT = 3.0  # no scaled number goes beyond this
+SOFT_LIMIT = 6.0  # no scaled number goes beyond this
 HARD_LIMIT = 1e6  # in scaled units, so that float32 can square it
-_MOST_BINS = 16
-_ROWS_PER_BIN = 250
+_MOST_BINS, _ROWS_PER_BIN = 32, 40
+_BINS_IN_A_TABLE = 640
+_ROWS_FOR_FULL_RAMPS = 3000
 _STATISTICS_ROWS = 100_000
 _MOST_LEVELS = 5000
 _MOST_BUCKETS = 4096
 _TEXT_LENGTH = 3.0
+
+
+def _scaled(values: Numbers, centre: float, spread: float) -> NDArray[np.float32]:
+    with np.errstate(over="ignore"):
+        return np.clip((values - centre) / spread, -HARD_LIMIT, HARD_LIMIT).astype(np.float32)
+
+
+def _edges(sample: Numbers, bins: int) -> Numbers:
+    """Quantiles, except that one very common value, such as 0, cannot use up the bins."""
+    values, counts = np.unique(sample, return_counts=True)
+    shares = counts.astype(float)
+    for _ in range(8):
+        shares = np.minimum(counts, shares.sum() / max(bins, 1))
+    middles = shares.cumsum() - shares / 2
+    return values[np.searchsorted(middles, np.linspace(middles[0], middles[-1], bins + 1))]
 
 
 @dataclass(frozen=True)
@@ -35,30 +52,33 @@ class Number:
     centre: float
     spread: float
     knots: tuple[float, ...]  # the bins' edges, in scaled units
+    ramp_height: float  # lower in a small table, which would overfit their detail
     flags_gaps: bool
     form: str = ""  # a number's unit, or a date's format
     strays: tuple[str, ...] = ()  # texts that training took for gaps
 
     @classmethod
-    def learn(cls, cells: Cells, finding: Finding) -> Self:
+    def learn(cls, cells: Cells, finding: Finding, columns: int) -> Self:
+        """`columns` is how many the table has, since they share an allowance of bins."""
         assert finding.parsed is not None
         values = finding.parsed.values
         finite = values[np.isfinite(values)]
-        sample = (
-            np.sort(finite[:: len(finite) // _STATISTICS_ROWS + 1]) if len(finite) else np.zeros(1)
-        )
-        low, centre, high = np.quantile(sample, [0.25, 0.5, 0.75])
-        whole_range = float(np.ptp(finite)) if len(finite) else 0
-        spread = float(high - low) or whole_range / 2 or 1.0
-        bins = min(_MOST_BINS, len(finite) // _ROWS_PER_BIN)
-        edges = np.quantile(sample, np.linspace(0, 1, bins + 1), method="nearest")
-        knots = np.unique(
-            np.clip((edges - centre) / spread, -HARD_LIMIT, HARD_LIMIT).astype(np.float32)
-        )
+        finite = finite if len(finite) else np.zeros(1)
+        sample = finite[:: len(finite) // _STATISTICS_ROWS + 1]
+        low, centre, high = np.quantile(sample, [0.25, 0.5, 0.75]).tolist()
+        spread = (high - low) / 2 or float(finite.max() / 4 - finite.min() / 4) or 1.0
+        bins = min(_MOST_BINS, len(finite) // _ROWS_PER_BIN, _BINS_IN_A_TABLE // columns)
+        knots = np.unique(_scaled(_edges(sample, bins), centre, spread))
         return cls(
-            cells.name, float(centre), spread, tuple(knots.tolist()) if len(knots) > 2 else (),
-            bool(np.isnan(values).any()), finding.form, tuple(sorted(finding.parsed.strays)[:1000]),
-        )  # fmt: skip
+            name=cells.name,
+            centre=centre,
+            spread=spread,
+            knots=tuple(knots.tolist()) if len(knots) > 2 else (),
+            ramp_height=min(1.0, math.sqrt(len(finite) / _ROWS_FOR_FULL_RAMPS)),
+            flags_gaps=bool(np.isnan(values).any()),
+            form=finding.form,
+            strays=tuple(sorted(finding.parsed.strays)[:1000]),
+        )
 
     @property
     def features(self) -> list[str]:
@@ -74,7 +94,7 @@ class Number:
         strays = ", ".join(map(repr, self.strays[:3])) + (", …" if len(self.strays) > 3 else "")
         notes = (
             self.form and f"as {self.form.strip()}",
-            self.flags_gaps and "has gaps",
+            "has gaps" * self.flags_gaps,
             strays and f"{strays} taken for gaps",
         )
         return "; ".join(filter(None, notes))
@@ -105,10 +125,7 @@ class Number:
     def write(self, values: Numbers, features: NDArray[np.float32]) -> None:
         """Fill in features × rows. A gap is given the centre."""
         is_gap = np.isnan(values)
-        with np.errstate(over="ignore"):
-            scaled = np.clip((values - self.centre) / self.spread, -HARD_LIMIT, HARD_LIMIT).astype(
-                np.float32
-            )
+        scaled = _scaled(values, self.centre, self.spread)
         scaled[is_gap] = 0
         features[0] = scaled / np.sqrt(1 + scaled * scaled / np.float32(SOFT_LIMIT**2))
         if self.knots:
@@ -116,6 +133,7 @@ class Number:
             np.subtract(scaled, middles[:, None], out=ramps)
             ramps /= widths[:, None]
             np.clip(ramps, -0.5, 0.5, out=ramps)
+            ramps *= self.ramp_height
         if self.flags_gaps:
             features[max(1, len(self.knots))] = is_gap
 
@@ -170,7 +188,7 @@ class Category:
     levels: tuple[str, ...]  # "" is the gap
 
     @classmethod
-    def learn(cls, cells: Cells, _: Finding) -> Self:
+    def learn(cls, cells: Cells, *_: Any) -> Self:
         texts, counts = [*cells.distinct[0].to_pylist(), ""], cells.counts
         fewest = 2 if len(texts) > 20 else 1
         common = sorted(
@@ -240,7 +258,7 @@ class Text:
     width: int  # the number of buckets
 
     @classmethod
-    def learn(cls, cells: Cells, _: Finding) -> Self:
+    def learn(cls, cells: Cells, *_: Any) -> Self:
         vocabulary = len(_words(cells.distinct[0][:_STATISTICS_ROWS])[1].unique())
         return cls(cells.name, min(_MOST_BUCKETS, 1 << max(4, (4 * vocabulary).bit_length())))
 

@@ -129,15 +129,13 @@ class TableEncoder(TransformerMixin, BaseEstimator):  # type: ignore[misc]
             )
             if not kind and (reason := uselessness(cells, finding, len(wanted) == 1)):
                 return None, reason
-            column = COLUMNS[finding.kind].learn(cells, finding)
+            column = COLUMNS[finding.kind].learn(cells, finding, len(wanted))
             return column, finding.parsed.values if finding.parsed else column.read(cells)
 
         results = dict(zip(wanted, frame.map(learn, wanted), strict=True))
         everything = {name: results.get(name, (None, "as asked")) for name in frame.names}
         ignored = {name: reason for name, (column, reason) in everything.items() if column is None}
-        used = [
-            (column, values) for column, values in results.values() if column and column.features
-        ]
+        used = [(column, values) for column, values in results.values() if column and column.width]
         if not used:
             reasons = ", ".join(
                 f"{name!r} ({reason})" for name, reason in list(ignored.items())[:8]
@@ -205,4 +203,4 @@ class TableEncoder(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         in_threads(fill, range(0, rows, _BLOCK_ROWS), thread_count(self.n_jobs, 20 * rows * width))
         return (
             sparse.hstack([sparse.csr_array(result), *indicators], "csr") if is_sparse else result
-        )  # type: ignore[no-any-return]
+        )

@@ -9,6 +9,7 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import NDArray
+from sklearn.base import is_classifier
 from sklearn.utils import Tags
 
 from rosenblatt.engine.data import Matrix
@@ -18,7 +19,7 @@ from rosenblatt.estimators.inputs import check_some_weight, check_targets, check
 from rosenblatt.estimators.mlp import MLP
 from rosenblatt.tables.cells import Frame
 from rosenblatt.tables.encoder import DATE_FORMAT, KINDS_BY_NAME, TableEncoder
-from rosenblatt.tables.recipe import EFFORTS, first_weights, recipe
+from rosenblatt.tables.recipe import EFFORTS, can_hold_out, recipe
 from rosenblatt.training.checks import (
     COUNT,
     JOBS,
@@ -127,18 +128,22 @@ class TableModel(Estimator):
                 kinds=self.kinds, date_format=self.date_format, n_jobs=self.n_jobs
             )
             features, seed = encoder.fit_transform(frame), self._seed()
-            targets, weights = self._encode(y, weights)
             if self.model == "mlp":
-                networks = self._ensemble(features, targets, weights, outputs, seed)
+                networks = self._ensemble(features, y, weights, outputs, seed)
             else:
-                networks = [self._linear_model(features, targets, weights, seed)]
+                networks = [self._linear_model(features, *self._encode(y, weights), seed)]
             for network in networks:
                 network.set_params(**_CONTINUING)
             self._state = encoder, networks
         return self
 
     def partial_fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
-        """Train a fitted model gently for one more epoch, on these rows. Its encoding stays."""
+        """Train gently for one more epoch, on these rows. The encoding stays as it is.
+
+        Before any fit, this is `fit`.
+        """
+        if not self.__sklearn_is_fitted__():
+            return self.fit(X, y, sample_weight)
         self._check_settings()
         encoder, networks = self.encoder_, copy.deepcopy(self.networks_)
         with self._all_or_nothing(is_fresh=False):
@@ -166,27 +171,28 @@ class TableModel(Estimator):
     def _ensemble(
         self, X: Matrix, y: NDArray[Any], weights: Floats | None, outputs: int, seed: int
     ) -> list[MLP]:
+        y, _ = self._encode(y, weights)
         sizes = self.hidden_layer_sizes
         hidden = None if sizes is None else tuple(np.atleast_1d(sizes).astype(int).tolist())
         effort = EFFORTS[self.effort] if isinstance(self.effort, str) else float(self.effort)
-        plan = recipe(X, y, weights, outputs, hidden, effort)
-        threads = (
-            thread_count(self.n_jobs, plan.work * plan.members) if plan.work < _SHORT_FIT else 1
-        )
-        widths = (X.shape[1], *plan.settings["hidden_layer_sizes"], outputs)
+        is_classes = is_classifier(self)
+        plan = recipe(X, outputs, is_classes, can_hold_out(y, weights, is_classes), hidden, effort)
+        work = plan.epoch_work * plan.epochs
+        threads = thread_count(self.n_jobs, work * plan.members) if work < _SHORT_FIT else 1
+        seeds = np.random.default_rng(seed).integers(2**63, size=plan.members).tolist()
 
-        def member(own_seed: int) -> MLP:
-            network = self._NETWORK_TYPE(
-                **plan.settings, initial_weights=first_weights(widths, own_seed), random_state=own_seed,
-                n_jobs=1 if threads > 1 else self.n_jobs,
-            )._fit_quietly(X, y, weights)  # fmt: skip
+        def trained(member: int) -> MLP:
+            settings = plan.settings(member, seeds[member])
+            network = self._NETWORK_TYPE(**settings, n_jobs=1 if threads > 1 else self.n_jobs)
+            network._fit_quietly(X, y, weights)
             if bar:
                 bar.update()
             return network
 
-        seeds = np.random.default_rng(seed).integers(2**63, size=plan.members).tolist()
         with self._progress_bar(plan.members) as bar:
-            return in_threads(member, seeds, threads)
+            scouts = in_threads(trained, range(min(plan.scouts, plan.members)), threads)
+            plan = plan.after_scouting([scout.best_epoch_ for scout in scouts])
+            return scouts + in_threads(trained, range(len(scouts), plan.members), threads)
 
     def _progress_bar(self, members: int) -> Any:
         if not (self.verbose and sys.stderr.isatty()):
@@ -211,6 +217,7 @@ class TableModel(Estimator):
 
 # A fitted network's settings, for partial_fit: its schedule is over, and its start is not needed.
 _CONTINUING = {
-    "solver": "adam", "learning_rate": "constant", "learning_rate_init": 0.0003, "warmup_fraction": 0.0,
-    "early_stopping": False, "validation_fraction": 0.1, "initial_weights": None, "alpha": 0.0, "n_jobs": None,
+    "solver": "adam", "learning_rate": "constant", "learning_rate_init": 0.0003,
+    "warmup_fraction": 0.0, "early_stopping": False, "validation_fraction": 0.1,
+    "initial_weights": None, "alpha": 0.0, "n_jobs": None,
 }  # fmt: skip

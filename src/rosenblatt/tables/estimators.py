@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -47,6 +47,19 @@ class TableClassifier(ClassifierMixin, HasClasses, TableModel):  # type: ignore[
 
     _NETWORK_TYPE = MLPClassifier
 
+    def partial_fit(self, X: Any, y: Any, sample_weight: Any = None, classes: Any = None) -> Self:
+        """Train gently for one more epoch, on these rows. The encoding stays as it is.
+
+        Before any fit, this is `fit`, and the rows must then hold all the `classes`.
+        """
+        is_fitted = self.__sklearn_is_fitted__()
+        known = self.classes_ if is_fitted else find_classes(np.ravel(y))
+        if classes is not None and set(np.ravel(classes).tolist()) != set(known.tolist()):
+            raise ValueError(
+                f"classes={classes!r} is not the same as those of the first rows, {known!r}."
+            )
+        return super().partial_fit(X, y, sample_weight)
+
     def predict_proba(self, X: Any) -> Floats:
         """The probability of each class in `classes_`."""
         probabilities = self._mean_of("predict_proba", X)
@@ -74,6 +87,18 @@ class TableClassifier(ClassifierMixin, HasClasses, TableModel):  # type: ignore[
         weights = self._row_weights(numbers, weights)
         check_some_weight(weights)
         return numbers[:, 0].astype(np.int16), weights
+
+    def _ensemble(
+        self, X: Matrix, y: NDArray[Any], weights: Floats | None, outputs: int, seed: int
+    ) -> list[MLP]:
+        # A network that can fit its rows exactly ignores their weights. At the optimum, a class's
+        # weight multiplies its odds, so that is done directly.
+        networks = super()._ensemble(X, y, weights, outputs, seed)
+        if (by_class := self._class_weights(np.empty((0, 1)), None, counts=False)) is not None:
+            shifts = np.log(np.maximum(by_class, 1e-30))
+            for network in networks:
+                network.intercepts_[-1] += shifts if outputs > 1 else shifts[1] - shifts[0]
+        return networks
 
     def _linear_model(self, X: Matrix, y: NDArray[Any], weights: Floats | None, seed: int) -> MLP:
         if self.model == "perceptron":

@@ -50,7 +50,8 @@ def _codes(column: Any) -> tuple[Indices, int]:
 
 def duplicate_groups(table: Any) -> tuple[Indices, float]:
     """A number that equal rows share, and how many different rows the columns' values could make."""
-    groups, count, possible = np.zeros(len(table), np.int64), 1, 1.0
+    groups: Indices = np.zeros(len(table), np.int64)
+    possible = 1.0
     for column in table.columns:
         codes, levels = _codes(column)
         possible *= levels

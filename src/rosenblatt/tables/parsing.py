@@ -2,6 +2,7 @@
 
 import functools
 import re
+import unicodedata
 from collections import Counter
 from datetime import datetime
 from itertools import product
@@ -13,7 +14,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from rosenblatt.tables.cells import Cells
+from rosenblatt.tables.cells import Cells, normalised
 
 # In a column of numbers or dates these are gaps too. Elsewhere they may be real values.
 _WEAK_GAPS = {
@@ -37,10 +38,12 @@ _GROUPED = r"^[+-]?[1-9]\d{0,2}([, '’\x{a0}\x{202f}]\d{3})+(\.\d*)?$"
 _WITH_UNIT = re.compile(r"[+-]?\d+(?:\.\d+)?( ?[^\W\d_]{1,4})")
 
 ISO = "ISO8601"
+_ORDERS = (("%m", "%d"), ("%d", "%m"))
 _DAYS = [
     *(f"%Y{mark}%m{mark}%d" for mark in ("-", "/", ".")),
-    *(f"{first}{mark}{second}{mark}{year}" for (first, second), mark, year in product((("%m", "%d"), ("%d", "%m")), "/.-", ("%Y", "%y"))),
-    "%d %b %Y", "%d %B %Y", "%d-%b-%Y", "%d-%b-%y", "%b %d, %Y", "%B %d, %Y", "%b %d %Y", "%Y. %m. %d.", "%Y년 %m월 %d일",
+    *(mark.join([*order, year]) for order, mark, year in product(_ORDERS, "/.-", ("%Y", "%y"))),
+    "%d %b %Y", "%d %B %Y", "%d-%b-%Y", "%d-%b-%y", "%b %d, %Y", "%B %d, %Y", "%b %d %Y",
+    "%Y. %m. %d.", "%Y년 %m월 %d일",
 ]  # fmt: skip
 _TIMES = ["", " %H:%M", " %H:%M:%S", " %I:%M %p", " %I:%M:%S %p", " %H시"]
 _LIKE_A_DATE = re.compile(
@@ -56,7 +59,7 @@ class Parsed(NamedTuple):
     @property
     def share(self) -> float:
         """Of the cells that are not gaps, those that were read."""
-        read = np.count_nonzero(~np.isnan(self.values))
+        read = int(np.count_nonzero(~np.isnan(self.values)))
         return float(read / max(1, read + self.stray_rows))
 
 
@@ -75,10 +78,11 @@ def _by_row(cells: Cells, values: NDArray[np.float64]) -> Parsed:
 
 def numbers_in(texts: Any, unit: str = "") -> NDArray[np.float64]:
     """NaN where a text is no number. Currency and percent signs, and grouping marks, are allowed."""
+    texts, unit = normalised(texts, "NFKC"), unicodedata.normalize("NFKC", unit)
     for pattern, replacement in (
         (f"[$€£¥₩%]|{re.escape(unit)}$" if unit else "[$€£¥₩%]", ""),
         (r"^\s+|\s+$", ""),
-        (r"^−|^\((.*)\)$", r"-\1"),
+        (r"^−|^\((.*)\)$|^(\d.*)-$", r"-\1\2"),
     ):
         texts = pc.replace_substring_regex(texts, pattern, replacement)
     ungrouped = pc.replace_substring_regex(texts, r"[^\d.+-]", "")

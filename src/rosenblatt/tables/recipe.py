@@ -1,6 +1,8 @@
 """The networks that a table gets, and how long each trains. docs/tables.md gives this in words."""
 
 import math
+import statistics
+from collections.abc import Sequence
 from itertools import pairwise
 from typing import Any, NamedTuple
 
@@ -10,92 +12,92 @@ from numpy.typing import NDArray
 from rosenblatt.engine.data import Matrix
 from rosenblatt.engine.network import Floats
 
-T = dict(
-    width=128,
-    members=6,
-    rate=0.004,
-    decay=0.05,
-    dropc=0.1,
-    dropr=0.0,
-    steps=3000,
-    epochs=150,
-    batch=128,
-    frac=0.15,
-    first=1.0,
-    beta2=0.95,
-    act="silu",
-    depth=2,
-    div=8,
-    patience=1.0,
-    warm=0.05,
-    alpha=0.0,
-)
 EFFORTS = {"low": 0.25, "normal": 1.0, "high": 4.0}
-_FEWEST_ROWS_TO_HOLD_OUT = 40
+
+_HIDDEN = (128, 128)
+# Members take these in turn: smooth and sharp networks err differently.
+_STYLES = (("silu", 0.015), ("relu", 0.01))
+_STEPS, _MOST_EPOCHS, _FEWEST_EPOCHS = 1600, 150, 3
+_USUAL_ROWS = 10_000  # beyond these, batches grow and there are more of them
+_SMALL_TABLE = 2000  # rows, below which members are cheap and their errors vary most
+_HELD_OUT, _MOST_HELD_OUT, _FEWEST_ROWS_TO_HOLD_OUT = 0.12, 20_000, 40
+_PRIOR = 0.1  # the L2 penalty, against the loss summed over all the rows
 
 
 class Recipe(NamedTuple):
     members: int
-    settings: dict[str, Any]
-    work: float  # multiply-adds to train one member
+    scouts: int  # the first members, which show how long the rest should train
+    epochs: int
+    widths: tuple[int, ...]
+    epoch_work: float  # multiply-adds
+    shared: dict[str, Any]
+
+    def settings(self, member: int, seed: int) -> dict[str, Any]:
+        activation, rate = _STYLES[member % len(_STYLES)]
+        return self.shared | {
+            "activation": activation,
+            "learning_rate_init": rate,
+            "max_iter": self.epochs,
+            "n_iter_no_change": max(2, int(0.4 * self.epochs)),
+            "initial_weights": _first_weights(self.widths, seed),
+            "random_state": seed,
+        }
+
+    def after_scouting(self, best_epochs: Sequence[int | None]) -> "Recipe":
+        """A noisy table overfits early. Its networks do better if the rate has fallen by then."""
+        enough = 2 * statistics.median(epoch or self.epochs for epoch in best_epochs)
+        return self._replace(epochs=int(min(self.epochs, max(enough, _FEWEST_EPOCHS))))
 
 
-def can_hold_out(
-    y: NDArray[Any], weights: Floats | None, fraction: float, is_classes: bool
-) -> bool:
+def can_hold_out(y: NDArray[Any], weights: Floats | None, is_classes: bool) -> bool:
     """Whether there are rows to spare for validation, once each class has kept one."""
     counted = y if weights is None else y[weights > 0]
-    spare = len(counted) - (len(np.unique(counted)) if is_classes else 0)
-    return spare >= _FEWEST_ROWS_TO_HOLD_OUT and spare * fraction >= 2
+    return len(counted) - (len(np.unique(counted)) if is_classes else 0) >= _FEWEST_ROWS_TO_HOLD_OUT
 
 
 def recipe(
     X: Matrix,
-    y: NDArray[Any],
-    weights: Floats | None,
     outputs: int,
+    is_classes: bool,
+    holds_out: bool,
     hidden: tuple[int, ...] | None,
     effort: float,
 ) -> Recipe:
-    rows, hidden = X.shape[0], (T["width"],) * T["depth"] if hidden is None else hidden
-    batch = int(np.clip(rows // T["div"], 16, T["batch"]))
-    steps = T["steps"] * math.sqrt(effort)
-    epochs = int(np.clip(round(steps * batch / rows), 2, T["epochs"] * math.sqrt(effort)))
-    is_classes = y.dtype.kind == "i"
-    stops_early = can_hold_out(y, weights, T["frac"], is_classes)
-    settings = {
-        "hidden_layer_sizes": hidden,
-        "activation": T["act"],
-        "alpha": T["alpha"],
+    """Effort goes half into more members, and half into longer training."""
+    rows, more = X.shape[0], math.sqrt(effort)
+    growth = max(1, rows / _USUAL_ROWS)
+    batch = int(np.clip(rows // 8, 16, min(128 * growth**0.3, 512)))
+    steps = _STEPS * growth**0.4 * more
+    epochs = max(_FEWEST_EPOCHS, round(min(steps * batch / rows, _MOST_EPOCHS * more)))
+    widths = (X.shape[1], *(_HIDDEN if hidden is None else hidden), outputs)
+    shared = {
+        "hidden_layer_sizes": widths[1:-1],
+        "alpha": _PRIOR * batch / rows,
         "batch_size": batch,
-        "max_iter": epochs,
-        "n_iter_no_change": max(1, int(epochs * T["patience"])),
         "tol": 0.0,
         "learning_rate": "cosine",
-        "learning_rate_init": T["rate"],
-        "warmup_fraction": T["warm"],
-        "beta_2": T["beta2"],
-        "weight_decay": T["decay"],
-        "dropout": T["dropc"] if is_classes else T["dropr"],
+        "warmup_fraction": 0.05,
+        "beta_2": 0.95,
+        "weight_decay": 0.05,
+        "dropout": 0.1 if is_classes else 0.0,
         "scale": False,
-    } | ({"early_stopping": True, "validation_fraction": T["frac"]} if stops_early else {})
-    sizes = [inputs * units for inputs, units in pairwise((X.shape[1], *hidden, outputs))]
-    return Recipe(
-        max(1, round(T["members"] * math.sqrt(effort))), settings, 3.0 * sum(sizes) * rows * epochs
-    )
+    }
+    if holds_out:
+        shared |= {
+            "early_stopping": True,
+            "validation_fraction": min(_HELD_OUT, _MOST_HELD_OUT / rows),
+        }
+    members, scouts = (12, 4) if rows < _SMALL_TABLE else (4, 2)
+    work = 3.0 * rows * sum(inputs * units for inputs, units in pairwise(widths))
+    return Recipe(2 * max(1, round(members * more / 2)), scouts, epochs, widths, work, shared)
 
 
-def first_weights(widths: tuple[int, ...], seed: int) -> tuple[list[Any], list[Any]]:
+def _first_weights(widths: tuple[int, ...], seed: int) -> tuple[list[Floats], list[Floats]]:
     """The last layer starts at zero, so that training sets out from the plain guess."""
-    generator = np.random.default_rng(seed)
-    bounds = [math.sqrt(6 / sum(shape)) for shape in pairwise(widths)]
-    bounds[0] *= T["first"]
-    bounds[-1] = 0
-    coefs = [
-        generator.uniform(-bound, bound, shape)
-        for bound, shape in zip(bounds, pairwise(widths), strict=True)
+    generator, shapes = np.random.default_rng(seed), list(pairwise(widths))
+    bounds = [*(math.sqrt(6 / sum(shape)) for shape in shapes[:-1]), 0]
+    layers = [
+        (generator.uniform(-bound, bound, shape), generator.uniform(-bound, bound, shape[1]))
+        for bound, shape in zip(bounds, shapes, strict=True)
     ]
-    return coefs, [
-        generator.uniform(-bound, bound, units)
-        for bound, units in zip(bounds, widths[1:], strict=True)
-    ]
+    return [weights for weights, _ in layers], [bias for _, bias in layers]

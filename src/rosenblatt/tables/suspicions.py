@@ -37,8 +37,8 @@ def suspicions(
         )
     return [
         *(
-            f"{' and '.join(map(repr, names))} {'gives' if len(names) == 1 else 'together give'} the target away. "
-            "If that will not be known when you predict, the score is too good: use --drop."
+            f"{' and '.join(map(repr, names))} {'gives' if len(names) == 1 else 'together give'} "
+            "the target away. If that will not be known when you predict, the score is too good: use --drop."
             for names in leaks
         ),
         *_gap_codes(numbers if is_classes else {target: truth} | numbers),
