@@ -42,24 +42,17 @@ def fitted_of_each_kind():
         np.where(amount > 3, "high", "low"),
     )
     small = {"hidden_layer_sizes": (4,), "effort": 0.05, "random_state": 0}
+    brief = {"max_iter": 9, "random_state": 0}
+    deep = MLPClassifier((5, 5), "gelu", residual=True, class_weight={0: 2})
+    stopped = MLPRegressor((5,), early_stopping=True)
     cases = {
         "perceptron": (
             Perceptron(keep="average", shuffle=True, random_state=0),
             X,
             np.array(list("xyz"))[y],
         ),
-        "mlp_classifier": (
-            MLPClassifier(
-                (5, 5), "gelu", residual=True, class_weight={0: 2}, max_iter=9, random_state=0
-            ),
-            named,
-            y,
-        ),
-        "mlp_regressor": (
-            MLPRegressor((5,), early_stopping=True, max_iter=9, random_state=0),
-            X.astype(np.float32),
-            X[:, :2] * 50,
-        ),
+        "mlp_classifier": (deep.set_params(**brief), named, y),
+        "mlp_regressor": (stopped.set_params(**brief), X.astype(np.float32), X[:, :2] * 50),
         "table_encoder": (TableEncoder(kinds={"country": "ignore"}), frame, label),
         "table_classifier": (TableClassifier(class_weight="balanced", **small), frame, label),
         "table_regressor": (TableRegressor(**small), frame, amount),

@@ -35,6 +35,8 @@ from rosenblatt.training.checks import check_settings
 
 def run(options: Namespace) -> None:
     check_destination(options.output, options.file, options.test)
+    if options.test:
+        Path(options.test).stat()  # better to miss it now than after training
     asked = asked_reading(options)
     table, found = read_cells(options.file, asked, [options.target])
     names = tuple(table.column_names)

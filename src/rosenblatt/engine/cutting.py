@@ -20,7 +20,7 @@ _FEWEST_CHUNKED_ROWS = 48
 _BLOCK_ROWS = 144  # enough to repay reading the weights, and few enough to stay in cache
 _LARGEST_POOLED_BATCH = 512
 _MOST_CHUNKS = 16
-_CHUNK_ROWS = 64
+_MEDIUM_NETWORK, _LARGE_NETWORK = 30_000, 200_000  # parameters
 # Tasks' slots lie this far apart, or one core's prefetching would steal the other's cache lines.
 _SLOT_GAP = 256
 
@@ -63,10 +63,12 @@ def cut_batch(network: Network, batch_size: int, threads: int) -> Cut:
     worthwhile = int(work // _TASK_WORK)
     if worthwhile < 2:
         return cut_rows(batch_size, 1)
-    is_heavy = size > 3 * batch_size * sum(network.widths[1:])
+    # Pooling also lets a large network use more cores than a batch has chunks.
+    is_heavy = size > min(3 * batch_size * sum(network.widths[1:]), _LARGE_NETWORK)
     if batch_size < _FEWEST_CHUNKED_ROWS or (batch_size <= _LARGEST_POOLED_BATCH and is_heavy):
         block = min(batch_size, _BLOCK_ROWS)
         return Cut(min(threads, worthwhile), block, batch_size, is_pooled=True, piece_slots=16)
+    chunk_rows = 48 if size > _MEDIUM_NETWORK else 64
     # Each chunk holds a whole gradient, so a huge network has few.
-    most = min(worthwhile, _MOST_CHUNKS, max(2, min(batch_size // _CHUNK_ROWS, 2**26 // size)))
+    most = min(worthwhile, _MOST_CHUNKS, max(2, min(batch_size // chunk_rows, 2**26 // size)))
     return cut_rows(batch_size, 1 << (min(most, batch_size).bit_length() - 1))

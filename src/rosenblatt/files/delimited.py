@@ -10,7 +10,6 @@ from itertools import islice
 from typing import Any, NamedTuple
 
 import pyarrow as pa
-import pyarrow.compute as pc
 from pyarrow import csv as arrow_csv
 
 from rosenblatt.files.header import Grid, Start, find_start, text_table, usual_width
@@ -132,10 +131,10 @@ def _read_quickly(data: bytes, offset: int, dialect: Dialect, names: list[str]) 
     except pa.ArrowInvalid:
         return None
     # A stray quote swallows the rows after it in silence, and leaves their line ends in a cell.
-    if has_quotes and any(
-        pc.any(pc.match_substring_regex(column, "[\r\n]")).as_py() for column in table.columns
-    ):
-        return None
+    if has_quotes and len(table):
+        lines = data.count(b"\n", offset) + (not data.endswith(b"\n"))
+        if len(table) != lines or any("\n" in column[-1].as_py() for column in table.columns):
+            return None
     return table
 
 

@@ -29,7 +29,7 @@ DATE_FORMAT = NONE | Allowed(
 )
 
 _MOST_DENSE_LEVELS = 400
-_BLOCK_ROWS = 4096
+_BLOCK_ROWS = 4112  # not a power of two, or transposing a block would thrash the cache
 
 
 @dataclass(repr=False, eq=False, kw_only=True)

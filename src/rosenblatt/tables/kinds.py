@@ -1,7 +1,7 @@
 """Decide what a column holds."""
 
 import re
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow.compute as pc
@@ -16,7 +16,6 @@ _MOSTLY = 0.9  # of a column must be read for the rest to count as strays
 _ID_NAME = re.compile(
     r"(^|[^A-Za-z])(?i:id|no|index|key|row|unnamed: 0)\.?$|[a-z](ID|Id)$|^(?i:id)[_ ]|번호$|^#?$"
 )
-_CODE = r"^0\d+$|^\d{16,}$"  # a leading zero, or more digits than a float keeps
 _ROWS_FOR_AN_ID = 20
 
 
@@ -52,10 +51,7 @@ def find_kind(cells: Cells, date_format: str | None = None) -> Finding:
     in_sample = parsing.read_numbers(Cells(cells.name, sample), unit)
     if in_sample.share > 0.5 or not in_sample.strays:
         numbers = parsing.read_numbers(cells, unit)
-        if (
-            _is_mostly_read(numbers)
-            and not pc.any(pc.match_substring_regex(present, _CODE)).as_py()
-        ):
+        if _is_mostly_read(numbers) and not _has_codes(present):
             return Finding("number", numbers, unit)
     elif found := parsing.find_date_format(cells, texts):
         dates = parsing.read_dates(cells, found)
@@ -66,6 +62,14 @@ def find_kind(cells: Cells, date_format: str | None = None) -> Finding:
     return Finding(
         "text" if (words >= 2 and is_varied) or (words >= 5 and distinct > 100) else "category"
     )
+
+
+def _has_codes(texts: Any) -> bool:
+    """Digits with a leading zero, or more of them than a float keeps."""
+    lengths = pc.binary_length(texts)
+    has_zero = pc.and_(pc.starts_with(texts, "0"), pc.greater(lengths, 1))
+    is_odd = pc.or_(has_zero, pc.greater(lengths, 15))
+    return bool(pc.any(pc.and_(is_odd, pc.ascii_is_decimal(texts))).as_py())
 
 
 def _is_mostly_read(parsed: parsing.Parsed) -> bool:
