@@ -80,6 +80,19 @@ def test_a_file_with_no_header_may_lack_the_target(command):
     assert command("predict m new.csv").out == command("predict m data.csv").out
 
 
+def test_a_decimal_mark_is_remembered_only_for_a_like_file(command):
+    Path("new.csv").write_text("x;z\n1,500;1\n")
+    frame = pd.DataFrame(
+        {"x": np.arange(30) / 8, "z": 1, "y": [f"{value / 4} kg" for value in range(30)]}
+    )
+    frame.to_csv("data.csv", index=False, sep=";", decimal=",")
+    command("train data.csv --target y --model linear --output m")
+    assert command("predict m new.csv --json").json[0]["prediction"] == pytest.approx(3, abs=0.1)
+    frame.to_csv("data.csv", index=False)
+    command("train data.csv --target y --model linear --output m")
+    assert "--decimal" in command("predict m new.csv", status=1).err
+
+
 def test_models_saved_from_python(command):
     X, y = problem()
     frame = pd.DataFrame(X).add_prefix("x")
@@ -111,6 +124,8 @@ def test_models_saved_from_python(command):
         ("train data.csv --target y --task regression --output m", "must be numbers"),
         ("train data.csv --target y --output data.csv", "also an input"),
         ("train data.csv --target y --output no/m", "folder does not exist"),
+        ("train data.csv --target id --output m", "different in nearly every row"),
+        ("train data.csv --target y --hidden 900000,900000 --output m", "GB of memory"),
         ("train absent.csv --target y --output m", "absent.csv: No such file"),
         ("predict m data.csv --keep idd --output out", "Did you mean 'id'"),
         ("predict m data.csv --threshold 0.5 --output out", "two classes"),

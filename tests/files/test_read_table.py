@@ -67,7 +67,7 @@ def read(tmp_path):
 
 
 def assert_is_the_frame(table):
-    pd.testing.assert_frame_equal(table, FRAME, check_dtype=False)
+    pd.testing.assert_frame_equal(table.mask(table.isna()), FRAME, check_dtype=False)
     assert [kind.kind for kind in table.dtypes] == [kind.kind for kind in FRAME.dtypes]
 
 

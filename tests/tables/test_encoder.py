@@ -46,6 +46,7 @@ def test_every_kind_is_found_and_the_useless_are_named():
         ([f"{day % 28 + 1}/3/2021" for day in range(120)], "date"),
         ([f"2021-03-{day % 28 + 1:02}T10:00:00+09:00" for day in range(120)], "date"),
         (pd.date_range("2020", periods=120, tz="Asia/Seoul"), "date"),
+        ([f"{minute // 6}:{minute % 6}0" for minute in range(120)], "date"),
         ([f"AB-{value}" for value in range(120)], "identifier"),
         (np.arange(120), "identifier"),
         (1900 + np.arange(120), "number"),

@@ -35,9 +35,11 @@ def report_reading(path: str, table: Any, found: Reading) -> None:
 def rows_with_a_target(table: Any, name: str, task: str | None) -> tuple[Any, Target]:
     target = read_target(Frame(table)[name], task)
     if absent := int((~target.is_present).sum()):
+        first = int(target.is_present.argmin())
+        spelling = str(table[name][first].as_py() or "").strip()
         say(
             f"Left out {absent:,} row(s) with no {name!r}, "
-            f"the first at row {target.is_present.argmin() + 1:,}."
+            f"the first at row {first + 1:,}{spelling and f', which has {spelling!r}'}."
         )
         table = table.filter(target.is_present)
     return table, target
@@ -61,7 +63,7 @@ def read_for(model: Any, path: str, options: Namespace, also: Sequence[str] = ()
     asked, source = asked_reading(options), getattr(model, "source_", None)
     names = getattr(model, "feature_names_in_", ())
     needed = [*(model.kinds_ if len(names) and isinstance(model, TableModel) else names), *also]
-    attempts, decimal = [asked], None
+    attempts, usual = [asked], None
     if source:
         asked = replace(asked, missing=tuple(dict.fromkeys(source.asked.missing + asked.missing)))
         header = source.found.header if asked.header is None else asked.header
@@ -70,14 +72,14 @@ def read_for(model: Any, path: str, options: Namespace, also: Sequence[str] = ()
             for name in ("encoding", "delimiter", "sheet")
         }
         # This file may have been saved another way. If what was remembered fails, it is judged afresh.
-        attempts, decimal = (
+        attempts, usual = (
             list(dict.fromkeys([replace(asked, header=header, **told), asked])),
-            source.found.decimal,
+            source.found,
         )
     errors = []
     for attempt in attempts:
         try:
-            table, found = read_cells(path, attempt, needed, decimal)
+            table, found = read_cells(path, attempt, needed, usual)
             table = _named(table, found, source)
             if absent := [name for name in needed if name not in table.column_names]:
                 raise ValueError(

@@ -1,6 +1,7 @@
 """Parse the command line, run a subcommand, and turn any failure into one line."""
 
 import argparse
+import functools
 import os
 import sys
 import warnings
@@ -36,7 +37,7 @@ def dispatch(words: Sequence[str] | None) -> None:
 def main(words: Sequence[str] | None = None) -> int:
     try:
         with warnings.catch_warnings():
-            warnings.showwarning = _show_warning
+            warnings.showwarning = functools.partial(_show_warning, set())
             dispatch(words)
     except KeyboardInterrupt:
         return _fail("interrupted", 130)
@@ -52,8 +53,10 @@ def main(words: Sequence[str] | None = None) -> int:
     return 0
 
 
-def _show_warning(message: Any, *_: Any, **__: Any) -> None:
-    print(f"Warning: {message}", file=sys.stderr)
+def _show_warning(shown: set[str], message: Any, *_: Any, **__: Any) -> None:
+    if str(message) not in shown:  # every fold would repeat it
+        shown.add(str(message))
+        print(f"Warning: {message}", file=sys.stderr)
 
 
 def _fail(message: str, status: int = 1) -> int:

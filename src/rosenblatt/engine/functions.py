@@ -20,7 +20,7 @@ from rosenblatt.engine.vector.values import (
 )
 
 
-def precision(value: Value) -> np.finfo[np.floating]:
+def precision(value: Value) -> "np.finfo[np.floating]":
     return np.finfo(np.float32 if value.element == FLOAT32 else np.float64)
 
 

@@ -41,11 +41,8 @@ def load(path: str | os.PathLike[str]) -> Any:
         with safetensors.safe_open(os.fspath(path), "numpy") as file:
             entry = json.loads((file.metadata() or {})[_KEY])
             version = int(entry["format_version"])
-            tensors = (
-                {}
-                if version > FORMAT_VERSION
-                else {name: file.get_tensor(name) for name in file.offset_keys()}
-            )
+            names = file.keys() if version <= FORMAT_VERSION else []
+            tensors = {name: file.get_tensor(name) for name in names}
     except (
         SafetensorError,
         KeyError,

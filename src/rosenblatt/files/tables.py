@@ -89,7 +89,7 @@ def read_cells(
     path: str | os.PathLike[str],
     asked: Reading,
     known_names: Collection[str] = (),
-    usual_decimal: str | None = None,
+    usual: Reading | None = None,
 ) -> tuple[Any, Reading]:
     """An Arrow table in which text is still text, and how it was read.
 
@@ -102,7 +102,7 @@ def read_cells(
     stored = _contents(Path(path))
     try:
         data = _unzipped(stored)
-        table, reading = tidy(*_parse(data, asked, known_names), usual_decimal)
+        table, reading = tidy(*_parse(data, asked, known_names), usual)
         if not len(table) or not table.num_columns:
             raise ValueError("it has no rows of data")
     except (

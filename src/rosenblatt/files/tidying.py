@@ -23,11 +23,15 @@ _WITH_COMMA = _number(rf"({_GROUPS}|\d+)(,\d*)?|,\d+")
 _WITH_POINT = _number(r"([1-9]\d{0,2}(,\d{3})+|\d+)(\.\d*)?|\.\d+")
 
 
-def tidy(table: Any, reading: Reading, usual_decimal: str | None) -> tuple[Any, Reading]:
-    """`usual_decimal` settles a file whose own numbers do not."""
+def tidy(table: Any, reading: Reading, usual: Reading | None) -> tuple[Any, Reading]:
+    """How a like file was read, `usual`, settles a decimal mark that this one's numbers do not."""
     if reading.format in ("text", "workbook"):
         table, blank = _without_blanks(table)
-        decimal = reading.decimal or _find_decimal(table, reading, usual_decimal)
+        decimal = reading.decimal or _find_decimal(
+            table,
+            reading,
+            usual.decimal if usual and usual.delimiter == reading.delimiter else None,
+        )
         reading = replace(reading, blank=blank, decimal=decimal)
         if decimal == ",":
             table = pa.table(list(map(_with_points, table.columns)), table.column_names)

@@ -48,6 +48,7 @@ _DAYS = [
 _TIMES = ["", " %H:%M", " %H:%M:%S", " %I:%M %p", " %I:%M:%S %p", " %H시"]
 _LIKE_A_DATE = re.compile(
     r"(\d{1,4}|[A-Za-z]{3,9})[-/. 년]{1,2}(\d{1,2}|[A-Za-z]{3,9})[-/., 월]{1,2}\d{1,4}(?!\d)"
+    r"|\d\d?:\d\d"
 )
 
 
@@ -148,7 +149,7 @@ def _formats_of(text: str) -> list[str]:
 
     # Most formats are ruled out by their punctuation, which is far quicker than trying them.
     marks = set(re.sub(r"[A-Za-z\d]", "", text))
-    formats = (day + time for day, time in product(_DAYS, _TIMES))
+    formats = [*(day + time for day, time in product(_DAYS, _TIMES)), *map(str.strip, _TIMES[1:])]
     return [form for form in formats if set(re.sub("%.", "", form)) == marks and fits(form)]
 
 

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from rosenblatt.engine.data import Matrix
 from rosenblatt.engine.network import Floats
+from rosenblatt.training.memory import require_memory
 
 EFFORTS = {"low": 0.25, "normal": 1.0, "high": 4.0}
 
@@ -88,8 +89,13 @@ def recipe(
             "validation_fraction": min(_HELD_OUT, _MOST_HELD_OUT / rows),
         }
     members, scouts = (12, 4) if rows < _SMALL_TABLE else (4, 2)
-    work = 3.0 * rows * sum(inputs * units for inputs, units in pairwise(widths))
-    return Recipe(2 * max(1, round(members * more / 2)), scouts, epochs, widths, work, shared)
+    members, size = 2 * max(1, round(members * more / 2)), sum(map(math.prod, pairwise(widths)))
+    require_memory(
+        (12 * members + 60) * size,
+        f"Training {members} networks of {widths} units",
+        "Make the hidden layers smaller.",
+    )
+    return Recipe(members, scouts, epochs, widths, 3.0 * rows * size, shared)
 
 
 def _first_weights(widths: tuple[int, ...], seed: int) -> tuple[list[Floats], list[Floats]]:

@@ -27,7 +27,7 @@ def read_target(cells: Cells, task: str | None) -> Target:
         raise ValueError(f"The target {cells.name!r} is empty in every row.")
     task, reason = (task, "as asked") if task else _choose_task(cells)
     if task == REGRESSION:
-        numbers = parsing.read_numbers(cells)
+        numbers = parsing.read_numbers(cells, parsing.common_unit(labels[:200].to_pylist()))
         if numbers.strays or cells.is_time or np.isinf(numbers.values).any():
             example = [*numbers.strays, "dates" if cells.is_time else "infinity"][0]
             raise ValueError(
@@ -48,7 +48,12 @@ def read_target(cells: Cells, task: str | None) -> Target:
 
 def _choose_task(cells: Cells) -> tuple[str, str]:
     finding, distinct = find_kind(cells), len(cells.distinct[0])
-    if finding.kind != "number" or finding.parsed is None or finding.form:
+    if finding.kind != "number" or finding.parsed is None:
+        if 20 <= distinct <= MOST_CLASSES and distinct > 0.9 * (len(cells) - cells.counts[-1]):
+            raise ValueError(
+                f"The target {cells.name!r} is not numbers, and is different in nearly every row, "
+                "so it has no classes to learn. --task overrules that."
+            )
         return CLASSIFICATION, f"it holds {distinct:,} labels"
     values = np.unique(finding.parsed.values[~np.isnan(finding.parsed.values)])
     is_whole = bool((values == np.floor(values)).all())
