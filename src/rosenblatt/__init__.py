@@ -7,6 +7,9 @@ if TYPE_CHECKING:
     from rosenblatt.estimators.classifier import MLPClassifier as MLPClassifier
     from rosenblatt.estimators.perceptron import Perceptron as Perceptron
     from rosenblatt.estimators.regressor import MLPRegressor as MLPRegressor
+    from rosenblatt.explain.gradients import check_gradients as check_gradients
+    from rosenblatt.explain.separation import separability as separability
+    from rosenblatt.explain.tracing import trace as trace
     from rosenblatt.files.models import load as load
     from rosenblatt.files.models import save as save
     from rosenblatt.files.onnx import to_onnx as to_onnx
@@ -27,15 +30,20 @@ _HOMES = {
     "TableClassifier": "tables.estimators",
     "TableEncoder": "tables.encoder",
     "TableRegressor": "tables.estimators",
+    "check_gradients": "explain.gradients",
     "load": "files.models",
     "read_table": "files.tables",
     "save": "files.models",
+    "separability": "explain.separation",
     "to_onnx": "files.onnx",
+    "trace": "explain.tracing",
 }
 __all__ = list(_HOMES)
 
 
 def __getattr__(name: str) -> Any:
+    if name == "plot":  # left out of __all__, since it needs Matplotlib
+        return import_module(f"{__name__}.plot")
     if name not in _HOMES:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
     globals()[name] = value = getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)

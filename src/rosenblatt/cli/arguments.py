@@ -104,6 +104,7 @@ def _train(command: argparse.ArgumentParser) -> None:
     add = command.add_argument
     add("--target", required=True, metavar="COLUMN", help="the column to predict")
     add("--output", metavar="MODEL", help="where to save the model")
+    add("--report", metavar="FILE.html", help="write a page of curves, errors and key columns")
     _json(command)
     add = command.add_argument_group("columns").add_argument
     add("--drop", action="append", default=[], metavar="COLUMN", help="leave it out (repeatable)")
@@ -182,12 +183,24 @@ def _export(command: argparse.ArgumentParser) -> None:
     _json(command)
 
 
+def _port(text: str) -> int:
+    if not (text.isdecimal() and int(text) < 2**16):
+        raise argparse.ArgumentTypeError(f"{text!r} should be a number from 0 to 65535")
+    return int(text)
+
+
+def _playground(command: argparse.ArgumentParser) -> None:
+    command.add_argument("--port", type=_port, help="(default: 1958, or if that is taken, any)")
+    command.add_argument("--no-browser", action="store_true", help="only print the address")
+
+
 COMMANDS: dict[str, tuple[str, Adder]] = {
     "train": ("learn to predict a column of a table, and score the result", _train),
     "predict": ("write a prediction for each row of a table, as CSV", _predict),
     "evaluate": ("score a model on a table that has the answers", _evaluate),
     "inspect": ("describe a model", _inspect),
     "export": ("write a model as ONNX", _export),
+    "playground": ("watch a perceptron or a network learn, in your browser", _playground),
     "sample": ("write a made-up table of customers to try these on", lambda _: None),
     "demo": ("go from AND to XOR, to handwritten digits, to a raw table", lambda _: None),
 }

@@ -19,6 +19,7 @@ from rosenblatt.cli.output import (
     score_text,
     show,
 )
+from rosenblatt.cli.report import Evidence, evidence_from, fold_importances, write_report
 from rosenblatt.estimators.labels import class_numbers, find_classes
 from rosenblatt.files.models import save
 from rosenblatt.files.reading import Source
@@ -35,6 +36,9 @@ from rosenblatt.training.checks import check_settings
 
 def run(options: Namespace) -> None:
     check_destination(options.output, options.file, options.test)
+    check_destination(options.report, options.file, options.test)
+    if options.report and Path(options.report).resolve() == Path(options.output or "").resolve():
+        raise ValueError(f"--report and --output both name {options.report}.")
     if options.test:
         Path(options.test).stat()  # better to miss it now than after training
     asked = asked_reading(options)
@@ -64,8 +68,8 @@ def run(options: Namespace) -> None:
     for warning in warnings:
         say(f"Warning: {warning}")
 
-    result = (
-        None
+    result, evidence = (
+        (None, Evidence())
         if options.test
         else _held_out_score(options, model, encoder, table, parsed, truth, labels)
     )
@@ -75,12 +79,10 @@ def run(options: Namespace) -> None:
         Path(options.file).name, options.target, names, len(table), asked, found, result
     )
     if options.test:
-        result = evaluate(
-            model,
-            read_for(model, options.test, options, [options.target]),
-            options.target,
-            options.test,
-        )
+        tested = read_for(model, options.test, options, [options.target])
+        result = evaluate(model, tested, options.target, options.test)
+        if options.report:
+            evidence = evidence_from(model, tested, options.target, options.seed)
         model.source_ = dataclasses.replace(model.source_, score=result)
     if options.output:
         save(model, options.output)
@@ -94,6 +96,8 @@ def run(options: Namespace) -> None:
         "rows_without_target": int((~target.is_present).sum()), "target": options.target, "task": target.task,
         "columns": columns, "warnings": warnings, "score": result, "model": options.output,
     }  # fmt: skip
+    if options.report:
+        write_report(options.report, model, evidence, summary)
     show(
         summary,
         score_text(result) if result else "There are too few rows for an honest score.",
@@ -153,9 +157,9 @@ def _held_out_score(
     parsed: Any,
     truth: Any,
     labels: list[str],
-) -> Score | None:
+) -> tuple[Score | None, Evidence]:
     if len(table) < holdout.FEWEST_ROWS:
-        return None
+        return None, Evidence()
     how, column = options.split or (None, None)
     cells = Frame(table)[column] if column else None
     if cells and how == "time":
@@ -169,6 +173,8 @@ def _held_out_score(
     def on_fold(number: int) -> None:
         say(f"Scoring: fold {number} of {len(split.held_out)}.")
 
-    return score(
-        holdout.held_out_answers(twin, parsed, truth, labels, split, on_fold), labels, split.method
-    )
+    answers, ranking = holdout.held_out_answers(twin, parsed, truth, labels, split, on_fold), []
+    if options.report:
+        y = np.array(labels, object)[truth] if labels else truth
+        ranking = fold_importances(twin, parsed, y, split.held_out[0], options.seed)
+    return score(answers, labels, split.method), Evidence(answers, ranking)

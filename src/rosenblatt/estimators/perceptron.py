@@ -148,39 +148,35 @@ class Perceptron(ClassifierMixin, PerceptronModel):  # type: ignore[misc]
         return self
 
     def _fit(self, given: tuple[Any, ...], is_partial: bool, classes: Any = None) -> None:
-        X, y, sample_weight = given
         self._check_settings()
         earlier = self._current_state() if is_partial and self.__sklearn_is_fitted__() else None
         with self._all_or_nothing(is_fresh=earlier is None):
-            rows = check_rows(self, X, reset=earlier is None)
-            dtype = earlier.weights.dtype if earlier else rows.dtype
-            check_finite(rows, "X", dtype)
-            labels = check_targets(self, y, rows.shape[0])
-            if labels.ndim > 1:
-                raise ValueError(f"y should be a 1d array of labels, but has shape {labels.shape}.")
-            if earlier is None:
-                self._adopt_classes(
-                    self._two_or_more(
-                        find_classes(labels if classes is None else np.ravel(classes))
-                    )
-                )
-            numbers = class_numbers(labels, self.classes_, dtype)
-            weights = check_weights(sample_weight, len(labels))
-            check_some_weight(weights)
-            state = (earlier or self._first_state(dtype)).prepared(self.keep, sparse.issparse(rows))
-            state.seed = self._seed(state.seed)
-            rule = self._rule(self._class_weights(numbers, weights), state)
-            data, epochs = (
-                as_examples(
-                    rows,
-                    dtype,
-                    numbers,
-                    weights,
-                    None if weights is None or weights.all() else np.flatnonzero(weights),
-                ),
-                1 if is_partial else int(self.n_iter),
+            epochs = 1 if is_partial else int(self.n_iter)
+            self._train(*self._prepare(given, earlier, classes), epochs, given)
+
+    def _prepare(
+        self, given: tuple[Any, ...], earlier: PerceptronState | None, classes: Any = None
+    ) -> tuple[PerceptronState, Matrix, Examples, Rule]:
+        """A state to train, the checked rows, and those and the rule as the engine takes them."""
+        X, y, sample_weight = given
+        rows = check_rows(self, X, reset=earlier is None)
+        dtype = earlier.weights.dtype if earlier else rows.dtype
+        check_finite(rows, "X", dtype)
+        labels = check_targets(self, y, rows.shape[0])
+        if labels.ndim > 1:
+            raise ValueError(f"y should be a 1d array of labels, but has shape {labels.shape}.")
+        if earlier is None:
+            self._adopt_classes(
+                self._two_or_more(find_classes(labels if classes is None else np.ravel(classes)))
             )
-            self._train(state, rows, data, rule, epochs, given)
+        numbers = class_numbers(labels, self.classes_, dtype)
+        weights = check_weights(sample_weight, len(labels))
+        check_some_weight(weights)
+        state = (earlier or self._first_state(dtype)).prepared(self.keep, sparse.issparse(rows))
+        state.seed = self._seed(state.seed)
+        rule = self._rule(self._class_weights(numbers, weights), state)
+        visited = None if weights is None or weights.all() else np.flatnonzero(weights)
+        return state, rows, as_examples(rows, dtype, numbers, weights, visited), rule
 
     @with_callbacks  # type: ignore[untyped-decorator]
     def _train(

@@ -2,6 +2,8 @@
 
 import functools
 import math
+from collections.abc import Callable
+from contextvars import ContextVar
 
 import numpy as np
 
@@ -18,6 +20,9 @@ from rosenblatt.training.validation import judge
 _AUTO_BATCH_SIZE = 200
 _EXPLOSION = 1e6  # a loss this many times its earlier self is not coming back
 _NEW_OBJECTIVE = 1.1  # a continued fit whose loss jumps by this factor is on other data
+
+# A trace puts a stepper here that takes notes, and so watches a real fit.
+STEPPER: ContextVar[Callable[..., Stepper]] = ContextVar("stepper", default=Stepper)
 
 
 def train(
@@ -46,7 +51,7 @@ def train(
     rule, shuffle = _rule(settings, state), bool(settings.shuffle)
     watch = _Watch(state, settings, history, validation, is_partial)
     try:
-        with Stepper(
+        with STEPPER.get()(
             state, data, rule, min(size, data.size), shuffle, epochs, settings.n_jobs
         ) as stepper:
             rates = functools.partial(schedule.rates, settings, state, data.size, stepper.batches)

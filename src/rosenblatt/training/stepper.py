@@ -22,6 +22,8 @@ _MOST_LOSS_SLOTS = 2**16
 class Stepper(Crew):
     """The working memory and threads that take a state through some data."""
 
+    _plan_for = staticmethod(training_plan)
+
     def __init__(
         self,
         state: State,
@@ -43,7 +45,7 @@ class Stepper(Crew):
         self._steps_per_call = max(1, int(CALL_WORK // step_work))
 
         keeps_gradient = rule.optimiser == MEASURE or rule.max_grad_norm > 0
-        self._plan = plan = training_plan(
+        self._plan = plan = self._plan_for(
             network, batch_size, entries is not None, threads, keeps_gradient
         )
         self._slots = plan.cut.slots + len(plan.pieces) * plan.cut.piece_slots

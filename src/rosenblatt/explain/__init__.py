@@ -1,0 +1,1 @@
+"""Seeing inside: traces, separability, gradient checks, plots and the report."""

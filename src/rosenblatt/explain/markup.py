@@ -1,0 +1,35 @@
+"""Build HTML and SVG as trees, in which users' text can only ever be text."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any
+from xml.etree.ElementTree import Element, tostring
+
+
+def tag(name: str, /, *children: Element | str, **attributes: Any) -> Element:
+    """In an attribute's name, `_` stands for `-`, and is dropped from the end."""
+    element = Element(
+        name, {key.rstrip("_").replace("_", "-"): str(value) for key, value in attributes.items()}
+    )
+    for child in children:
+        if not isinstance(child, str):
+            element.append(child)
+        elif len(element):
+            element[-1].tail = (element[-1].tail or "") + child
+        else:
+            element.text = (element.text or "") + child
+    return element
+
+
+def table(
+    header: Sequence[str], rows: Iterable[Sequence[Element | str]], **attributes: Any
+) -> Element:
+    return tag(
+        "table",
+        tag("thead", tag("tr", *(tag("th", name, scope="col") for name in header))),
+        tag("tbody", *(tag("tr", *(tag("td", cell) for cell in row)) for row in rows)),
+        **attributes,
+    )
+
+
+def html(element: Element) -> str:
+    return tostring(element, encoding="unicode", method="html")

@@ -1,0 +1,91 @@
+"""The network, with its weights."""
+
+from itertools import product
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.collections import LineCollection
+from matplotlib.lines import Line2D
+
+from rosenblatt.engine.network import Floats
+from rosenblatt.estimators.mlp import MLP
+from rosenblatt.estimators.perceptron import Perceptron
+from rosenblatt.explain.colours import BLUE, ORANGE
+from rosenblatt.explain.copies import require
+from rosenblatt.explain.display import number
+from rosenblatt.explain.plots.style import as_written, axes, input_names
+
+_MOST_LABELLED = 12  # weights in a layer
+_CENTRED: Any = {"ha": "center", "va": "center", "fontsize": 8}
+
+
+def network(model: Perceptron | MLP, *, most_units: int = 16, ax: Axes | None = None) -> Axes:
+    """A fitted model's units and weights: blue if positive, and thicker if larger in their layer.
+
+    A small network has its weights on the lines and its biases in the units. Of a wide layer, the
+    first `most_units` are drawn.
+    """
+    require(model, "plot.network")
+    if most_units < 1:
+        raise ValueError(f"most_units must be at least 1, not {most_units}.")
+    if isinstance(model, Perceptron):
+        layers = [(model.coef_.T, model.intercept_)]
+    else:
+        layers = list(zip(model.coefs_, model.intercepts_, strict=True))
+    widths = [len(layers[0][0]), *(len(bias) for _, bias in layers)]
+    counts = [min(width, most_units) for width in widths]
+    heights = [((count - 1) / 2 - np.arange(count)) / max(count, 3) for count in counts]
+    is_small = len(layers) <= 3 and all(weights.size <= _MOST_LABELLED for weights, _ in layers)
+    size = 30 if is_small else min(22, 170 / max(*counts, len(layers)))
+    ax = axes(ax)
+    for column, (weights, bias) in enumerate(layers):
+        _connect(ax, column, weights[:most_units, :most_units], heights, is_small)
+        for height, value in zip(heights[column + 1], bias, strict=False) if is_small else ():
+            ax.text(column + 1, height, number(value, 2), color="black", zorder=4, **_CENTRED)
+    for column, ys in enumerate(heights):
+        ax.scatter([column] * len(ys), ys, s=size**2, c="white", edgecolors="0.3", zorder=3)
+    outputs = model.classes_.tolist()[-widths[-1] :] if hasattr(model, "classes_") else ()
+    for column, names, side in ((0, input_names(model), -1), (len(layers), outputs, 1)):
+        for height, name in zip(heights[column], names, strict=False):
+            ax.annotate(
+                str(name), (column, height), (side * (size / 2 + 4), 0), textcoords="offset points",
+                ha="left" if side > 0 else "right", va="center", fontsize=9, **as_written(),
+            )  # fmt: skip
+    titles = ["inputs", *(f"layer {index}" for index in range(1, len(layers))), "output"]
+    captions = [
+        title + f"\n{count} of {width}" * (count < width)
+        for title, count, width in zip(titles, counts, widths, strict=True)
+    ]
+    ax.set_xticks(range(len(widths)), captions)
+    ax.set(
+        xlim=(-0.15 * len(layers), 1.15 * len(layers)),
+        ylim=(-0.52, 0.52),
+        yticks=[],
+        frame_on=False,
+    )
+    ax.tick_params(length=0)
+    keys = [
+        Line2D([], [], color=BLUE, label="positive"),
+        Line2D([], [], color=ORANGE, label="negative"),
+    ]
+    ax.legend(handles=keys, loc="lower center", bbox_to_anchor=(0.5, 0.97), ncols=2, frameon=False)
+    return ax
+
+
+def _connect(ax: Axes, column: int, weights: Floats, heights: list[Floats], is_small: bool) -> None:
+    pairs, values = list(product(heights[column], heights[column + 1])), weights.ravel()
+    sizes = abs(values) / (abs(values).max() or 1)
+    lines = LineCollection(
+        [[(column, start), (column + 1, end)] for start, end in pairs],
+        colors=[BLUE if value > 0 else ORANGE if value < 0 else "grey" for value in values],
+        linewidths=0.2 + sizes * min(4, 25 / len(values) ** 0.5),
+    )
+    lines.set_alpha((0.25 + 0.7 * sizes).tolist())
+    ax.add_collection(lines)
+    along = 0.7 if weights.shape[1] > weights.shape[0] else 0.3  # where the lines are further apart
+    for (start, end), value in zip(pairs, values.tolist(), strict=True) if is_small else ():
+        box = {"boxstyle": "round,pad=0.15", "facecolor": ax.get_facecolor(), "edgecolor": "none"}
+        ax.text(
+            column + along, start + (end - start) * along, number(value, 3), bbox=box, **_CENTRED
+        )

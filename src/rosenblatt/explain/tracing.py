@@ -1,0 +1,169 @@
+"""Training one step at a time, as a table."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from typing import TYPE_CHECKING, Any, overload
+
+import numpy as np
+
+from rosenblatt.estimators.mlp import MLP
+from rosenblatt.estimators.perceptron import Perceptron
+from rosenblatt.explain.copies import copy_to_fit, require
+from rosenblatt.explain.display import Tabulated, numbers
+from rosenblatt.explain.network_steps import NetworkStep, listening
+from rosenblatt.explain.perceptron_steps import PerceptronStep, perceptron_steps
+from rosenblatt.training.checks import COUNT
+from rosenblatt.training.history import DivergenceError
+from rosenblatt.training.state import State
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+_MOST_NUMBERS = 25_000_000
+_STEP_OVERHEAD = 100  # Python's own objects, in numbers' worth of memory
+_MOST_LINES = 60
+
+
+class Trace(Tabulated, Sequence[Any]):
+    """A sequence of steps. A slice is a shorter trace, so `trace[:4]` shows the first four.
+
+    `model` is a fitted copy of the model, or None if the trace ended before the fit did.
+    """
+
+    def __init__(self, steps: list[Any], model: Any, notes: Sequence[str] = ()) -> None:
+        self._steps, self.model, self._notes = steps, model, notes
+
+    def __len__(self) -> int:
+        return len(self._steps)
+
+    @overload
+    def __getitem__(self, index: int) -> Any: ...
+    @overload
+    def __getitem__(self, index: slice) -> "Trace": ...
+    def __getitem__(self, index: int | slice) -> Any:
+        if isinstance(index, slice):
+            return Trace(self._steps[index], self.model, self._notes)
+        return self._steps[index]
+
+    def to_frame(self) -> "pd.DataFrame":
+        """A row for each step, or for each layer of each step, with nothing rounded."""
+        import pandas as pd  # noqa: PLC0415 (slow to import, and only needed here)
+
+        return pd.DataFrame([record for step in self for record in _records(step)])
+
+    def _table(self) -> tuple[Sequence[str], Sequence[Sequence[str]], Sequence[str]]:
+        if not self._steps:
+            return ["no steps"], [], self._notes
+        header = list(next(_shown(self[0])))
+        each_end = max(1, _MOST_LINES // len(list(_shown(self[0]))) // 2)
+        if len(self) <= 2 * each_end:
+            return header, _lines(self), self._notes
+        rows = [*_lines(self[:each_end]), ["…"] * len(header), *_lines(self[-each_end:])]
+        return header, rows, [f"{len(self):,} steps. Slice the trace to see others.", *self._notes]
+
+
+def _records(step: PerceptronStep | NetworkStep) -> Iterator[dict[str, Any]]:
+    if isinstance(step, PerceptronStep):
+        yield step._asdict()
+        return
+    shared = {"epoch": step.epoch, "rows": step.rows, "rate": step.rate, "loss": step.loss}
+    for number, layer in enumerate(step.layers, start=1):
+        yield shared | {"layer": number} | layer._asdict()
+
+
+def _shown(step: PerceptronStep | NetworkStep) -> Iterator[dict[str, str]]:
+    if isinstance(step, PerceptronStep):
+        cells = {name.replace("_", " "): numbers(value) for name, value in step._asdict().items()}
+        yield cells | {"epoch": str(step.epoch), "row": str(step.row)}
+        return
+    rows = str(step.rows[0]) if len(step.rows) == 1 else f"{len(step.rows)} rows"
+    shared = {"epoch": str(step.epoch), "batch": rows, "loss": numbers(step.loss)}
+    for number, layer in enumerate(step.layers, start=1):
+        yield (shared if number == 1 else dict.fromkeys(shared, "")) | {
+            "layer": str(number),
+            "activations": numbers(layer.activations, 3),
+            "deltas": numbers(layer.deltas, 3),
+            "weight gradient": numbers(layer.weight_gradient, 3),
+            "bias gradient": numbers(layer.bias_gradient, 3),
+        }
+
+
+def _lines(steps: Sequence[Any]) -> list[list[str]]:
+    return [list(line.values()) for step in steps for line in _shown(step)]
+
+
+class _Enough(Exception):
+    """Ends the fit, once the trace has as many steps as were asked for."""
+
+
+class _Notebook:
+    def __init__(self, most_steps: int | None) -> None:
+        self.steps: list[Any] = []
+        self._most_steps, self._numbers = most_steps, 0
+
+    def add(self, step: PerceptronStep | NetworkStep, _: State | None = None) -> None:
+        if len(self.steps) == self._most_steps:
+            raise _Enough
+        for record in _records(step):
+            self._numbers += _STEP_OVERHEAD + sum(getattr(v, "size", 1) for v in record.values())
+        if self._numbers > _MOST_NUMBERS:
+            raise ValueError(
+                f"A trace holds at most {_MOST_NUMBERS:,} numbers, which here is "
+                f"{len(self.steps):,} steps. Give max_steps, or use fewer rows, units or epochs."
+            )
+        self.steps.append(step)
+
+
+def trace(
+    model: Perceptron | MLP,
+    X: Any,
+    y: Any,
+    sample_weight: Any = None,
+    *,
+    max_steps: int | None = None,
+) -> Trace:
+    """Every step that `model.fit(X, y)` would take. The model itself stays as it is.
+
+    A perceptron's step is a row: its `net_input`, `answer`, `target`, `update` and new `weights`.
+    A network's is a batch, whose `layers` have `activations`, `deltas`, `weight_gradient`,
+    `bias_gradient`, and the new `weights` and `bias`. A fit that diverges is traced until it does.
+    """
+    require(model, "trace")
+    if max_steps is not None and not COUNT.test(max_steps):
+        raise ValueError(f"max_steps must be a whole number of at least 1, not {max_steps!r}.")
+    if isinstance(model, MLP) and model.solver == "lbfgs":
+        raise ValueError(
+            "trace follows gradient descent, and solver='lbfgs' searches along lines instead. "
+            "Use solver='sgd' or 'adam'."
+        )
+    twin, notebook, fitted, notes = copy_to_fit(model), _Notebook(max_steps), None, []
+    try:
+        with suppress(_Enough), np.errstate(over="ignore", invalid="ignore"):
+            fitted = _follow(twin, (X, y, sample_weight), notebook)
+    except DivergenceError as error:
+        notes.append(str(error))
+    return Trace(notebook.steps, fitted, notes + _notes(fitted))
+
+
+def _follow(twin: Perceptron | MLP, given: tuple[Any, ...], notebook: _Notebook) -> Any:
+    if isinstance(twin, MLP):
+        with listening(notebook.add):
+            return twin._fit_quietly(*given)
+    twin._check_settings()
+    if twin.shuffle:  # the steps and the fit must visit the rows in one order
+        twin.random_state = twin._seed()
+    for step in perceptron_steps(twin, given, int(twin.n_iter)):
+        notebook.add(step)
+    return twin._fit_quietly(*given)
+
+
+def _notes(fitted: Any) -> list[str]:
+    if fitted is None:
+        return []
+    if isinstance(fitted, Perceptron):
+        kept = f"With keep={fitted.keep!r}, the model predicts with {numbers(fitted.w_)}."
+        return [kept] * (fitted.keep != "last")
+    is_scaled = fitted._state.input_scaling.is_active or fitted._state.target_scaling.is_active
+    scaled = "The model scales its data, so activations, deltas and gradients are in scaled units."
+    stopped = f"Early stopping kept the weights of epoch {fitted.best_epoch_}."
+    return [scaled] * is_scaled + [stopped] * (fitted.best_epoch_ is not None)
