@@ -1,0 +1,118 @@
+"""What the page draws: the scene once, and then a frame after each change."""
+
+import base64
+import math
+from typing import Any
+
+import numpy as np
+
+from rosenblatt.engine.network import Floats
+from rosenblatt.explain.gradients import gradient_sizes
+from rosenblatt.playground.datasets import Dataset, apply
+from rosenblatt.playground.run import Run
+from rosenblatt.training.validation import Verdict
+
+_FIELD, _THUMBNAIL = 72, 20  # samples along a side
+_WORRYING = 5  # times the first loss
+
+
+def _grid(dataset: Dataset, side: int) -> Floats:
+    """The centres of the view's cells, from the top left, as the model sees them."""
+    (left, right), (bottom, top) = dataset.view
+    centres = (np.arange(side) + 0.5) / side
+    across, up = np.meshgrid(left + (right - left) * centres, top - (top - bottom) * centres)
+    return apply(dataset.input_scaling, np.column_stack([across.ravel(), up.ravel()]))
+
+
+def _packed(columns: Floats, dtype: str) -> str:
+    """Numbers from −1 to 1, a column at a time, as whole numbers that fill their type."""
+    scaled = np.nan_to_num(columns.T).clip(-1, 1) * np.iinfo(dtype).max
+    # Away from zero, so that a side of the boundary is never lost to rounding.
+    whole = np.copysign(np.ceil(abs(scaled)), scaled).astype(dtype)
+    return base64.b64encode(whole.tobytes()).decode()
+
+
+def _finite(value: float) -> float | None:
+    return value if math.isfinite(value) else None
+
+
+class Painter:
+    def __init__(self, run: Run) -> None:
+        self._run, dataset = run, run.dataset
+        self._field, self._thumbnail = (_grid(dataset, side) for side in (_FIELD, _THUMBNAIL))
+        targets = dataset.scaled()[1] if dataset.classes is None else np.array([-1, 1])
+        self._middle, self._reach = (targets.max() + targets.min()) / 2, np.ptp(targets) / 2 or 1
+
+    def scene(self) -> dict[str, Any]:
+        dataset, classes = self._run.dataset, self._run.dataset.classes
+        if classes is None:
+            shades = (dataset.scaled()[1] - self._middle) / self._reach
+            labels = [f"{value:.4g}" for value in (dataset.y.min(), dataset.y.max())]
+        else:
+            shades, labels = np.searchsorted(classes, dataset.y), list(map(str, classes.tolist()))
+        return {
+            "points": np.column_stack([dataset.X, shades]).tolist(),
+            "training": dataset.training,
+            "isRegression": classes is None,
+            "isPerceptron": self._run.is_perceptron,
+            "labels": labels,
+            "names": dataset.names,
+            "view": dataset.view,
+            "note": dataset.note,
+            "widths": [2, *(layer.shape[1] for layer in self._run.weights())],
+            "fieldSide": _FIELD,
+            "thumbnailSide": _THUMBNAIL,
+        }
+
+    def frame(self) -> dict[str, Any]:
+        run, verdicts = self._run, self._run.verdicts()
+        hidden = [] if run.is_perceptron else run.model.hidden_activations(self._thumbnail)
+        pictures = np.hstack([self._thumbnail, *hidden])
+        pictures /= np.maximum(abs(pictures).max(axis=0), 1)
+        outputs = self._leanings(self._thumbnail)
+        sizes = gradient_sizes(run.model._current_state(), run.examples[0]) if run.examples else []
+        return {
+            "epoch": run.epoch,
+            "position": run.position,
+            "losses": [_finite(verdict.loss) for verdict in verdicts],
+            "scores": [_finite(verdict.score) for verdict in verdicts],
+            "weights": [layer.tolist() for layer in run.weights()],
+            "gradients": list(map(_finite, sizes)),
+            "field": _packed(self._leanings(self._field), "<i2"),
+            "thumbnails": _packed(np.hstack([pictures, outputs]), "i1"),
+            "isOver": run.has_diverged or run.has_converged() or not verdicts,
+            "status": _status(run, verdicts),
+        }
+
+    def _leanings(self, grid: Floats) -> Floats:
+        """From −1 to 1 for each output: above zero where its class wins, or its number is high."""
+        run = self._run
+        scores: Floats
+        if run.dataset.classes is None:
+            return (run.model.predict(grid)[:, None] - self._middle) / self._reach  # type: ignore[no-any-return]
+        if run.is_perceptron:
+            scores = run.model.decision_function(grid).reshape(len(grid), -1)
+            scores /= 2 * abs(scores).max() or 1
+        else:
+            scores = run.model.predict_proba(grid)
+        if len(run.dataset.classes) == 2:
+            return scores if run.is_perceptron else np.diff(scores)
+        second, best = np.sort(scores, axis=1)[:, -2:].T[:, :, None]
+        scores -= np.where(scores == best, second, best)
+        return scores
+
+
+def _status(run: Run, verdicts: list[Verdict]) -> dict[str, str] | None:
+    if not verdicts:
+        return {"tone": "plain", "text": "Click or tap the picture to place points."}
+    if run.has_diverged:
+        text = "Training diverged: the loss grew without bound. Lower the rate to start again."
+        return {"tone": "bad", "text": text}
+    if run.has_converged():
+        return {"tone": "good", "text": f"Finished: epoch {run.epoch} made no mistakes."}
+    if verdicts[0].loss > _WORRYING * max(run.first_loss, 0.5):
+        return {
+            "tone": "bad",
+            "text": "Training is diverging: the loss is far above its start. Lower the rate.",
+        }
+    return None

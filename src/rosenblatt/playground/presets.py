@@ -1,0 +1,70 @@
+"""The story, from one unit to a deep network."""
+
+from dataclasses import replace
+from typing import NamedTuple
+
+from rosenblatt.playground.settings import Settings
+
+
+class Preset(NamedTuple):
+    title: str
+    story: str
+    settings: Settings
+
+
+_GATE = Settings(data="and", noise=0, model="perceptron", rate=0.1, speed=2)
+_CROWDED = Settings(data="moons", rows=40, noise=0.7, layers=(16, 16), activation="relu", seed=3)
+_DEEP = Settings(
+    data="circles", layers=(6,) * 8, activation="logistic", optimiser="sgd", rate=0.03, speed=30
+)
+
+PRESETS = {
+    "and": Preset(
+        "AND",
+        "One unit draws one straight line, and each mistake moves it. "
+        "Press Row to follow the rule, or Play to let it finish.",
+        _GATE,
+    ),
+    "xor": Preset(
+        "XOR defeats one unit",
+        "No straight line has both blue corners on one side and both orange ones on the other. "
+        "The perceptron goes round in a cycle, and never finishes.",
+        replace(_GATE, data="xor"),
+    ),
+    "hidden": Preset(
+        "A hidden layer solves it",
+        "Each hidden unit draws a line of its own, and the output combines them. "
+        "Backpropagation tells each unit its share of the error.",
+        Settings(data="xor", noise=0, layers=(3,), optimiser="sgd", rate=0.5, batch=4),
+    ),
+    "overfit": Preset(
+        "Overfitting",
+        "With 40 noisy points and over 300 weights, the network learns the noise. "
+        "The training loss falls to nothing, while the test loss climbs.",
+        _CROWDED,
+    ),
+    "penalty": Preset(
+        "A penalty cures it",
+        "The same points and network, but large weights now cost something. "
+        "The boundary stays smooth, and the test loss stays down.",
+        replace(_CROWDED, alpha=0.1),
+    ),
+    "vanishing": Preset(
+        "Vanishing gradients",
+        "On its way back, the gradient is multiplied by each sigmoid’s slope, which is at most ¼. "
+        "The bars show how little reaches the early layers.",
+        _DEEP,
+    ),
+    "relu": Preset(
+        "ReLU cures them",
+        "The same eight layers with ReLU, whose slope is 1 wherever a unit is on. "
+        "Now the gradient reaches the first layer.",
+        replace(_DEEP, activation="relu"),
+    ),
+    "spiral": Preset(
+        "The spiral",
+        "Two layers of 16 units bend straight lines into a spiral. "
+        "Press Play, then see how few units can do it.",
+        Settings(),
+    ),
+}

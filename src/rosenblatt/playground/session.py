@@ -1,0 +1,125 @@
+"""One tab's state. Every request has one reply, and nothing trains between requests."""
+
+import base64
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from rosenblatt.engine.activations import ACTIVATIONS
+from rosenblatt.playground.datasets import make_dataset
+from rosenblatt.playground.frames import Painter
+from rosenblatt.playground.presets import PRESETS
+from rosenblatt.playground.rule import explain_update
+from rosenblatt.playground.run import Place, Run
+from rosenblatt.playground.settings import Settings
+from rosenblatt.playground.takeaway import model_file, python_script
+from rosenblatt.playground.uploads import MOST_BYTES, Upload
+
+Message = dict[str, Any]
+
+_TRAINING_SECONDS = 0.008  # of each frame
+
+
+class Session:
+    _is_scene_sent: bool
+
+    def __init__(self) -> None:
+        self._upload: Upload | None = None
+        self._adopt(Run(Settings(), make_dataset(Settings())))
+
+    def greeting(self) -> Message:
+        presets = [
+            {"name": name, "title": title, "story": story, "settings": settings.texts()}
+            for name, (title, story, settings) in PRESETS.items()
+        ]
+        return {
+            "presets": presets,
+            "defaults": Settings().texts(),
+            "activations": list(ACTIVATIONS),
+            "mostBytes": MOST_BYTES,
+        }
+
+    def answer(self, request: Any) -> Message:
+        """A request that is refused changes nothing, and the reply says why."""
+        with np.errstate(all="ignore"):  # a diverging run overflows, and says so itself
+            try:
+                reply = self._obey(request)
+            except ValueError as error:
+                reply = {"notice": str(error)}
+            if not self._is_scene_sent:
+                reply["scene"], self._is_scene_sent = self._painter.scene(), True
+            upload = self._upload
+            if "notice" in reply or request["type"] in ("configure", "upload"):
+                reply["settings"] = self._run.settings.texts()
+                reply["file"] = upload and {"columns": upload.columns, "numeric": upload.numeric}
+            frame = self._painter.frame()
+            frame |= {"selected": self._selected, "rule": explain_update(self._run, self._selected)}
+        return reply | {"frame": frame}
+
+    def _obey(self, request: Any) -> Message:
+        match request:
+            case {"type": "configure", "settings": dict(texts)}:
+                return self._configure(Settings.read(texts), self._upload)
+            case {
+                "type": "upload",
+                "name": str(name),
+                "contents": str(text),
+                "settings": dict(texts),
+            }:
+                upload = Upload(name[:200], base64.b64decode(text))
+                return self._configure(replace(Settings.read(texts), data="file"), upload)
+            case {"type": "reset"}:
+                self._adopt(Run(self._run.settings, self._run.dataset))
+            case {"type": "play", "epochs": int(epochs)}:
+                self._run.play(epochs, _TRAINING_SECONDS)
+            case {"type": "row" | "epoch" as stride}:
+                self._run.step(is_one_row=stride == "row")
+            case {"type": "select", "place": [int(layer), int(source), int(unit)]}:
+                self._selected = self._run.check(Place(layer, source, unit))
+            case {
+                "type": "edit",
+                "place": [int(layer), int(source), int(unit)],
+                "value": str(text),
+            }:
+                self._run.edit(Place(layer, source, unit), float(text))
+            case {"type": "python"}:
+                return {"python": python_script(self._run)}
+            case {"type": "model"}:
+                return {"model": base64.b64encode(model_file(self._run)).decode()}
+            case _:
+                raise ValueError("The playground does not understand that request.")
+        return {}
+
+    def _configure(self, settings: Settings, upload: Upload | None) -> Message:
+        run = self._run
+        reply: Message = {}
+        if upload is self._upload and settings.starts_like(run.settings) and not run.has_diverged:
+            run.adjust(settings)
+            return reply
+        dataset = None
+        if settings.data == "file" and upload:
+            settings = upload.with_columns(settings)
+            dataset = upload.dataset(settings)
+        elif settings.data == "file":
+            settings = replace(settings, data=Settings().data)
+            reply["notice"] = "An address cannot hold a file. Choose it again, under Data."
+        dataset = dataset or make_dataset(settings)
+        if dataset.classes is None and settings.model == "perceptron":
+            settings = replace(settings, model="sigmoid")
+            reply["notice"] = "A perceptron answers only with classes, so this is a linear unit."
+        self._adopt(Run(settings, dataset))
+        self._upload = upload
+        return reply
+
+    def _adopt(self, run: Run) -> None:
+        self._run, self._painter, self._is_scene_sent = run, Painter(run), False
+        self._selected = Place(len(run.weights()) - 1, 1, 0)
+
+
+def warm_up() -> None:
+    """Compile or load every kernel now, so that no click has to wait."""
+    session = Session()
+    for model in ("network", "perceptron"):
+        session.answer({"type": "configure", "settings": {"model": model}})
+        session.answer({"type": "row"})

@@ -1,0 +1,105 @@
+"""The user's own file: two of its columns, and a target."""
+
+import tempfile
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+from pandas.api.types import is_numeric_dtype
+
+from rosenblatt.engine.network import Floats
+from rosenblatt.files.tables import read_table
+from rosenblatt.playground.datasets import Dataset
+from rosenblatt.playground.settings import MOST_CLASSES, Settings
+from rosenblatt.tables.cells import Frame
+from rosenblatt.tables.targets import CLASSIFICATION, read_target
+from rosenblatt.training.scaling import Scaling
+
+MOST_BYTES = 5_000_000
+_MOST_ROWS, _MOST_COLUMNS = 2000, 1000
+_FEWEST_TO_SPLIT = 20
+
+
+class Upload:
+    def __init__(self, name: str, contents: bytes) -> None:
+        if len(contents) > MOST_BYTES:
+            raise ValueError(f"{name} is too large: the limit is {MOST_BYTES // 10**6} MB.")
+        if contents.startswith(b"\x1f\x8b"):  # its size says nothing of what it holds
+            raise ValueError(f"{name} is compressed. Unpack it first.")
+        with tempfile.TemporaryDirectory() as folder:
+            path = Path(folder, "upload")
+            path.write_bytes(contents)
+            try:
+                self._table = read_table(path)
+            except ValueError as error:
+                raise ValueError(str(error).replace(str(path), name)) from None
+        self.name, self.columns = name, list(self._table)
+        self.numeric = [name for name in self.columns if is_numeric_dtype(self._table[name])]
+        if len(self.columns) > _MOST_COLUMNS:
+            raise ValueError(f"{name} has too many columns: the limit is {_MOST_COLUMNS:,}.")
+        if len(self.numeric) < 2 or len(self.columns) < 3:
+            raise ValueError(
+                f"{name} needs two columns of numbers and a target, but has {len(self.columns)} "
+                f"column(s), {len(self.numeric)} of numbers."
+            )
+
+    def with_columns(self, settings: Settings) -> Settings:
+        """The settings, with a first guess unless they already name this file's columns."""
+        if {settings.across, settings.up} <= set(self.numeric) and settings.target in self.columns:
+            return settings
+        for target in reversed(self.columns):
+            inputs = [name for name in self.numeric if name != target]
+            if len(inputs) >= 2:
+                guess = replace(
+                    settings, across=inputs[0], up=inputs[1], target=target, task="auto"
+                )
+                with suppress(ValueError):
+                    self.dataset(guess)
+                    return guess
+        raise ValueError(
+            f"No column of {self.name} can be the target: it needs numbers, or from 2 to "
+            f"{MOST_CLASSES} classes."
+        )
+
+    def dataset(self, settings: Settings) -> Dataset:
+        names = settings.across, settings.up, settings.target
+        task = None if settings.task == "auto" else settings.task
+        target = read_target(Frame(self._table)[settings.target], task)
+        X = np.column_stack(
+            [self._table[name].to_numpy(float, na_value=np.nan) for name in names[:2]]
+        )[target.is_present]
+        complete = np.flatnonzero(np.isfinite(X).all(axis=1))
+        if len(complete) < 2:
+            raise ValueError(f"Fewer than two rows have all of {', '.join(map(repr, names))}.")
+        is_small = len(complete) < _FEWEST_TO_SPLIT
+        generator = np.random.default_rng(settings.seed)
+        chosen = complete if is_small else generator.permutation(complete)[:_MOST_ROWS]
+        X, y = X[chosen], target.values[chosen]
+        training = len(X) if is_small else len(X) * 3 // 4
+        classes = np.unique(y) if target.task == CLASSIFICATION else None
+        if classes is not None and not 2 <= len(classes) <= MOST_CLASSES:
+            raise ValueError(
+                f"The target {settings.target!r} has {len(classes):,} class(es), "
+                f"and the playground shows from 2 to {MOST_CLASSES}."
+            )
+        note = f"{self.name}: {len(X):,} of {len(self._table):,} rows, standardised."
+        if gaps := len(self._table) - len(complete):
+            note += f" {gaps:,} with gaps are left out."
+        view = tuple(_padded(column) for column in X.T)
+        dataset = Dataset(X, y, training, classes, view, names, _standard(X[:training]), note=note)
+        if classes is None:
+            return replace(dataset, target_scaling=_standard(y[:training, None]))
+        return dataset
+
+
+def _padded(values: Floats) -> tuple[float, float]:
+    margin = 0.06 * np.ptp(values) or 1 + 0.06 * abs(values[0])
+    return float(values.min() - margin), float(values.max() + margin)
+
+
+def _standard(columns: Floats) -> Scaling:
+    if abs(columns).max() > 1e150:
+        raise ValueError("These columns hold numbers too large to standardise.")
+    spread = np.where(np.ptp(columns, axis=0) > 1e-150, columns.std(axis=0), 1)
+    return Scaling.of(columns.mean(axis=0), 1 / spread, np.dtype(np.float64), is_centred=True)
