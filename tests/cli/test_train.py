@@ -83,6 +83,16 @@ def test_duplicates_and_groups_stay_on_one_side(command):
     )
 
 
+def test_a_key_with_a_flag_is_not_taken_for_a_truth_table(command):
+    frame = noise(100, 3)
+    write(
+        pd.DataFrame(
+            {"who": "c" + frame["who"].astype(str), "flag": frame["x0"] > 0, "y": frame["y"]}
+        )
+    )
+    assert command(f"train data.csv --target y {QUICK}").json["score"]["accuracy"] < 0.7
+
+
 def test_a_truth_table_is_not_taken_for_duplicates(command):
     write(pd.DataFrame({"a": [0, 0, 1, 1] * 50, "b": [0, 1] * 100, "y": [0, 1, 1, 0] * 50}))
     assert command("train data.csv --target y --effort low --json").json["score"]["accuracy"] == 1

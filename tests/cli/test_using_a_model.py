@@ -93,6 +93,34 @@ def test_a_decimal_mark_is_remembered_only_for_a_like_file(command):
     assert "--decimal" in command("predict m new.csv", status=1).err
 
 
+def test_kept_cells_are_as_written_and_a_row_of_gaps_is_a_row(command):
+    Path("data.csv").write_text(
+        "x,z,y\n" + "".join(f'"{n},{n + 100}",{n % 3},{n}\n' for n in range(1, 30))
+    )
+    command("train data.csv --target y --decimal , --missing -999 --model linear --output m")
+    Path("new.csv").write_text('id,x,z\n1.234,"3,103",0\n-999,"9,109",0\n')
+    rows = command("predict m new.csv --keep id --json").json
+    assert [(row["id"], round(row["prediction"])) for row in rows] == [("1.234", 3), ("-999", 9)]
+    Path("new.csv").write_text("x,z\n1,2\n,\n\n3,1\n")
+    assert len(command("predict m new.csv --json").json) == 3
+
+
+def test_classes_that_are_numbers_go_by_value(command):
+    labels = ["2", "10", "2", "10", "2.0", "10.0", "-"] * 9
+    pd.DataFrame({"x": [len(label.removesuffix(".0")) for label in labels], "y": labels}).to_csv(
+        "data.csv", index=False
+    )
+    assert (
+        "Left out 9 row(s)" in command("train data.csv --target y --model logistic --output m").err
+    )
+    first = command("predict m data.csv --threshold 0 --json").json[0]
+    assert (list(first), first["prediction"]) == (
+        ["prediction", "probability_2", "probability_10"],
+        "10",
+    )
+    assert command("evaluate m data.csv --json").json["score"]["accuracy"] == 1
+
+
 def test_models_saved_from_python(command):
     X, y = problem()
     frame = pd.DataFrame(X).add_prefix("x")
@@ -126,6 +154,7 @@ def test_models_saved_from_python(command):
         ("train data.csv --target y --output no/m", "folder does not exist"),
         ("train data.csv --target id --output m", "different in nearly every row"),
         ("train data.csv --target y --hidden 900000,900000 --output m", "GB of memory"),
+        ("train data.csv --target y --date-format %d%d --output m", "date_format"),
         ("train absent.csv --target y --output m", "absent.csv: No such file"),
         ("predict m data.csv --keep idd --output out", "Did you mean 'id'"),
         ("predict m data.csv --threshold 0.5 --output out", "two classes"),

@@ -64,6 +64,11 @@ def test_given_weights_turn_automatic_scaling_off_and_are_in_the_users_units():
     np.testing.assert_allclose(model.predict_proba(X), start.predict_proba(X))
 
 
+def test_targets_far_outside_the_first_calls_scale_draw_a_warning():
+    with pytest.warns(UserWarning, match="scale that the first call fixed"):
+        MLPRegressor().partial_fit([[1.0]], [0]).partial_fit([[2.0]], [200_000])
+
+
 def test_rows_of_no_weight_do_not_set_the_scale():
     X, y = problem()
     X[0], weights = 1e9, 1.0 * (np.arange(120) > 0)

@@ -114,6 +114,21 @@ def test_parquet_and_workbooks(tmp_path):
             "a,b\n辣荡嚎败,\uff15\uff17\uff0e\uff15\n\x1b[32mZürich,12-\n",
             {"a": ["辣荡嚎败", "\x1b[32mZürich"], "b": [57.5, -12]},
         ),
+        (
+            "a,b\n1,2,\n1,2,\n4,5,note\n",
+            {"a": [1, 1, 4], "b": [2, 2, 5], "Unnamed: 2": [np.nan, np.nan, "note"]},
+        ),
+        ("a;b\n1,5;1.250\n2,5;0.375\n", {"a": [1.5, 2.5], "b": [1.25, 0.375]}),
+        (
+            "Sales, May\nshop,price,count\nx,1,2\ny,3,4\n",
+            {"shop": ["x", "y"], "price": [1, 3], "count": [2, 4]},
+        ),
+        ("Exported:,May,,\na,b,c,d\n1,2,3,4\n", {"a": [1], "b": [2], "c": [3], "d": [4]}),
+        ("land,2000,2005,2010\nx,1,2,3\n", {"land": ["x"], "2000": [1], "2005": [2], "2010": [3]}),
+        ("price\n1,5\n2,25\n", {"price": [1.5, 2.25]}),
+        ("name\nAnn Lee\nBo Kim\n", {"name": ["Ann Lee", "Bo Kim"]}),
+        ("price,m²\n£494,1\n£5,2\n".encode("cp1252"), {"price": [494, 5], "m²": [1, 2]}),
+        ("이름,나이\n김,1\n이,2\n".encode("cp949"), {"이름": ["김", "이"], "나이": [1, 2]}),
         ("x\n1\n\n3\n\n", {"x": [1, np.nan, 3]}),
         ("a;b\n1.234,5;2\n7;3\n", {"a": [1234.5, 7], "b": [2, 3]}),
         ("a,b\n1,5\nlots,6\n2,7\n", {"a": ["1", "lots", "2"], "b": [5, 6, 7]}),
@@ -128,6 +143,32 @@ def test_small_files(read, text, expected):
     pd.testing.assert_frame_equal(
         read(text), pd.DataFrame(expected), check_dtype=False, check_categorical=False
     )
+
+
+@pytest.mark.parametrize(
+    ("cells", "expected"),
+    [
+        (["24-01-15", "23-12-31"], ["2024-01-15", "2023-12-31"]),
+        (["25/12/55", "13/01/02"], ["1955-12-25", "2002-01-13"]),
+        (["2000-01", "2000-02"], ["2000-01-01", "2000-02-01"]),
+        (
+            ["13/01/2000 10:00", "14/01/2000 09:00", "02/01/2000"],
+            ["2000-01-13 10:00", "2000-01-14 09:00", "2000-01-02"],
+        ),
+    ],
+)
+def test_dates(read, cells, expected):
+    assert read("day,x\n" + "".join(f"{cell},1\n" for cell in cells))["day"].tolist() == list(
+        map(pd.Timestamp, expected)
+    )
+
+
+@pytest.mark.parametrize(
+    "name", ["가격", "값", "남 여", "£", "Temp (°C)", "Größe", "São Paulo", "µg/m³"]
+)
+def test_one_name_is_enough_to_tell_the_encoding(read, name):
+    text = f"note,{name}\n" + "this was great,1\n" * 300
+    assert read(text.encode("cp949" if max(name) >= "가" else "cp1252")).columns[1] == name
 
 
 def test_a_late_value_is_not_retyped(read):
@@ -158,6 +199,7 @@ def test_options(read):
         ('a,b\n1,x\n2,"y\n3,z\n4,w\n', "line 3 opens a quote"),
         ("a,a\n1,2\n", "two columns are named 'a'"),
         ("a;b\n1,234;5\n", "decimals or thousands.*--decimal"),
+        ("a;b\nx;1.250\ny;980\n", "decimals or thousands"),
         ("d,x\n01/02/2024,1\n", "day-first or month-first"),
         ("a,b\n1,2\n3," + "x" * 200_000, "limit of 100,000"),
         ("1," * 20_000 + "1\n", "limit is 10,000"),

@@ -11,7 +11,7 @@ from rosenblatt.cli.output import say, score_text, show
 from rosenblatt.tables.cells import Cells
 from rosenblatt.tables.columns import positions_in
 from rosenblatt.tables.scoring import Answers, Score, guess, score
-from rosenblatt.tables.targets import CLASSIFICATION, REGRESSION
+from rosenblatt.tables.targets import CLASSIFICATION, REGRESSION, in_natural_order
 
 
 def run(options: Namespace) -> None:
@@ -33,7 +33,8 @@ def run(options: Namespace) -> None:
 
 
 def evaluate(model: Any, table: Any, name: str, path: str, threshold: float | None = None) -> Score:
-    labels = [str(label) for label in getattr(model, "classes_", ())]
+    order = in_natural_order(getattr(model, "classes_", ()))
+    labels = [str(model.classes_[place]) for place in order]
     if getattr(model, "n_outputs_", 1) > 1 and (not labels or model._is_multilabel):
         raise ValueError("The model predicts several columns, and evaluate scores only one.")
     if threshold is not None and not labels:
@@ -56,7 +57,9 @@ def evaluate(model: Any, table: Any, name: str, path: str, threshold: float | No
             if labels
             else model.predict(rows)
         )
-    answers = Answers(truth, predicted, guess(truth, len(labels), len(truth)))
+    answers = Answers(
+        truth, predicted[:, order] if labels else predicted, guess(truth, len(labels), len(truth))
+    )
     return score([answers], labels, f"on {len(truth):,} rows of {path}", threshold) | {
         "rows_with_unknown_labels": unknown
     }

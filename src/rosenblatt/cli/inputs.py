@@ -60,6 +60,23 @@ def load_predictor(options: Namespace) -> Any:
 
 def read_for(model: Any, path: str, options: Namespace, also: Sequence[str] = ()) -> Any:
     """A table with the model's columns and those `also` named, read as its own file was."""
+    return _read(model, path, options, also)[0]
+
+
+def read_with_copies(
+    model: Any, path: str, options: Namespace, kept: Sequence[str]
+) -> tuple[Any, Any]:
+    """That table, and the same rows with their decimal marks and gap codes as the user wrote them."""
+    table, found, needed = _read(model, path, options, kept)
+    if not kept or not (found.missing or found.decimal == ","):
+        return table, table
+    as_written, _ = read_cells(path, found, needed, rewrites=False)
+    return table, as_written.rename_columns(table.column_names)
+
+
+def _read(
+    model: Any, path: str, options: Namespace, also: Sequence[str]
+) -> tuple[Any, Reading, list[str]]:
     asked, source = asked_reading(options), getattr(model, "source_", None)
     names = getattr(model, "feature_names_in_", ())
     needed = [*(model.kinds_ if len(names) and isinstance(model, TableModel) else names), *also]
@@ -89,7 +106,7 @@ def read_for(model: Any, path: str, options: Namespace, also: Sequence[str] = ()
             errors.append(error)
         else:
             report_reading(path, table, found)
-            return table
+            return table, found, needed
     raise errors[0]
 
 

@@ -13,10 +13,12 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from pyarrow import csv as arrow_csv
 
-from rosenblatt.cli.inputs import load_predictor, read_for, rows_for
+from rosenblatt.cli.inputs import load_predictor, read_with_copies, rows_for
 from rosenblatt.cli.output import check_destination, say
 from rosenblatt.files.writing import replacing
+from rosenblatt.tables.cells import Cells
 from rosenblatt.tables.scoring import decide
+from rosenblatt.tables.targets import in_natural_order
 
 # A spreadsheet would run these as formulas. A plain signed number is safe.
 _FORMULA = r"^\s*[=+\-@]|^[\t\r]"
@@ -26,16 +28,13 @@ _SIGNED_NUMBER = r"^[+-](\d+\.?\d*|\.\d+)([eE][+-]?\d+)?$"
 def run(options: Namespace) -> None:
     check_destination(options.output, options.file, options.model)
     model, kept = load_predictor(options), list(dict.fromkeys(options.keep))
-    table = read_for(model, options.file, options, kept)
+    table, as_written = read_with_copies(model, options.file, options, kept)
     results = _predictions(model, rows_for(model, table, kept), options.threshold)
     if clash := [name for name in kept if name in results]:
         raise ValueError(
             f"--keep cannot copy {clash[0]!r}: the output has its own column of that name."
         )
-    output = pa.table(
-        {name: pc.utf8_trim_whitespace(table[name].cast(pa.large_string())) for name in kept}
-        | results
-    )
+    output = pa.table({name: Cells(name, as_written[name]).as_written for name in kept} | results)
     with (
         replacing(options.output)
         if options.output
@@ -51,7 +50,8 @@ def run(options: Namespace) -> None:
 
 def _predictions(model: Any, rows: Any, threshold: float | None) -> dict[str, Any]:
     if hasattr(model, "predict_proba") and not getattr(model, "_is_multilabel", False):
-        probabilities, labels = model.predict_proba(rows), model.classes_
+        order = in_natural_order(model.classes_)
+        probabilities, labels = model.predict_proba(rows)[:, order], model.classes_[order]
         chosen = pa.array(labels.tolist()).take(decide(probabilities, threshold))
         if threshold is not None:
             say(

@@ -12,13 +12,15 @@ from sklearn.utils.metaestimators import available_if
 
 from rosenblatt.engine.losses import LOSSES
 from rosenblatt.engine.network import DType, Floats
-from rosenblatt.estimators.base import documented
+from rosenblatt.estimators.base import documented, warn
 from rosenblatt.estimators.inputs import check_finite
 from rosenblatt.estimators.mlp import MLP, Rows, can_fit_partially
 from rosenblatt.estimators.mlp_settings import ATTRIBUTES, PARAMETERS
 from rosenblatt.training.checks import one_of, setting
 from rosenblatt.training.scaling import Scaling, without_outliers
 from rosenblatt.training.state import State
+
+_FAR_OUT_OF_SCALE = 1000
 
 
 def as_numbers(y: NDArray[Any], name: str, dtype: DType | None = None) -> NDArray[Any]:
@@ -96,7 +98,21 @@ class MLPRegressor(RegressorMixin, MLP):  # type: ignore[misc]
             raise ValueError(
                 f"loss='poisson' needs targets of at least 0, but {name} has {numbers.min():g}."
             )
+        if self.__sklearn_is_fitted__() and name == "y":
+            self._check_the_scale(numbers)
         return numbers.astype(dtype, copy=False), weights
+
+    def _check_the_scale(self, y: NDArray[Any]) -> None:
+        scaling = self._state.target_scaling
+        is_automatic = self.scale and self.initial_weights is None
+        if (
+            is_automatic
+            and (abs(y.mean(axis=0) - scaling.shift) * scaling.factor).max() > _FAR_OUT_OF_SCALE
+        ):
+            warn(
+                "These targets are far outside the scale that the first call fixed, so they will "
+                "train very slowly. Start with a first call that has enough typical rows."
+            )
 
     def _target_scaling(self, state: State, rows: Rows) -> Scaling:
         has_bias, is_log = state.network.biases[-1], state.output == "exp"

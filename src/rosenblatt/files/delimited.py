@@ -12,13 +12,21 @@ from typing import Any, NamedTuple
 import pyarrow as pa
 from pyarrow import csv as arrow_csv
 
-from rosenblatt.files.header import Grid, Start, find_start, text_table, usual_width
+from rosenblatt.files.header import (
+    Grid,
+    Start,
+    find_start,
+    text_table,
+    usual_width,
+    votes_for_names,
+)
 from rosenblatt.files.reading import Reading
 from rosenblatt.tables.cells import LONGEST_CELL
 
 _SAMPLE_BYTES = 2**21
 _SAMPLE_ROWS = 500
 _DELIMITERS = "\t;|, "  # on a tie the first wins: "1,5;2,5" splits evenly at commas too
+_ONE_COLUMN = "\t"
 _ALIGNED = re.compile(r"\d\.? {2,}[-\d]")
 
 
@@ -101,12 +109,23 @@ def _find_delimiter(lines: list[str], known_names: Collection[str]) -> str:
         even = [row for row in rows if len(row) == width]
         share = len(even) / max(1, len(rows))
         splits = width > 1 and share >= (0.9 if delimiter == " " else 0.3)
+        # One name above rows of two cells is a column whose values hold this character.
+        splits &= not (
+            rows
+            and len(rows[0]) == 1
+            and (width == 2 or delimiter == " ")
+            and not _starts_with_names(even)
+        )
         has_names = bool(names) and any(names <= {*row} for row in even[:30])
         return has_names, splits, splits * (share + 0.01 * (delimiter == " " and is_aligned))
 
     merits = {delimiter: merit(delimiter) for delimiter in _DELIMITERS}
     best = max(merits, key=merits.__getitem__)
-    return best if any(merits[best]) else ","
+    return best if any(merits[best]) else _ONE_COLUMN
+
+
+def _starts_with_names(rows: Grid) -> bool:
+    return bool(rows) and votes_for_names(rows[0], rows[1:]) > 0
 
 
 def _read_quickly(data: bytes, offset: int, dialect: Dialect, names: list[str]) -> Any:
@@ -124,7 +143,7 @@ def _read_quickly(data: bytes, offset: int, dialect: Dialect, names: list[str]) 
                 delimiter=dialect.delimiter,
                 quote_char=has_quotes and '"',
                 newlines_in_values=has_quotes,
-                ignore_empty_lines=False,
+                ignore_empty_lines=len(names) > 1,
             ),
             arrow_csv.ConvertOptions(column_types=dict.fromkeys(names, pa.large_string())),
         )
@@ -163,7 +182,10 @@ def _checked_rows(
                     f"line {line + 1} has {len(row)} cell(s), but the table has {width} columns. "
                     f"Mend it, or give the delimiter (--delimiter) if that is not {dialect.delimiter!r}"
                 )
-            yield [""] * width if is_blank else row[:width]
+            if (
+                len(row) > 1 or width == 1
+            ):  # an empty line is no row, except in a table of one column
+                yield [""] * width if is_blank else row[:width]
             line = end
     except csv.Error:
         raise ValueError(

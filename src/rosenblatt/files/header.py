@@ -40,15 +40,22 @@ def find_start(rows: Grid, header: bool | None, known_names: Collection[str]) ->
     body = [rows[index] for index in filled[:_ROWS_TO_JUDGE] if len(rows[index]) == width]
     in_use = sum(map(any, zip(*body, strict=True)))
 
-    def is_title(row: Sequence[str]) -> bool:
-        cells = sum(map(bool, row))
-        return len(row) < width - 1 or (cells == 1 < in_use and bool(row[0])) or cells * 3 <= in_use
+    def is_title(index: int) -> bool:
+        row, below = (
+            rows[index],
+            [rows[later] for later in filled[:_ROWS_TO_JUDGE] if later > index],
+        )
+        cells, even = sum(map(bool, row)), [each for each in below if len(each) == width]
+        if len(row) < width - 1 or (cells == 1 < in_use and bool(row[0])) or cells * 3 <= in_use:
+            return True
+        is_fuller = bool(even) and even[0] is below[0] and sum(map(bool, even[0])) > cells
+        return is_fuller and votes_for_names(even[0], even[1:]) > 2
 
     def is_header(index: int) -> bool:
         if header is not None:
             return header
         below = [row for row in rows[index + 1 :][:_ROWS_TO_JUDGE] if len(row) == width]
-        return len(rows[index]) != width or _looks_like_names(rows[index], below)
+        return len(rows[index]) != width or votes_for_names(rows[index], below) >= 0
 
     # Positions cannot tell: a first row of data may well hold the number 4.
     wanted = {name for name in known_names if not name.isdecimal()}
@@ -58,9 +65,7 @@ def find_start(rows: Grid, header: bool | None, known_names: Collection[str]) ->
         for index in candidates
         if wanted and wanted <= {*rows[index]} and len(rows[index]) >= width - 1
     ]
-    top = next(
-        iter(named or (index for index in candidates if not is_title(rows[index]))), filled[0]
-    )
+    top = next(iter(named or (index for index in candidates if not is_title(index))), filled[0])
     if header is not False and (named or is_header(top)):
         return Start(top, True, _names(rows[top], width, body))
     # With no header to mark the start, only rows of another width can be told from data.
@@ -68,12 +73,14 @@ def find_start(rows: Grid, header: bool | None, known_names: Collection[str]) ->
     return Start(top, False, [str(position) for position in range(width)])
 
 
-def _looks_like_names(first: Sequence[str], below: Grid) -> bool:
+def votes_for_names(first: Sequence[str], below: Grid) -> int:
     """Each column votes: a word above numbers is a name; a value like those below is data."""
     numbers = [cell for cell in first if _NUMERIC.fullmatch(cell)]
     # Names that are numbers run in order, as years or positions do.
     are_counted = len(numbers) > 2 and all(map(str.isdecimal, numbers))
-    are_counted = are_counted and all(int(b) == int(a) + 1 for a, b in pairwise(numbers))
+    are_years = all(len(cell) == 4 and cell[:2] in ("19", "20") for cell in numbers)
+    steps = {int(b) - int(a) for a, b in pairwise(numbers)} if are_counted else set()
+    are_counted = steps == {1} or (are_years and min(steps, default=0) > 0)
     votes = 0
     for cell, *column in zip(first, *below, strict=True):
         values = [value for value in column if value not in GAPS]
@@ -85,13 +92,13 @@ def _looks_like_names(first: Sequence[str], below: Grid) -> bool:
             votes -= 3
         elif 2 * len({*values}) <= len(values):
             votes += 1
-    return votes >= 0
+    return votes
 
 
 def _names(header: Sequence[str], width: int, body: Grid) -> list[str]:
     cells = list(header)
     if len(cells) == width - 1:  # the rows end in a delimiter, or start with a row name as R's do
-        cells.insert(0 if any(row[-1] for row in body) else width, "")
+        cells.insert(0 if 2 * sum(bool(row[-1]) for row in body) > len(body) else width, "")
     while len(cells) > width and not cells[-1]:
         cells.pop()
     if len(cells) != width:

@@ -8,10 +8,11 @@ import re
 import zlib
 from collections.abc import Collection, Iterable
 from dataclasses import replace
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
-import charset_normalizer
+import chardet
 import numpy as np
 import pandas as pd
 import pyarrow as pa
@@ -19,15 +20,14 @@ import pyarrow as pa
 from rosenblatt.files import formats
 from rosenblatt.files.delimited import read_delimited
 from rosenblatt.files.reading import Reading
-from rosenblatt.files.tidying import tidy
+from rosenblatt.files.tidying import rewritten, tidy
 from rosenblatt.tables.cells import Cells, Frame
 from rosenblatt.tables.kinds import find_kind
 from rosenblatt.training.memory import require_memory
 
-# Those that spreadsheets save in. Among all encodings, a few accents are too little to go on.
-_ENCODINGS = [
-    "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp949", "cp932", "gb18030", "cp1252", "cp1251",
-]  # fmt: skip
+# With more to choose from, a few symbols or a short header are too little to go on.
+_ENCODINGS = ["utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp949", "cp932", "cp1252"]
+_NOT_ASCII = re.compile(rb"[A-Za-z]{0,9}[\x80-\xff][^\r\n,;\t]*")
 _WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _ARFF = re.compile(rb"^\s*@relation\s", re.IGNORECASE | re.MULTILINE)
 _SVMLIGHT = re.compile(
@@ -90,10 +90,12 @@ def read_cells(
     asked: Reading,
     known_names: Collection[str] = (),
     usual: Reading | None = None,
+    rewrites: bool = True,
 ) -> tuple[Any, Reading]:
     """An Arrow table in which text is still text, and how it was read.
 
-    `known_names` are columns that it should have, which helps to find the header.
+    `known_names` are columns that it should have, which helps to find the header. `rewrites`
+    turns decimal commas into points, and gap codes into gaps.
     """
     if asked.decimal not in (None, ".", ","):
         raise ValueError(f"The decimal mark must be '.' or ',', not {asked.decimal!r}.")
@@ -102,7 +104,8 @@ def read_cells(
     stored = _contents(Path(path))
     try:
         data = _unzipped(stored)
-        table, reading = tidy(*_parse(data, asked, known_names), usual)
+        table, reading = tidy(*_parse(data, asked, known_names), usual, known_names)
+        table = rewritten(table, reading) if rewrites else table
         if not len(table) or not table.num_columns:
             raise ValueError("it has no rows of data")
     except (
@@ -156,12 +159,11 @@ def _as_utf8(data: bytes, encoding: str | None) -> tuple[bytes, str]:
     if encoding is None and b"\0" not in data[:4096] and _is_utf8(data):
         return data.removeprefix(codecs.BOM_UTF8), "utf-8"
     if encoding is None:
-        best = charset_normalizer.from_bytes(data, cp_isolation=_ENCODINGS, threshold=1.0).best()
-        if best is None:
-            raise ValueError(
-                "it is not text in an encoding that we know. Give its encoding (--encoding)"
-            )
-        encoding = best.encoding
+        encoding = chardet.detect(_telling_part(data), include_encodings=_ENCODINGS)["encoding"]
+    if encoding is None:
+        raise ValueError(
+            "it is not text in an encoding that we know. Give its encoding (--encoding)"
+        )
     encoding = codecs.lookup(encoding).name
     try:
         return data.decode(encoding).encode().removeprefix(codecs.BOM_UTF8), encoding
@@ -169,6 +171,13 @@ def _as_utf8(data: bytes, encoding: str | None) -> tuple[bytes, str]:
         raise ValueError(
             f"it is not {encoding} ({error}). Give its encoding (--encoding)"
         ) from None
+
+
+def _telling_part(data: bytes) -> bytes:
+    """The cells that are not ASCII. Among all the others, a short Korean header goes unnoticed."""
+    if b"\0" in data[:4096]:
+        return data
+    return b"\n".join(cell[0] for cell in islice(_NOT_ASCII.finditer(data), 2000))
 
 
 def _is_utf8(data: bytes) -> bool:

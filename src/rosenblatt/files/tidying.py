@@ -1,6 +1,7 @@
 """Undo what differs from one saving of a table to another: decimal commas, gap codes, blanks, totals."""
 
 import re
+from collections.abc import Collection
 from dataclasses import replace
 from typing import Any
 
@@ -23,39 +24,50 @@ _WITH_COMMA = _number(rf"({_GROUPS}|\d+)(,\d*)?|,\d+")
 _WITH_POINT = _number(r"([1-9]\d{0,2}(,\d{3})+|\d+)(\.\d*)?|\.\d+")
 
 
-def tidy(table: Any, reading: Reading, usual: Reading | None) -> tuple[Any, Reading]:
+def tidy(
+    table: Any, reading: Reading, usual: Reading | None, known_names: Collection[str]
+) -> tuple[Any, Reading]:
     """How a like file was read, `usual`, settles a decimal mark that this one's numbers do not."""
     if reading.format in ("text", "workbook"):
-        table, blank = _without_blanks(table)
+        table, blank = _without_blanks(table, known_names)
         decimal = reading.decimal or _find_decimal(
             table,
             reading,
             usual.decimal if usual and usual.delimiter == reading.delimiter else None,
         )
         reading = replace(reading, blank=blank, decimal=decimal)
-        if decimal == ",":
-            table = pa.table(list(map(_with_points, table.columns)), table.column_names)
-        if _ends_in_totals(table):
+        if _ends_in_totals(table, reading):
             table, reading = table[:-1], replace(reading, has_totals=True)
-    if reading.missing:
-        columns = zip(table.column_names, table.columns, strict=True)
-        table = pa.table(
-            {name: _with_gaps(name, column, reading.missing) for name, column in columns}
-        )
     return table, reading
+
+
+def rewritten(table: Any, reading: Reading) -> Any:
+    names, columns = table.column_names, table.columns
+    if reading.decimal == ",":
+        columns = list(map(_with_points, columns))
+    if reading.missing:
+        columns = [
+            _with_gaps(name, column, reading.missing)
+            for name, column in zip(names, columns, strict=True)
+        ]
+    return pa.table(columns, names)
 
 
 def _is_empty(column: Any) -> Any:
     return pc.equal(pc.binary_length(pc.utf8_trim_whitespace(column)), 0).to_numpy()
 
 
-def _without_blanks(table: Any) -> tuple[Any, int]:
+def _without_blanks(table: Any, known_names: Collection[str]) -> tuple[Any, int]:
     blank = np.flatnonzero(_is_empty(table.column(0)))
     for column in table.columns[1:]:
         blank = blank[_is_empty(column.take(blank))] if len(blank) else blank
     # In a table of one column, a blank line between values is a gap.
     if table.num_columns == 1:
         blank = blank[blank - np.arange(len(blank)) == len(table) - len(blank)]
+    elif set(table.column_names) <= set(known_names):
+        blank = blank[
+            :0
+        ]  # with only a model's inputs in the file, that is a row of gaps to predict
     if len(blank):
         table = table.filter(~np.isin(np.arange(len(table)), blank))
     unnamed = [name for name in table.column_names if re.fullmatch(r"Unnamed: \d+", name)]
@@ -64,12 +76,14 @@ def _without_blanks(table: Any) -> tuple[Any, int]:
     )
 
 
-def _ends_in_totals(table: Any) -> bool:
+def _ends_in_totals(table: Any, reading: Reading) -> bool:
     """Whether the last row calls itself a total, and holds a column's sum."""
     last = [str(column[-1].as_py()).strip() for column in table.columns] if len(table) > 2 else []
     if not any(map(_TOTAL.fullmatch, last)):
         return False
-    columns = (read_numbers(Cells("", column)).values for column in table.columns)
+    columns = (
+        read_numbers(Cells("", column)).values for column in rewritten(table, reading).columns
+    )
     return any(
         each[-1] and np.isclose(np.nansum(each[:-1]), each[-1], rtol=1e-3) for each in columns
     )
@@ -90,7 +104,8 @@ def _find_decimal(table: Any, reading: Reading, usual: str | None) -> str:
     if reading.format == "workbook":  # its numbers are stored as numbers
         return "."
     commas = points = 0
-    doubtful = None
+    # Where semicolons are the custom, so are points between thousands.
+    doubtful, marks = None, r"[,.]\d{3}" if reading.delimiter == ";" else ","
     for name, column in zip(table.column_names, table.columns, strict=True):
         has_commas = pc.any(pc.match_substring(column, ",")).as_py()
         cells = Cells(name, column if has_commas else column[:1000])
@@ -98,15 +113,13 @@ def _find_decimal(table: Any, reading: Reading, usual: str | None) -> str:
         commas += (comma & ~point).any() and has_commas
         points += (point & ~comma).any()
         either = cells.distinct[0].filter(comma & point)
-        if has_commas and len(either := either.filter(pc.match_substring(either, ","))):
+        if len(either := either.filter(pc.match_substring_regex(either, marks))):
             doubtful = name, either[0].as_py()
     if commas or points:
-        return "," if commas > points else "."
-    if reading.delimiter == ",":
-        return "."
-    if doubtful and not usual:
+        return "," if commas + (reading.delimiter == ";") > points else "."
+    if doubtful and not usual and reading.delimiter != ",":
         raise ValueError(
-            f"the comma in {doubtful[1]!r}, in column {doubtful[0]!r}, could mark decimals or "
+            f"the mark in {doubtful[1]!r}, in column {doubtful[0]!r}, could be for decimals or "
             "thousands. Give the decimal mark (--decimal) as ',' or '.'"
         )
     return usual or "."
@@ -114,8 +127,9 @@ def _find_decimal(table: Any, reading: Reading, usual: str | None) -> str:
 
 def _with_points(column: Any) -> Any:
     cells = Cells("", column)
-    fits, _ = _fits(cells)
-    if not fits.any():
+    fits, with_point = _fits(cells)
+    has_own_points = (with_point & ~fits).any() and not (fits & ~with_point).any()
+    if has_own_points or not fits.any():
         return column
     texts, positions = cells.distinct
     swapped = pc.replace_substring(pc.replace_substring(texts, ".", ""), ",", ".")

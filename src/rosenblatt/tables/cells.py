@@ -20,6 +20,7 @@ Result = TypeVar("Result")
 GAPS = ("", "?", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null", "<NA>", "NaT")
 MOST_COLUMNS = 10_000
 LONGEST_CELL = 100_000
+_TICKS = {"s": 1.0, "ms": 1e3, "us": 1e6, "ns": 1e9}  # in a second
 _WORK_PER_CELL = 1000  # in multiply-adds
 
 
@@ -40,7 +41,7 @@ class Cells:
             or pa.types.is_duration(kind)
         )
         self.is_boolean = pa.types.is_boolean(kind)
-        self.is_time = pa.types.is_timestamp(kind) or pa.types.is_date(kind)
+        self.is_time = pa.types.is_temporal(kind) and not self.is_number
         self.is_text = not (self.is_number or self.is_boolean or self.is_time)
         if pa.types.is_nested(kind):
             raise ValueError(
@@ -53,29 +54,35 @@ class Cells:
     def values(self) -> NDArray[np.float64]:
         """A column that is not text, with NaN for gaps. Times are seconds since 1970 on the clock."""
         array = self._array
-        if self.is_time:
-            if getattr(array.type, "tz", None):
-                array = pc.local_timestamp(array)
-            array = pc.divide(
-                array.cast(pa.timestamp("us"), safe=False)
-                .cast(pa.int64())
-                .cast(pa.float64(), safe=False),
-                1e6,
-            )
-        elif pa.types.is_duration(array.type):
-            array = array.cast(pa.duration("s"), safe=False).cast(pa.int64())
+        if pa.types.is_date(array.type):
+            array = array.cast(pa.timestamp("ms"))
+        if getattr(array.type, "tz", None):
+            array = pc.local_timestamp(array)
+        if pa.types.is_temporal(array.type):
+            ticks = array.view(pa.int64() if array.type.bit_width == 64 else pa.int32())
+            array = pc.divide(ticks.cast(pa.float64(), safe=False), _TICKS[array.type.unit])
         return array.cast(pa.float64(), safe=False).to_numpy(zero_copy_only=False)  # type: ignore[no-any-return]
 
     @functools.cached_property
     def text(self) -> Any:
         """Any column as trimmed text. A whole number has no decimal point."""
-        text = self._array.cast(pa.large_string())
+        return without(normalised(self.as_written, "NFC"), GAPS)
+
+    @property
+    def as_written(self) -> Any:
+        """The same, but with gaps and accents spelled as they were."""
+        try:
+            text = self._array.cast(pa.large_string())
+        except pa.ArrowException:
+            raise ValueError(
+                f"Column {self.name!r} holds {self._array.type}, which is not text. Drop it."
+            ) from None
         if self.is_text and (pc.max(pc.binary_length(text)).as_py() or 0) > LONGEST_CELL:
             row = pc.index(pc.greater(pc.binary_length(text), LONGEST_CELL), True).as_py()
             raise ValueError(
                 f"Row {row + 1} of column {self.name!r} is longer than the limit of {LONGEST_CELL:,} bytes."
             )
-        return without(pc.utf8_trim_whitespace(normalised(text, "NFC")), GAPS)
+        return pc.utf8_trim_whitespace(text)
 
     @functools.cached_property
     def distinct(self) -> tuple[Any, NDArray[np.int32]]:
@@ -180,6 +187,8 @@ class Frame:
 def cells_of(name: str, series: Any) -> Cells:
     if series.dtype.kind == "c":
         raise ValueError(f"Complex data not supported, as in column {name!r}.")
+    if isinstance(series.dtype, pd.PeriodDtype):
+        series = series.dt.to_timestamp()
     try:
         return Cells(name, pa.array(series, from_pandas=True))
     except (pa.ArrowException, OverflowError):  # objects of mixed types

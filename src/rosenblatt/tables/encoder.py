@@ -1,5 +1,6 @@
 """A raw table as a matrix that a network can learn from."""
 
+import re
 import sys
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
@@ -25,7 +26,10 @@ KINDS_BY_NAME = NONE | Allowed(
     lambda value: isinstance(value, Mapping) and all(map(one_of(KINDS).test, value.values())),
 )
 DATE_FORMAT = NONE | Allowed(
-    "a format such as '%d/%m/%Y'", lambda value: isinstance(value, str) and "%" in value
+    "a format such as '%d/%m/%Y'",
+    lambda value: (
+        isinstance(value, str) and 0 < value.count("%") == len(set(re.findall("%[a-zA-Z]", value)))
+    ),
 )
 
 _MOST_DENSE_LEVELS = 400

@@ -74,11 +74,7 @@ def random_split(
             np.unique(group.distinct[1], return_inverse=True)[1],
             f", with each {group.name!r} on one side",
         )
-    elif distinct < len(table) and (
-        distinct < FEWEST_ROWS
-        or (possible <= 2 * distinct and table.num_columns > 1)
-        or possible <= 50
-    ):
+    elif distinct < len(table) and _repeats_by_nature(table, distinct, possible):
         # New rows will be repeats too, so holding every repeat out would be unfairly hard.
         groups, note = (
             np.arange(len(table)),
@@ -99,6 +95,16 @@ def random_split(
         return Split([folds[groups] == fold for fold in range(count)], method + note)
     held_out = folds[groups] == 0
     return Split([held_out], f"on {held_out.sum():,} held-out rows{note}")
+
+
+def _repeats_by_nature(table: Any, distinct: int, possible: float) -> bool:
+    """Whether the rows fill a small grid. One that is mostly a single key's values does not count."""
+    if distinct < FEWEST_ROWS or possible <= 50:
+        return True
+    return (
+        possible <= 2 * distinct
+        and 4 * max(_codes(column)[1] for column in table.columns) <= distinct
+    )
 
 
 def time_split(cells: Cells, date_format: str | None) -> Split:

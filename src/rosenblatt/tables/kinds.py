@@ -14,7 +14,7 @@ KINDS = ("number", "category", "boolean", "date", "text", "ignore")
 _SAMPLE = 200
 _MOSTLY = 0.9  # of a column must be read for the rest to count as strays
 _ID_NAME = re.compile(
-    r"(^|[^A-Za-z])(?i:id|no|index|key|row|unnamed: 0)\.?$|[a-z](ID|Id)$|^(?i:id)[_ ]|번호$|^#?$"
+    r"(^|[^A-Za-z])(?i:id|no|nr|index|key|row|serial|unnamed: 0)\.?$|[a-z](ID|Id)$|^(?i:id)[_ ]|번호$|^#?$"
 )
 _ROWS_FOR_AN_ID = 20
 
@@ -78,7 +78,7 @@ def _is_mostly_read(parsed: parsing.Parsed) -> bool:
         return parsed.share > 0
     variety = len(np.unique(parsed.values[~np.isnan(parsed.values)][:10_000]))
     return parsed.share > 0.99 or (
-        variety > 10 and (parsed.share > _MOSTLY or len(parsed.strays) <= 2)
+        variety > 10 and (parsed.share > _MOSTLY or len(parsed.strays) <= 10)
     )
 
 
@@ -125,6 +125,8 @@ def _numbers_rows(name: str, values: np.ndarray[tuple[int, ...], np.dtype[np.flo
         return False
     is_named, span = _ID_NAME.search(name), np.ptp(values) + 1
     counts_rows = values.min() in (0, 1) and (np.diff(values) == 1).all()
-    if not (is_named or counts_rows or (len(values) >= 200 and span <= 1.5 * len(values))):
+    could_be_years = values.min() >= 1500 and values.max() <= 2100
+    fills_range = len(values) >= 200 and span <= 1.5 * len(values) and not could_be_years
+    if not (is_named or counts_rows or fills_range):
         return False
     return len(np.unique(values)) > (_MOSTLY if is_named else 0.99) * len(values)

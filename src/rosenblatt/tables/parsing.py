@@ -48,7 +48,7 @@ _DAYS = [
 _TIMES = ["", " %H:%M", " %H:%M:%S", " %I:%M %p", " %I:%M:%S %p", " %H시"]
 _LIKE_A_DATE = re.compile(
     r"(\d{1,4}|[A-Za-z]{3,9})[-/. 년]{1,2}(\d{1,2}|[A-Za-z]{3,9})[-/., 월]{1,2}\d{1,4}(?!\d)"
-    r"|\d\d?:\d\d"
+    r"|\d\d?:\d\d|(19|20)\d\d-[01]\d$"
 )
 
 
@@ -124,17 +124,24 @@ def _seconds(texts: Any, date_format: str) -> NDArray[np.float64]:
         texts = pc.if_else(pc.match_substring_regex(texts, r"^\d{4}-\d"), texts, None)
         texts = pc.replace_substring_regex(texts, r"(:\d\d(\.\d+)?) ?(Z|[+-]\d\d(:?\d\d)?)$", r"\1")
     times = pd.to_datetime(texts.to_pandas(), format=date_format, errors="coerce", utc=True)
+    if "%y" in date_format:  # Python's own turn of the century is 1969, too late for births
+        times = times.mask(times.dt.year >= 2040, times - pd.DateOffset(years=100))
     return Cells("", pa.array(times)).values()
 
 
 def read_dates(cells: Cells, date_format: str) -> Parsed:
-    """Seconds since 1970. ISO 8601 is always understood too."""
+    """Seconds since 1970. ISO 8601 is always understood too, and so is another form of the time."""
     if cells.is_time:
         return Parsed(cells.values(), [])
     texts = cells.distinct[0]
-    seconds = _seconds(texts, date_format)
-    if date_format != ISO and np.isnan(seconds).any():
-        seconds = np.where(np.isnan(seconds), _seconds(texts, ISO), seconds)
+    seconds = _seconds(texts, date_format).copy()
+    day = next(
+        (date_format.removesuffix(time) for time in _TIMES[1:] if date_format.endswith(time)),
+        date_format,
+    )
+    for other in [ISO, *(day + time for time in _TIMES if day in _DAYS)]:
+        if len(unread := np.flatnonzero(np.isnan(seconds))):
+            seconds[unread] = _seconds(texts.take(unread), other)
     return _by_row(cells, seconds)
 
 
@@ -162,6 +169,16 @@ def find_date_format(cells: Cells, sample: list[str]) -> str | None:
     readings = {form: _seconds(cells.distinct[0], form) for form in formats}
     best = max(readings, key=lambda form: np.count_nonzero(~np.isnan(readings[form])))
     is_read = ~np.isnan(readings[best])
+    if best[:2] in ("%d", "%m") and best[6:8] == "%y":
+        # 24-01-15 may start with its year. Days taken for years would scatter over three decades.
+        year_first = best[2].join(["%y", "%m", "%d"]) + best[8:]
+        other = _seconds(cells.distinct[0], year_first)[is_read]
+        if (
+            len(other)
+            and not np.isnan(other).any()
+            and np.ptp(other) < np.ptp(readings[best][is_read])
+        ):
+            return year_first
     swapped = re.sub("%[dm]", lambda code: {"%d": "%m", "%m": "%d"}[code[0]], best)
     if best.startswith(("%d", "%m")) and "%m" in best:
         other = _seconds(cells.distinct[0], swapped)

@@ -1,8 +1,10 @@
 """The column to predict, as a file holds it: its task, its values and its gaps."""
 
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
+import pyarrow as pa
 from numpy.typing import NDArray
 
 from rosenblatt.tables import parsing
@@ -40,10 +42,29 @@ def read_target(cells: Cells, task: str | None) -> Target:
         raise ValueError(
             f"The target {cells.name!r} has {len(labels):,} classes; the limit is {MOST_CLASSES:,}."
         )
-    is_present = positions < len(labels)
-    return Target(
-        task, reason, np.array(labels.to_pylist(), object)[positions[is_present]], is_present
-    )
+    spellings = _one_spelling_for_each_class(cells)
+    is_present = (spellings != "")[positions]
+    return Target(task, reason, spellings[positions[is_present]], is_present)
+
+
+def _one_spelling_for_each_class(cells: Cells) -> NDArray[np.object_]:
+    """For each distinct text, and "" for a gap. Among numbers, 1.0 is the same class as 1."""
+    texts, finding = cells.distinct[0], find_kind(cells)
+    spellings = np.array([*texts.to_pylist(), ""], object)
+    if finding.kind in ("number", "boolean") and finding.parsed and not finding.parsed.strays:
+        values = np.full(len(spellings), np.nan)
+        values[cells.distinct[1]] = finding.parsed.values
+        commonest = {
+            values[place]: spellings[place] for place in cells.counts.argsort(kind="stable")
+        }
+        return np.array([commonest.get(value, "") for value in values.tolist()], object)
+    return spellings
+
+
+def in_natural_order(labels: Sequence[Any]) -> NDArray[np.intp]:
+    """Their positions by value if all are numbers, since as text 10 comes before 2."""
+    values = parsing.numbers_in(pa.array([str(label) for label in labels], pa.string()))
+    return np.arange(len(labels)) if np.isnan(values).any() else values.argsort(kind="stable")
 
 
 def _choose_task(cells: Cells) -> tuple[str, str]:
