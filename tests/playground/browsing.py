@@ -11,6 +11,11 @@ from playwright.sync_api import sync_playwright
 
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
 _FLAGS = ["--disable-gpu", "--disable-quic", "--disable-background-networking"]
+# A job that a script runs in the background inherits a deafness to Ctrl-C.
+_INTERRUPTIBLE = (
+    "import runpy, signal; signal.signal(signal.SIGINT, signal.default_int_handler); "
+    "runpy.run_module('rosenblatt', run_name='__main__')"
+)
 
 # Counts frames in which the page showed a new epoch, for five seconds from pressing Play.
 _WATCH = """async () => {
@@ -31,7 +36,7 @@ _WATCH = """async () => {
 @contextmanager
 def playground():
     """The command's process, with its `address`."""
-    command = [sys.executable, "-m", "rosenblatt", "playground", "--no-browser", "--port", "0"]
+    command = [sys.executable, "-c", _INTERRUPTIBLE, "playground", "--no-browser", "--port", "0"]
     with subprocess.Popen(
         command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True
     ) as server:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from browsing import settle
+from browsing import playground, settle
 from playwright.sync_api import expect
 
 from rosenblatt import load
@@ -169,6 +169,16 @@ def test_tabs_are_apart_and_a_closed_one_stops(visit, server):
         before = ticks()
         quiet.wait_for_timeout(500)
         assert ticks() - before <= 2
+
+
+def test_ctrl_c_ends_the_server_in_mid_run_and_the_page_says_so(browser):
+    with browser.new_context() as context:
+        page = context.new_page()
+        with playground() as server:
+            page.goto(server.address + "#data=spirals")
+            settle(page)
+            press(page, "play")
+        expect(page.locator("#notice")).to_contain_text("has stopped")
 
 
 @pytest.mark.parametrize(("width", "scheme"), [(360, "dark"), (800, "light"), (1366, "dark")])

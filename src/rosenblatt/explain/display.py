@@ -7,21 +7,26 @@ import numpy as np
 
 from rosenblatt.explain.markup import html, table, tag
 
-_MOST_NUMBERS = 5  # in a cell
-
 
 def number(value: float, digits: int = 4) -> str:
     return f"{value + 0.0:.{digits}g}"
 
 
-def numbers(values: Any, digits: int = 4) -> str:
-    """A number, or a few in brackets; of many, only their shape and length."""
+def numbers(values: Any, digits: int = 4, most: int = 5) -> str:
+    """A number, or a few in brackets; of more than `most`, only their shape and length."""
     array = np.asarray(values)
     if array.size == 1:
         return number(array.item(), digits)
-    if array.size > _MOST_NUMBERS:
+    if array.size > most:
         return f"{'×'.join(map(str, array.shape))}, norm {number(float(np.linalg.norm(array)), 3)}"
-    return f"[{' '.join(number(value, digits) for value in array.ravel().tolist())}]"
+    rows = np.atleast_2d(array.squeeze()).tolist()
+    return f"[{'; '.join(' '.join(number(value, digits) for value in row) for row in rows)}]"
+
+
+def first_numbers(values: Any, most: int = 5) -> str:
+    """A vector, or how it begins."""
+    shown = [number(value) for value in values[:most]]
+    return f"[{' '.join(shown + ['…'] * (len(values) > most))}]"
 
 
 class Tabulated:

@@ -14,6 +14,12 @@ from rosenblatt.explain.markup import html, table, tag
 from rosenblatt.tables.scoring import Answers, decide
 
 _MOST_CLASSES, _MOST_COLUMNS = 26, 15
+_MODELS = {
+    "mlp": "An average of networks",
+    "logistic": "Logistic regression",
+    "linear": "Ridge regression",
+    "perceptron": "An averaged perceptron",
+}
 _POLICY = "default-src 'none'; style-src 'unsafe-inline'; img-src data:"
 
 
@@ -53,7 +59,7 @@ class Report:
                 resources.files("rosenblatt.explain").joinpath("report.css").read_text("utf-8"),
             ),
         )
-        about = f"Rosenblatt’s {self.model.model} model, trained on {source.rows:,} rows of {source.file}."
+        about = f"{_MODELS[self.model.model]}, trained on {source.rows:,} rows of {source.file}."
         main = tag("main", *sections, self._curves(), self._columns())
         body = tag("body", tag("h1", title), tag("p", about), main)
         return f"<!doctype html>\n{html(tag('html', head, body, lang='en'))}\n"
@@ -70,11 +76,12 @@ class Report:
         if not shown:
             return _section("importance", title, "The rows that were held out are too few to tell.")
         longest = max(shown[0].rise, 1e-300)
+        decimals = int(np.clip(3 - np.floor(np.log10(longest)), 0, 8))
         rows: list[list[Element | str]] = [
             [
                 column,
                 tag("div", class_="bar", style=f"width: {max(rise, 0) / longest:.1%}"),
-                _rise(rise, spread),
+                f"{rise:z,.{decimals}f} ± {spread:,.{decimals}f}",
             ]
             for column, rise, spread in shown
         ]
@@ -118,10 +125,6 @@ class Report:
         ]
         listing = table(["column", "kind", "note"], rows)
         return _section("columns", "How the columns were read", "", listing, class_="wide")
-
-
-def _rise(rise: float, spread: float) -> str:
-    return f"{rise:,.0f} ± {spread:,.0f}" if spread >= 10 else f"{rise:,.4g} ± {spread:.1g}"
 
 
 def _section(name: str, title: str, note: str, *contents: Element, **attributes: str) -> Element:

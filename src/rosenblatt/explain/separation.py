@@ -12,7 +12,7 @@ from sklearn.utils.validation import check_array
 from rosenblatt.engine.network import Floats, Indices
 from rosenblatt.estimators.inputs import check_finite, check_targets
 from rosenblatt.estimators.labels import find_classes
-from rosenblatt.explain.display import number, numbers
+from rosenblatt.explain.display import first_numbers, number
 from rosenblatt.training.memory import require_memory
 
 _TOLERANCE = 1e-9  # of each column's range
@@ -55,11 +55,11 @@ class Separability:
     def __repr__(self) -> str:
         if self.rows is None or self.shares is None:
             return (
-                f"Separable, by the weights {numbers(self.weights)} (bias first), with a margin of "
-                f"{numbers(self.margin)}.\n"
+                f"Separable, by the weights {first_numbers(self.weights)} (bias first), with a margin of "
+                f"{self.margin:.4g}.\n"
                 f"From zero weights, a perceptron makes at most {self.mistake_bound:,.0f} mistakes."
             )
-        lines = [f"Not separable: the point {numbers(self.point)} lies inside both classes."]
+        lines = [f"Not separable: the point {first_numbers(self.point)} lies inside both classes."]
         for label, rows, shares in zip(self.classes.tolist(), self.rows, self.shares, strict=True):
             terms = [
                 f"{number(share)} × row {row}" for row, share in zip(rows, shares, strict=True)

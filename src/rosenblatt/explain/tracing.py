@@ -74,7 +74,8 @@ def _records(step: PerceptronStep | NetworkStep) -> Iterator[dict[str, Any]]:
 def _shown(step: PerceptronStep | NetworkStep) -> Iterator[dict[str, str]]:
     if isinstance(step, PerceptronStep):
         cells = {name.replace("_", " "): numbers(value) for name, value in step._asdict().items()}
-        yield cells | {"epoch": str(step.epoch), "row": str(step.row)}
+        weights = numbers(step.weights, most=12)
+        yield cells | {"epoch": str(step.epoch), "row": str(step.row), "weights": weights}
         return
     rows = str(step.rows[0]) if len(step.rows) == 1 else f"{len(step.rows)} rows"
     shared = {"epoch": str(step.epoch), "batch": rows, "loss": numbers(step.loss)}

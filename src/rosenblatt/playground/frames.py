@@ -84,12 +84,11 @@ class Painter:
             "status": _status(run, verdicts),
         }
 
-    def _leanings(self, grid: Floats) -> Floats:
+    def _leanings(self, grid: Floats) -> Any:
         """From −1 to 1 for each output: above zero where its class wins, or its number is high."""
         run = self._run
-        scores: Floats
         if run.dataset.classes is None:
-            return (run.model.predict(grid)[:, None] - self._middle) / self._reach  # type: ignore[no-any-return]
+            return (run.model.predict(grid)[:, None] - self._middle) / self._reach
         if run.is_perceptron:
             scores = run.model.decision_function(grid).reshape(len(grid), -1)
             scores /= 2 * abs(scores).max() or 1

@@ -45,7 +45,7 @@ class Session:
         with np.errstate(all="ignore"):  # a diverging run overflows, and says so itself
             try:
                 reply = self._obey(request)
-            except ValueError as error:
+            except (ValueError, MemoryError) as error:
                 reply = {"notice": str(error)}
             if not self._is_scene_sent:
                 reply["scene"], self._is_scene_sent = self._painter.scene(), True

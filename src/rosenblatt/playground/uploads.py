@@ -48,8 +48,11 @@ class Upload:
         """The settings, with a first guess unless they already name this file's columns."""
         if {settings.across, settings.up} <= set(self.numeric) and settings.target in self.columns:
             return settings
-        for target in reversed(self.columns):
-            inputs = [name for name in self.numeric if name != target]
+        labels = [name for name in self.columns if name not in self.numeric]
+        labels.sort(key=lambda name: name != self.columns[-1])
+        measures = sorted(self.numeric, key=self._makes_a_poor_axis)
+        for target in (*labels, *reversed(self.numeric)):
+            inputs = [name for name in measures if name != target]
             if len(inputs) >= 2:
                 guess = replace(
                     settings, across=inputs[0], up=inputs[1], target=target, task="auto"
@@ -61,6 +64,14 @@ class Upload:
             f"No column of {self.name} can be the target: it needs numbers, or from 2 to "
             f"{MOST_CLASSES} classes."
         )
+
+    def _makes_a_poor_axis(self, name: str) -> bool:
+        """It has few values, or only numbers the rows."""
+        column = self._table[name]
+        is_count = (
+            column.dtype.kind == "i" and column.iloc[0] <= 1 and (column.diff()[1:] == 1).all()
+        )
+        return bool(is_count or column.nunique() <= 4)
 
     def dataset(self, settings: Settings) -> Dataset:
         names = settings.across, settings.up, settings.target

@@ -35,9 +35,9 @@ def network(model: Perceptron | MLP, *, most_units: int = 16, ax: Axes | None = 
         layers = list(zip(model.coefs_, model.intercepts_, strict=True))
     widths = [len(layers[0][0]), *(len(bias) for _, bias in layers)]
     counts = [min(width, most_units) for width in widths]
-    heights = [((count - 1) / 2 - np.arange(count)) / max(count, 3) for count in counts]
+    heights = [((count - 1) / 2 - np.arange(count)) / count for count in counts]
     is_small = len(layers) <= 3 and all(weights.size <= _MOST_LABELLED for weights, _ in layers)
-    size = 30 if is_small else min(22, 170 / max(*counts, len(layers)))
+    size = 26 if is_small else min(22, 170 / max(*counts, len(layers)))
     ax = axes(ax)
     for column, (weights, bias) in enumerate(layers):
         _connect(ax, column, weights[:most_units, :most_units], heights, is_small)
@@ -45,7 +45,7 @@ def network(model: Perceptron | MLP, *, most_units: int = 16, ax: Axes | None = 
             ax.text(column + 1, height, number(value, 2), color="black", zorder=4, **_CENTRED)
     for column, ys in enumerate(heights):
         ax.scatter([column] * len(ys), ys, s=size**2, c="white", edgecolors="0.3", zorder=3)
-    outputs = model.classes_.tolist()[-widths[-1] :] if hasattr(model, "classes_") else ()
+    outputs = list(getattr(model, "classes_", ())) if widths[-1] > 1 else []
     for column, names, side in ((0, input_names(model), -1), (len(layers), outputs, 1)):
         for height, name in zip(heights[column], names, strict=False):
             ax.annotate(
@@ -83,7 +83,7 @@ def _connect(ax: Axes, column: int, weights: Floats, heights: list[Floats], is_s
     )
     lines.set_alpha((0.25 + 0.7 * sizes).tolist())
     ax.add_collection(lines)
-    along = 0.7 if weights.shape[1] > weights.shape[0] else 0.3  # where the lines are further apart
+    along = 0.5 if 1 in weights.shape else 0.3  # short of where the lines cross
     for (start, end), value in zip(pairs, values.tolist(), strict=True) if is_small else ():
         box = {"boxstyle": "round,pad=0.15", "facecolor": ax.get_facecolor(), "edgecolor": "none"}
         ax.text(

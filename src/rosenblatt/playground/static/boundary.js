@@ -26,7 +26,9 @@ export function pointAt(scene, event) {
 }
 
 function shade(scene, fields) {
-  const strength = (value) => scene.isPerceptron ? 0.3 : (scene.isRegression ? 0.75 : 0.38) * Math.abs(value / FULL);
+  const strength = (value) => scene.isRegression
+    ? Math.abs(value / FULL)  // as strong as a row of that value, so that errors stand out
+    : 0.28 * (scene.isPerceptron ? 1 : Math.abs(value / FULL));
   return bitmap(shading, scene.fieldSide, scene.fieldSide, (pixels) => {
     for (let index = 0; index < fields[0].length; index++) {
       let best = 0;
@@ -98,6 +100,7 @@ function drawRows(pen, scene, area) {
     }
     tint(pixel, 0, Number(label > 0), Math.abs(label));
     mark(pen, area.x(across), area.y(up), radius, 1, `rgb(${pixel.slice(0, 3)})`, isTest);
+    Object.assign(pen, { strokeStyle: theme.ink, lineWidth: isTest ? 0.2 : 0.5 }).stroke();
   }
 }
 
@@ -126,7 +129,7 @@ export function drawBoundary(scene, frame, cursor) {
   pen.stroke();
   pen.drawImage(axesAndRows(scene, area), 0, 0, width, height);
   const ringed = (frame.rule?.rows.length <= 32 ? frame.rule.rows : []).map((row) => scene.points[row]);
-  pen.lineWidth = 1.5;
+  pen.lineWidth = ringed.length > 4 ? 0.7 : 1.5;
   for (const [across, up] of cursor ? [...ringed, cursor] : ringed) {
     pen.beginPath();
     pen.arc(area.x(across), area.y(up), radiusFor(scene) * 1.4 + 2.5, 0, 2 * Math.PI);
