@@ -74,27 +74,28 @@ def number(value: float | None) -> str:
     )
 
 
-def score_text(score: dict[str, Any]) -> str:
-    spread = score.get("spread") or {}
+def score_tables(score: dict[str, Any]) -> list[list[list[str]]]:
+    """The metrics, and for classes each one's precision and recall. A first row is a header."""
 
-    def ours(name: str) -> str:
-        return number(score[name]) + (
-            f" ± {spread[name]:.2g}" if spread.get(name) is not None else ""
-        )
+    def shown(scores: dict[str, Any], name: str) -> str:
+        value, spread = scores[name], scores.get("spread", {}).get(name)
+        text = number(round(value, 4) + 0.0 if name == "r2" and value else value)
+        return text if spread is None else f"{text} ± {float(f'{spread:.2g}'):,g}"
 
-    rows = [
-        [label, ours(name), number(score["baseline"][name])]
+    metrics = [["", "model", "always guessing"]] + [
+        [label, shown(score, name), shown(score["baseline"], name)]
         for name, label in _METRICS.items()
         if name in score
     ]
-    text = f"Score, {score['method']}:\n" + aligned([["", "model", "always guessing"], *rows])
-    if "classes" not in score:
-        return text
     classes = [
         [label, number(each["precision"]), number(each["recall"]), f"{each['rows']:,}"]
-        for label, each in score["classes"].items()
+        for label, each in score.get("classes", {}).items()
     ]
-    return text + "\n\n" + aligned([["class", "precision", "recall", "rows"], *classes])
+    return [metrics, [["class", "precision", "recall", "rows"], *classes]] if classes else [metrics]
+
+
+def score_text(score: dict[str, Any]) -> str:
+    return f"Score, {score['method']}:\n" + "\n\n".join(map(aligned, score_tables(score)))
 
 
 def columns_summary(encoder: Any) -> dict[str, dict[str, str]]:

@@ -8,13 +8,13 @@ import pyarrow as pa
 from numpy.typing import NDArray
 from sklearn.base import clone
 
-from rosenblatt.cli.output import _METRICS, number, say
+from rosenblatt.cli.output import say, score_tables
 from rosenblatt.explain.importance import Importance, importances
 from rosenblatt.explain.report import Report
 from rosenblatt.files.writing import replacing
 from rosenblatt.tables.cells import Cells, Frame
 from rosenblatt.tables.columns import positions_in
-from rosenblatt.tables.scoring import Answers, Score
+from rosenblatt.tables.scoring import Answers
 from rosenblatt.tables.targets import CLASSIFICATION, REGRESSION, read_target
 
 
@@ -50,25 +50,8 @@ def evidence_from(model: Any, table: Any, name: str, seed: int) -> Evidence:
 
 
 def write_report(path: str, model: Any, evidence: Evidence, summary: dict[str, Any]) -> None:
-    tables = _score_tables(summary["score"]) if summary["score"] else []
+    tables = score_tables(summary["score"]) if summary["score"] else []
     page = Report(model, tables, *evidence, summary["columns"], summary["warnings"]).page()
     with replacing(path) as file:
         file.write(page.encode(errors="replace"))
     say(f"Wrote {path}.")
-
-
-def _score_tables(score: Score) -> list[list[list[str]]]:
-    def spread(name: str) -> str:
-        value = score.get("spread", {}).get(name)
-        return "" if value is None else f" ± {float(f'{value:.2g}'):,g}"
-
-    metrics = [["", "model", "always guessing"]] + [
-        [label, number(score[name]) + spread(name), number(score["baseline"][name])]
-        for name, label in _METRICS.items()
-        if name in score
-    ]
-    classes = [
-        [label, number(each["precision"]), number(each["recall"]), f"{each['rows']:,}"]
-        for label, each in score.get("classes", {}).items()
-    ]
-    return [metrics, [["class", "precision", "recall", "rows"], *classes]] if classes else [metrics]

@@ -187,7 +187,17 @@ def _take_turns(pieces: list[Piece], cut: Cut) -> tuple[list[Piece], int]:
 def training_plan(
     network: Network, batch_size: int, is_sparse: bool, threads: int, keeps_gradient: bool
 ) -> Plan:
-    cut, memory = cut_batch(network, batch_size, threads), Allocator(network.dtype)
+    return _plan(network, cut_batch(network, batch_size, threads), is_sparse, keeps_gradient)
+
+
+def whole_batch_plan(network: Network, rows: int, is_sparse: bool, *_: object) -> Plan:
+    """Training reuses its memory from block to block. Here every row keeps its own, to be read."""
+    cut = Cut(1, rows, rows, is_pooled=False, piece_slots=1)
+    return _plan(network, cut, is_sparse, keeps_gradient=True)
+
+
+def _plan(network: Network, cut: Cut, is_sparse: bool, keeps_gradient: bool) -> Plan:
+    memory = Allocator(network.dtype)
     one = memory.place(1, 1)._replace(pitch=0)
     tasks = _place_layers(network, cut, is_sparse, memory, learns=True)
     sizes = [layer.weights.rows * layer.weights.pitch for layer in tasks[0]]

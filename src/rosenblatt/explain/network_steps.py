@@ -7,19 +7,15 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from rosenblatt.engine.cutting import Cut
 from rosenblatt.engine.data import Examples
 from rosenblatt.engine.network import (
-    Allocator,
     Floats,
     Indices,
-    Network,
     Region,
     layers_of,
-    parameter_layout,
 )
 from rosenblatt.engine.optimisers import MEASURE, Rule
-from rosenblatt.engine.plan import Layer, Piece, Plan, _pieces, _place_layers, _records
+from rosenblatt.engine.plan import whole_batch_plan
 from rosenblatt.training.loop import STEPPER
 from rosenblatt.training.prediction import predict_blocks
 from rosenblatt.training.state import State
@@ -61,23 +57,10 @@ def listening(listener: Listener, *, only_last_batch: bool = False) -> Iterator[
         STEPPER.reset(token)
 
 
-def _whole_batch_plan(network: Network, rows: int, is_sparse: bool, *_: Any) -> Plan:
-    """Training reuses its memory from block to block. Here every row keeps its own."""
-    cut, memory = Cut(1, rows, rows, is_pooled=False, piece_slots=1), Allocator(network.dtype)
-    one = memory.place(1, 1)._replace(pitch=0)
-    (layers,) = _place_layers(network, cut, is_sparse, memory, learns=True)
-    pieces = _records(_pieces(network, layers, one, [1] * len(layers)), Piece)
-    transposed = tuple(layer.transposed for layer in layers)
-    shape = (1, parameter_layout(network).size)
-    return Plan(
-        cut, _records([layers], Layer), pieces[None], pieces, transposed, one.start, memory.size, shape
-    )  # fmt: skip
-
-
 class _Probe(Stepper):
     """Takes a batch forward and backward just as the fit is about to, and changes nothing."""
 
-    _plan_for = staticmethod(_whole_batch_plan)  # type: ignore[assignment]
+    _plan_for = staticmethod(whole_batch_plan)  # type: ignore[assignment]
 
     def look(self, batch: int) -> tuple[Indices, float, list[tuple[Floats, ...]]]:
         """The batch's rows, its objective, and each layer's activations, deltas and gradients."""

@@ -61,7 +61,7 @@ def _tells_alone(cells: Cells, truth: NDArray[Any], is_classes: bool) -> bool:
     unavoidable = len(np.unique(truth)) - 1 if is_classes else 0
     return bool(
         by_chance > 10 + unavoidable
-        and near - unavoidable <= (0.02 if is_classes else 0.005) * by_chance
+        and near - unavoidable <= (0.04 if is_classes else 0.005) * by_chance
     )
 
 

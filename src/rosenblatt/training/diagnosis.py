@@ -14,7 +14,7 @@ from rosenblatt.training.validation import gives_classes, is_right
 
 _SAMPLE_ROWS = 256
 _POOR_SKILL = 0.5
-_VANISHED = 1e-2  # of the largest layer's gradient
+_VANISHED = 0.05  # of the largest layer's gradient
 
 
 class Diagnosis(NamedTuple):
