@@ -20,7 +20,7 @@ _FEWEST_CHUNKED_ROWS = 48
 _BLOCK_ROWS = 144  # enough to repay reading the weights, and few enough to stay in cache
 _LARGEST_POOLED_BATCH = 512
 _MOST_CHUNKS = 16
-_MEDIUM_NETWORK, _LARGE_NETWORK = 30_000, 200_000  # parameters
+_MEDIUM_NETWORK, _LARGE_NETWORK = 30_000, 500_000  # parameters
 # Tasks' slots lie this far apart, or one core's prefetching would steal the other's cache lines.
 _SLOT_GAP = 256
 
