@@ -83,10 +83,12 @@ class MLPClassifier(ClassifierMixin, HasClasses, MLP):  # type: ignore[misc]
 
     def predict_proba(self, X: Any) -> Floats:
         """The probability of each class in `classes_`, or of each label."""
+        self._require_fit()
+        if self._state.output == "logistic" and not (self._is_binary or self._is_multilabel):
+            logs = self.predict_log_proba(X)
+            return np.exp(logs, out=logs)
         rows, blocks = self._blocks(X)
         probabilities = np.empty((rows, len(self.classes_)), self._state.network.dtype)
-        if self._state.output == "logistic" and not (self._is_binary or self._is_multilabel):
-            return np.exp(self.predict_log_proba(X), out=probabilities)
         for block, outputs in blocks:
             if self._is_binary:
                 probabilities[block, :1], probabilities[block, 1:] = 1 - outputs, outputs
