@@ -1,8 +1,21 @@
 """Tell the user, and scikit-learn's callbacks, about each epoch."""
 
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Any, Self
+
+
+@contextmanager
+def progress_bar(title: str, total: float, verbose: int) -> Iterator[Callable[[float], object]]:
+    """A function that advances a bar, which only a terminal shows."""
+    if not (verbose and sys.stderr.isatty()):
+        yield lambda _: None
+        return
+    from tqdm import tqdm  # noqa: PLC0415 (only terminals pay for the import)
+
+    with tqdm(desc=title, total=total, leave=False, bar_format="{l_bar}{bar}| {remaining}") as bar:
+        yield lambda amount: bar.update(min(amount, total - bar.n))
 
 
 class Progress:

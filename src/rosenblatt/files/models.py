@@ -3,6 +3,8 @@
 import hashlib
 import json
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -15,20 +17,13 @@ from rosenblatt.files.writing import replacing
 
 FORMAT_VERSION = 1
 _KEY = "rosenblatt"
+# What a record that is not as we wrote it may raise.
+_FAULTS = (LookupError, ValueError, TypeError, AttributeError, OverflowError, RecursionError)
 
 
 def save(model: Any, path: str | os.PathLike[str]) -> None:
     """Write a fitted estimator to a file. If that fails, an earlier file there stays whole."""
-    tensors: Tensors = {}
-    record = encode(describe(model), tensors)
-    entry = {
-        "format_version": FORMAT_VERSION,
-        "checksum": _checksum(record, tensors),
-        "model": record,
-    }
-    contents = safetensors.numpy.save(tensors, {_KEY: json.dumps(entry, allow_nan=False)})
-    with replacing(path) as file:
-        file.write(contents)
+    write_record(describe(model), path, "model")
 
 
 def load(path: str | os.PathLike[str]) -> Any:
@@ -36,43 +31,51 @@ def load(path: str | os.PathLike[str]) -> Any:
 
     Nothing in the file is run. A file that is damaged, or of a newer format, raises ValueError.
     """
+    record = read_record(path, "model")
+    with distrusting(path, "model"):
+        return restore(record)
+
+
+def write_record(record: Any, path: str | os.PathLike[str], kind: str) -> None:
+    tensors: Tensors = {}
+    plain = encode(record, tensors)
+    entry = {"format_version": FORMAT_VERSION, "checksum": _checksum(plain, tensors), kind: plain}
+    contents = safetensors.numpy.save(tensors, {_KEY: json.dumps(entry, allow_nan=False)})
+    with replacing(path) as file:
+        file.write(contents)
+
+
+def read_record(path: str | os.PathLike[str], kind: str) -> Any:
     Path(path).open("rb").close()  # for the system's own error, if it cannot be opened
     try:
         with safetensors.safe_open(os.fspath(path), "numpy") as file:
             entry = json.loads((file.metadata() or {})[_KEY])
             version = int(entry["format_version"])
-            names = file.keys() if version <= FORMAT_VERSION else []
+            is_known = version <= FORMAT_VERSION
+            plain, names = (entry[kind], file.keys()) if is_known else (None, [])
             tensors = {name: file.get_tensor(name) for name in names}
-    except (
-        SafetensorError,
-        KeyError,
-        ValueError,
-        TypeError,
-        AttributeError,
-        OverflowError,
-        RecursionError,
-    ):
+    except (SafetensorError, *_FAULTS):
         raise ValueError(
-            f"{path} is not a Rosenblatt model, or it is truncated or damaged."
+            f"{path} is not a Rosenblatt {kind}, or it is truncated or damaged."
         ) from None
-    if version > FORMAT_VERSION:
+    if not is_known:
         raise ValueError(
             f"{path} has format version {version}, which is newer than this Rosenblatt's, "
             f"{FORMAT_VERSION}. Upgrade Rosenblatt to read it."
         )
-    if version < 1 or entry.get("checksum") != _checksum(entry.get("model"), tensors):
+    if version < 1 or entry.get("checksum") != _checksum(plain, tensors):
         raise ValueError(f"{path} has been altered or damaged: its checksum does not match.")
+    with distrusting(path, kind):
+        return decode(plain, tensors)
+
+
+@contextmanager
+def distrusting(path: str | os.PathLike[str], kind: str) -> Iterator[None]:
+    """For restoring a file's record, which may be anyone's work."""
     try:
-        return restore(decode(entry["model"], tensors))
-    except (
-        LookupError,
-        ValueError,
-        TypeError,
-        AttributeError,
-        OverflowError,
-        RecursionError,
-    ) as error:
-        raise ValueError(f"{path} is not a sound model: {error}.") from None
+        yield
+    except _FAULTS as error:
+        raise ValueError(f"{path} is not a sound {kind}: {error}.") from None
 
 
 def _checksum(record: Any, tensors: Tensors) -> str:

@@ -1,10 +1,9 @@
 """A raw table as a matrix that a network can learn from."""
 
 import re
-import sys
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,7 +14,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from rosenblatt.engine.data import Matrix
 from rosenblatt.tables.cells import Cells, Frame, no_such_column
-from rosenblatt.tables.columns import COLUMNS, Column, Number
+from rosenblatt.tables.columns import COLUMNS, Column, Number, Numbers
 from rosenblatt.tables.kinds import KINDS, find_kind, read_as, uselessness
 from rosenblatt.training.checks import JOBS, NONE, Allowed, check_settings, one_of, setting
 from rosenblatt.training.memory import require_memory
@@ -33,7 +32,18 @@ DATE_FORMAT = NONE | Allowed(
 )
 
 _MOST_DENSE_LEVELS = 400
+_BLOCK_BYTES = 2**25  # of features, when predicting
 _BLOCK_ROWS = 4112  # not a power of two, or transposing a block would thrash the cache
+
+
+class Values(NamedTuple):
+    """A table that has been read but not expanded, and so is far smaller than its features."""
+
+    numbers: Numbers  # rows × the columns of numbers, booleans and dates
+    indicators: Any  # sparse: rows × all the levels and buckets
+
+    def of(self, rows: Any) -> "Values":
+        return Values(self.numbers[rows], self.indicators[rows])
 
 
 @dataclass(repr=False, eq=False, kw_only=True)
@@ -75,14 +85,23 @@ class TableEncoder(TransformerMixin, BaseEstimator):  # type: ignore[misc]
 
     def fit_transform(self, X: Any, y: Any = None) -> Matrix:
         frame = Frame(X, self.n_jobs)
-        return self._assemble(self._learn(frame), frame.rows)
+        read = self._learn(frame)
+        return self.features_of(self._gathered(read, frame.rows))
 
     def transform(self, X: Any) -> Matrix:
-        (features,) = self.transform_in_blocks(X, sys.maxsize)
-        return features
+        return self.features_of(self.values_of(X))
 
-    def transform_in_blocks(self, X: Any, rows: int) -> Iterator[Matrix]:
-        """The features of so many rows at a time, which may take far more room than the table."""
+    def transform_in_blocks(self, X: Any) -> Iterator[Matrix]:
+        """The features of some rows at a time, since they may take far more room than the table."""
+        values, rows = self.values_of(X), max(1, _BLOCK_BYTES // self.bytes_per_row)
+        if len(values.numbers) <= rows:
+            yield self.features_of(values)
+            return
+        for start in range(0, len(values.numbers), rows):
+            yield self.features_of(values.of(slice(start, start + rows)))
+
+    def values_of(self, X: Any) -> Values:
+        """The first half of `transform`, which reads the cells."""
         check_is_fitted(self)
         frame = Frame(X, self.n_jobs)
         if not frame.has_names:
@@ -94,11 +113,7 @@ class TableEncoder(TransformerMixin, BaseEstimator):  # type: ignore[misc]
             frame.rename(self.names_)
         columns = {column.name: column for column in self.columns_}
         read = frame.map(lambda cells: columns[cells.name].read(cells), list(columns))
-        for start in range(0, frame.rows, rows):
-            block = (
-                read if rows >= frame.rows else [values[start : start + rows] for values in read]
-            )
-            yield self._assemble(block, min(rows, frame.rows - start))
+        return self._gathered(read, frame.rows)
 
     def get_feature_names_out(self, input_features: Any = None) -> NDArray[np.object_]:
         check_is_fitted(self)
@@ -109,6 +124,18 @@ class TableEncoder(TransformerMixin, BaseEstimator):  # type: ignore[misc]
     @property
     def kinds_(self) -> dict[str, str]:
         return {column.name: column.kind for column in self.columns_}
+
+    @property
+    def width(self) -> int:
+        """The number of features."""
+        return sum(column.width for column in self.columns_)
+
+    @property
+    def bytes_per_row(self) -> int:
+        """About how much memory it takes to make a row's features."""
+        dense = sum(column.width for column in self.columns_ if isinstance(column, Number))
+        is_sparse = self.width - dense > _MOST_DENSE_LEVELS
+        return 20 * (dense + len(self.columns_)) if is_sparse else 4 * self.width
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -171,40 +198,35 @@ class TableEncoder(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         """Features that are always dense come first."""
         return sorted(self.columns_, key=lambda column: not isinstance(column, Number))
 
-    def _assemble(self, read: list[Any], rows: int) -> Matrix:
-        pairs = list(zip(self.columns_, read, strict=True))
-        numbers = [
-            (column, values, column.width) for column, values in pairs if isinstance(column, Number)
-        ]
-        indicators = [matrix for column, matrix in pairs if not isinstance(column, Number)]
-        dense_width, levels = (
-            sum(width for *_, width in numbers),
-            sum(matrix.shape[1] for matrix in indicators),
+    def _gathered(self, read: list[Any], rows: int) -> Values:
+        numbers = [each for each in read if isinstance(each, np.ndarray)]
+        indicators = [each for each in read if not isinstance(each, np.ndarray)]
+        return Values(
+            np.array(numbers).reshape(-1, rows).T,
+            sparse.hstack(indicators, "csr") if indicators else sparse.csr_array((rows, 0)),
         )
-        is_sparse = levels > _MOST_DENSE_LEVELS
-        width = dense_width + levels * (not is_sparse)
-        require_memory(
-            rows * width * (20 if is_sparse else 4),
-            "The encoded table",
-            "Use fewer rows or columns.",
-        )
-        result = np.zeros((rows, width), np.float32)
+
+    def features_of(self, values: Values) -> Matrix:
+        """The second half of `transform`."""
+        (rows, levels), indicators = values.indicators.shape, values.indicators
+        columns = [(each, each.width) for each in self.columns_ if isinstance(each, Number)]
+        dense_width, is_sparse = sum(width for _, width in columns), levels > _MOST_DENSE_LEVELS
+        if rows > _BLOCK_ROWS:
+            require_memory(rows * self.bytes_per_row, "The encoded table", "Use fewer rows.")
+        result = np.zeros((rows, dense_width + levels * (not is_sparse)), np.float32)
 
         def fill(start: int) -> None:
             block, first = slice(start, start + _BLOCK_ROWS), 0
             features = np.empty((dense_width, len(result[block])), np.float32)
-            for column, values, count in numbers:
-                column.write(values[block], features[first : first + count])
-                first += count
+            for (column, width), numbers in zip(columns, values.numbers[block].T, strict=True):
+                column.write(numbers, features[first : first + width])
+                first += width
             result[block, :dense_width] = features.T
-            for matrix in () if is_sparse else indicators:
-                starts = matrix.indptr[start : start + _BLOCK_ROWS + 1]
+            if levels and not is_sparse:
+                starts = indicators.indptr[start : start + _BLOCK_ROWS + 1]
                 entries = slice(starts[0], starts[-1])
                 at = np.repeat(np.arange(start, start + len(starts) - 1), np.diff(starts))
-                result[at, first + matrix.indices[entries]] = matrix.data[entries]
-                first += matrix.shape[1]
+                result[at, dense_width + indicators.indices[entries]] = indicators.data[entries]
 
-        in_threads(fill, range(0, rows, _BLOCK_ROWS), thread_count(self.n_jobs, 20 * rows * width))
-        return (
-            sparse.hstack([sparse.csr_array(result), *indicators], "csr") if is_sparse else result
-        )
+        in_threads(fill, range(0, rows, _BLOCK_ROWS), thread_count(self.n_jobs, 20 * result.size))
+        return sparse.hstack([sparse.csr_array(result), indicators], "csr") if is_sparse else result

@@ -1,9 +1,7 @@
 """What the table estimators share: an encoder, and networks whose answers are averaged."""
 
-import contextlib
 import copy
-import sys
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar, Self
 
@@ -12,14 +10,15 @@ from numpy.typing import NDArray
 from sklearn.base import is_classifier
 from sklearn.utils import Tags
 
-from rosenblatt.engine.data import Matrix
 from rosenblatt.engine.network import Floats
 from rosenblatt.estimators.base import RANDOM_STATE, Estimator
 from rosenblatt.estimators.inputs import check_some_weight, check_targets, check_weights
 from rosenblatt.estimators.mlp import MLP
+from rosenblatt.estimators.progress import progress_bar
 from rosenblatt.tables.cells import Frame
 from rosenblatt.tables.encoder import DATE_FORMAT, KINDS_BY_NAME, TableEncoder
-from rosenblatt.tables.recipe import EFFORTS, can_hold_out, recipe
+from rosenblatt.tables.recipe import EFFORTS, Recipe, recipe
+from rosenblatt.tables.trainers import InMemory, Trainer
 from rosenblatt.training.checks import (
     COUNT,
     JOBS,
@@ -31,11 +30,7 @@ from rosenblatt.training.checks import (
     one_of,
     setting,
 )
-from rosenblatt.training.threads import in_threads, thread_count
 
-# A member with more multiply-adds than this trains on the caller's thread, where Ctrl-C reaches it.
-_SHORT_FIT = 4e10
-_PREDICTION_ROWS = 2**17
 _NETWORK = Allowed("model='mlp'", lambda settings: settings.model == "mlp")
 
 PARAMETERS = """effort : float or {"low", "normal", "high"}, default=1.0
@@ -76,20 +71,21 @@ class TableModel(Estimator):
 
     _NETWORK_TYPE: ClassVar[type[MLP]]
 
-    def _learn_targets(self, y: NDArray[Any], weights: Floats | None) -> int:
-        """Fix how targets are encoded, and return the number of outputs."""
+    def _learn_targets(self, y: NDArray[Any], weights: Floats | None) -> None:
+        """Fix how targets are encoded."""
         raise NotImplementedError
 
-    def _encode(
-        self, y: NDArray[Any], weights: Floats | None
-    ) -> tuple[NDArray[Any], Floats | None]:
+    def _encode(self, y: NDArray[Any]) -> NDArray[Any]:
+        """The targets as the networks take them."""
         raise NotImplementedError
 
-    def _linear_model(self, X: Matrix, y: NDArray[Any], weights: Floats | None, seed: int) -> MLP:
-        network = self._NETWORK_TYPE(
-            (), solver="lbfgs", alpha=1.0, max_iter=500, scale=False, random_state=seed
-        )
-        return network.set_params(n_jobs=self.n_jobs)._fit_quietly(X, y, weights)  # type: ignore[no-any-return]
+    def _weigh(self, targets: NDArray[Any], weights: Floats | None) -> Floats | None:
+        """Each row's whole weight."""
+        return weights
+
+    @property
+    def _outputs(self) -> int:
+        return 1
 
     @property
     def encoder_(self) -> TableEncoder:
@@ -119,23 +115,30 @@ class TableModel(Estimator):
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Train on a pandas or Polars frame, or an array. A failed fit changes nothing."""
+        return self._fit_in_memory(X, y, sample_weight, InMemory)
+
+    def _fit_in_memory(
+        self, X: Any, y: Any, sample_weight: Any, trainer_for: Callable[..., InMemory]
+    ) -> Self:
         self._check_settings()
         with self._all_or_nothing(is_fresh=True):
             frame = Frame(X, self.n_jobs)
             y, weights = self._check(y, sample_weight, frame.rows)
-            outputs = self._learn_targets(y, weights)
-            encoder = TableEncoder(
-                kinds=self.kinds, date_format=self.date_format, n_jobs=self.n_jobs
+            self._learn_targets(y, weights)
+            encoder, targets = self._new_encoder(), self._encode(y)
+            features = encoder.fit_transform(frame)
+            self._learn(
+                encoder, trainer_for(features, targets, weights, is_classifier(self), self.n_jobs)
             )
-            features, seed = encoder.fit_transform(frame), self._seed()
-            if self.model == "mlp":
-                networks = self._ensemble(features, y, weights, outputs, seed)
-            else:
-                networks = [self._linear_model(features, *self._encode(y, weights), seed)]
-            for network in networks:
-                network.set_params(**_CONTINUING)
-            self._state = encoder, networks
         return self
+
+    def _new_encoder(self) -> TableEncoder:
+        return TableEncoder(kinds=self.kinds, date_format=self.date_format, n_jobs=self.n_jobs)
+
+    def _learn(self, encoder: TableEncoder, trainer: Trainer) -> None:
+        """Become fitted. The trainer has that encoder's features, and targets from `_encode`."""
+        networks = self._networks(trainer, encoder.width, self._seed())
+        self._state = encoder, [network.set_params(**_CONTINUING) for network in networks]
 
     def partial_fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Train gently for one more epoch, on these rows. The encoding stays as it is.
@@ -148,7 +151,9 @@ class TableModel(Estimator):
         encoder, networks = self.encoder_, copy.deepcopy(self.networks_)
         with self._all_or_nothing(is_fresh=False):
             features = encoder.transform(X)
-            targets, weights = self._encode(*self._check(y, sample_weight, features.shape[0]))
+            y, weights = self._check(y, sample_weight, features.shape[0])
+            targets = self._encode(y)
+            weights = self._weigh(targets, weights)
             for network in networks:
                 network.set_params(n_jobs=self.n_jobs).partial_fit(features, targets, weights)
             self._state = encoder, networks
@@ -168,38 +173,35 @@ class TableModel(Estimator):
         check_some_weight(weights)
         return y, weights
 
-    def _ensemble(
-        self, X: Matrix, y: NDArray[Any], weights: Floats | None, outputs: int, seed: int
-    ) -> list[MLP]:
-        y, _ = self._encode(y, weights)
-        sizes = self.hidden_layer_sizes
+    def _recipe(self, trainer: Trainer, features: int, sizes: Any) -> Recipe:
         hidden = None if sizes is None else tuple(np.atleast_1d(sizes).astype(int).tolist())
         effort = EFFORTS[self.effort] if isinstance(self.effort, str) else float(self.effort)
-        is_classes = is_classifier(self)
-        plan = recipe(X, outputs, is_classes, can_hold_out(y, weights, is_classes), hidden, effort)
-        work = plan.epoch_work * plan.epochs
-        threads = thread_count(self.n_jobs, work * plan.members) if work < _SHORT_FIT else 1
+        return recipe(trainer, features, hidden, self._outputs, is_classifier(self), effort)
+
+    def _networks(self, trainer: Trainer, features: int, seed: int) -> list[MLP]:
+        if self.model != "mlp":
+            return [self._linear_model(trainer, features, seed)]
+        plan = self._recipe(trainer, features, self.hidden_layer_sizes)
         seeds = np.random.default_rng(seed).integers(2**63, size=plan.members).tolist()
 
-        def trained(member: int) -> MLP:
-            settings = plan.settings(member, seeds[member])
-            network = self._NETWORK_TYPE(**settings, n_jobs=1 if threads > 1 else self.n_jobs)
-            network._fit_quietly(X, y, weights)
-            if bar:
-                bar.update()
-            return network
+        def trained(members: range) -> list[MLP]:
+            networks = [self._NETWORK_TYPE(**plan.settings(each, seeds[each])) for each in members]
+            return trainer.train(networks, plan.epoch_work * plan.epochs, advance)
 
-        with self._progress_bar(plan.members) as bar:
-            scouts = in_threads(trained, range(min(plan.scouts, plan.members)), threads)
+        with progress_bar("Training", plan.members, self.verbose) as advance:
+            scouts = trained(range(min(plan.scouts, plan.members)))
             plan = plan.after_scouting([scout.best_epoch_ for scout in scouts])
-            return scouts + in_threads(trained, range(len(scouts), plan.members), threads)
+            return scouts + trained(range(len(scouts), plan.members))
 
-    def _progress_bar(self, members: int) -> Any:
-        if not (self.verbose and sys.stderr.isatty()):
-            return contextlib.nullcontext()
-        from tqdm import tqdm  # noqa: PLC0415 (only terminals pay for the import)
-
-        return tqdm(total=members, unit=" networks", leave=False)
+    def _linear_model(self, trainer: Trainer, features: int, seed: int) -> MLP:
+        settings: dict[str, Any] = (
+            {"solver": "lbfgs", "alpha": 1.0, "max_iter": 500}
+            if trainer.has_all_at_hand
+            else self._recipe(trainer, features, ()).linear_settings(seed, trainer.rows)
+        )
+        network = self._NETWORK_TYPE((), scale=False, random_state=seed, **settings)
+        with progress_bar("Training", 1, self.verbose) as advance:
+            return trainer.train([network], 0, advance)[0]
 
     def _mean_of(self, method: str, X: Any) -> Floats:
         encoder, frame = self.encoder_, Frame(X, self.n_jobs)
@@ -210,7 +212,7 @@ class TableModel(Estimator):
         answers = [
             sum(getattr(network, method)(block).astype(float) for network in networks)
             / len(networks)
-            for block in encoder.transform_in_blocks(frame, _PREDICTION_ROWS)
+            for block in encoder.transform_in_blocks(frame)
         ]
         return np.concatenate(answers)
 

@@ -8,7 +8,6 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.base import ClassifierMixin, RegressorMixin
 
-from rosenblatt.engine.data import Matrix
 from rosenblatt.engine.network import Floats
 from rosenblatt.estimators.base import documented
 from rosenblatt.estimators.classifier import MLPClassifier
@@ -18,6 +17,7 @@ from rosenblatt.estimators.mlp import MLP
 from rosenblatt.estimators.regressor import MLPRegressor, as_numbers
 from rosenblatt.tables.calibration import calibrated_perceptron
 from rosenblatt.tables.ensemble import ATTRIBUTES, PARAMETERS, TableModel
+from rosenblatt.tables.trainers import Trainer
 from rosenblatt.training.checks import one_of, setting
 
 MOST_CLASSES = 1000
@@ -69,7 +69,7 @@ class TableClassifier(ClassifierMixin, HasClasses, TableModel):  # type: ignore[
         likeliest = self.predict_proba(X).argmax(axis=1)
         return self.classes_[likeliest]  # type: ignore[no-any-return]
 
-    def _learn_targets(self, y: NDArray[Any], weights: Floats | None) -> int:
+    def _learn_targets(self, y: NDArray[Any], weights: Floats | None) -> None:
         self._adopt_classes(find_classes(y))
         count = len(self.classes_)
         if count == 1:
@@ -78,32 +78,33 @@ class TableClassifier(ClassifierMixin, HasClasses, TableModel):  # type: ignore[
             )
         if count > MOST_CLASSES:
             raise ValueError(f"The target has {count:,} classes; the limit is {MOST_CLASSES:,}.")
-        return count if count > 2 else 1
+        # This counts the classes, and refuses weights that make no sense, before any training.
+        self._weigh(self._encode(y), weights)
 
-    def _encode(
-        self, y: NDArray[Any], weights: Floats | None
-    ) -> tuple[NDArray[Any], Floats | None]:
-        numbers = class_numbers(y, self.classes_, np.dtype(np.float32))
-        weights = self._row_weights(numbers, weights)
+    def _encode(self, y: NDArray[Any]) -> NDArray[Any]:
+        return class_numbers(y, self.classes_, np.dtype(np.float32))[:, 0].astype(np.int16)
+
+    def _weigh(self, targets: NDArray[Any], weights: Floats | None) -> Floats | None:
+        weights = self._row_weights(targets[:, None], weights)
         check_some_weight(weights)
-        return numbers[:, 0].astype(np.int16), weights
+        return weights
 
-    def _ensemble(
-        self, X: Matrix, y: NDArray[Any], weights: Floats | None, outputs: int, seed: int
-    ) -> list[MLP]:
+    @property
+    def _outputs(self) -> int:
+        return len(self.classes_) if len(self.classes_) > 2 else 1
+
+    def _networks(self, trainer: Trainer, features: int, seed: int) -> list[MLP]:
+        if self.model == "perceptron":
+            networks: list[MLP] = [calibrated_perceptron(trainer, seed, self.n_jobs)]
+        else:
+            networks = super()._networks(trainer, features, seed)
         # A network that can fit its rows exactly ignores their weights. At the optimum, a class's
         # weight multiplies its odds, so that is done directly.
-        networks = super()._ensemble(X, y, weights, outputs, seed)
         if (by_class := self._class_weights(np.empty((0, 1)), None, counts=False)) is not None:
             shifts = np.log(np.maximum(by_class, 1e-30))
             for network in networks:
-                network.intercepts_[-1] += shifts if outputs > 1 else shifts[1] - shifts[0]
+                network.intercepts_[-1] += shifts if self._outputs > 1 else shifts[1] - shifts[0]
         return networks
-
-    def _linear_model(self, X: Matrix, y: NDArray[Any], weights: Floats | None, seed: int) -> MLP:
-        if self.model == "perceptron":
-            return calibrated_perceptron(X, y, weights, seed, self.n_jobs)
-        return super()._linear_model(X, y, weights, seed)
 
 
 @documented(PARAMETERS, ATTRIBUTES)
@@ -135,7 +136,7 @@ class TableRegressor(RegressorMixin, TableModel):  # type: ignore[misc]
         predictions = self._mean_of("predict", X) * self.target_spread_ + self.target_mean_
         return np.maximum(predictions, 0) if self.is_non_negative_ else predictions
 
-    def _learn_targets(self, y: NDArray[Any], weights: Floats | None) -> int:
+    def _learn_targets(self, y: NDArray[Any], weights: Floats | None) -> None:
         numbers = as_numbers(y, "y").astype(float)
         size = float(abs(numbers).max()) or 1.0  # so that no square overflows
         mean = np.average(numbers / size, weights=weights)
@@ -144,11 +145,8 @@ class TableRegressor(RegressorMixin, TableModel):  # type: ignore[misc]
             float(np.sqrt(np.average((numbers / size - mean) ** 2, weights=weights)) * size) or 1.0
         )
         self.is_non_negative_ = True
-        return 1
 
-    def _encode(
-        self, y: NDArray[Any], weights: Floats | None
-    ) -> tuple[NDArray[Any], Floats | None]:
+    def _encode(self, y: NDArray[Any]) -> NDArray[Any]:
         numbers = as_numbers(y, "y").astype(float)
         self.is_non_negative_ = self.is_non_negative_ and bool(numbers.min() >= 0)
-        return (numbers - self.target_mean_) / self.target_spread_, weights
+        return (numbers - self.target_mean_) / self.target_spread_  # type: ignore[no-any-return]

@@ -7,10 +7,9 @@ from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from rosenblatt.engine.data import Matrix
 from rosenblatt.engine.network import Floats
+from rosenblatt.tables.trainers import Trainer
 from rosenblatt.training.memory import require_memory
 
 EFFORTS = {"low": 0.25, "normal": 1.0, "high": 4.0}
@@ -21,7 +20,8 @@ _STYLES = (("silu", 0.015), ("relu", 0.01))
 _STEPS, _MOST_EPOCHS, _FEWEST_EPOCHS = 1600, 150, 3
 _USUAL_ROWS = 10_000  # beyond these, batches grow and there are more of them
 _SMALL_TABLE = 2000  # rows, below which members are cheap and their errors vary most
-_HELD_OUT, _MOST_HELD_OUT, _FEWEST_ROWS_TO_HOLD_OUT = 0.12, 20_000, 40
+_HUGE_TABLE = 3_000_000  # rows, from which one epoch may be enough
+_HELD_OUT, _MOST_HELD_OUT = 0.12, 20_000
 _PRIOR = 0.1  # the L2 penalty, against the loss summed over all the rows
 
 
@@ -44,33 +44,38 @@ class Recipe(NamedTuple):
             "random_state": seed,
         }
 
+    def linear_settings(self, seed: int, rows: int) -> dict[str, Any]:
+        """Ridge or logistic regression by minibatches, for rows that are not all at hand."""
+        return {name: self.shared[name] for name in ("batch_size", "tol", "learning_rate")} | {
+            "alpha": self.shared["batch_size"] / rows,
+            "learning_rate_init": _STYLES[0][1],
+            "max_iter": self.epochs,
+            "n_iter_no_change": math.inf,
+            "initial_weights": _first_weights(self.widths, seed),
+        }
+
     def after_scouting(self, best_epochs: Sequence[int | None]) -> "Recipe":
         """A noisy table overfits early. Its networks do better if the rate has fallen by then."""
         enough = 2 * statistics.median(epoch or self.epochs for epoch in best_epochs)
         return self._replace(epochs=int(min(self.epochs, max(enough, _FEWEST_EPOCHS))))
 
 
-def can_hold_out(y: NDArray[Any], weights: Floats | None, is_classes: bool) -> bool:
-    """Whether there are rows to spare for validation, once each class has kept one."""
-    counted = y if weights is None else y[weights > 0]
-    return len(counted) - (len(np.unique(counted)) if is_classes else 0) >= _FEWEST_ROWS_TO_HOLD_OUT
-
-
 def recipe(
-    X: Matrix,
+    trainer: Trainer,
+    features: int,
+    hidden: tuple[int, ...] | None,
     outputs: int,
     is_classes: bool,
-    holds_out: bool,
-    hidden: tuple[int, ...] | None,
     effort: float,
 ) -> Recipe:
     """Effort goes half into more members, and half into longer training."""
-    rows, more = X.shape[0], math.sqrt(effort)
+    rows, more = trainer.rows, math.sqrt(effort)
     growth = max(1, rows / _USUAL_ROWS)
     batch = int(np.clip(rows // 8, 16, min(128 * growth**0.3, 512)))
     steps = _STEPS * growth**0.4 * more
-    epochs = max(_FEWEST_EPOCHS, round(min(steps * batch / rows, _MOST_EPOCHS * more)))
-    widths = (X.shape[1], *(_HIDDEN if hidden is None else hidden), outputs)
+    fewest = _FEWEST_EPOCHS if rows < _HUGE_TABLE else 1
+    epochs = max(fewest, round(min(steps * batch / rows, _MOST_EPOCHS * more)))
+    widths = (features, *(_HIDDEN if hidden is None else hidden), outputs)
     shared = {
         "hidden_layer_sizes": widths[1:-1],
         "alpha": _PRIOR * batch / rows,
@@ -83,7 +88,7 @@ def recipe(
         "dropout": 0.1 if is_classes else 0.0,
         "scale": False,
     }
-    if holds_out:
+    if trainer.can_hold_out:
         shared |= {
             "early_stopping": True,
             "validation_fraction": min(_HELD_OUT, _MOST_HELD_OUT / rows),

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import TypeAlias
 
+from rosenblatt.engine.network import Floats
 from rosenblatt.training.validation import Verdict
 
 
@@ -22,6 +23,7 @@ class History:
     verdicts: list[Verdict] = field(default_factory=list)
     best_epoch: int | None = None  # whose weights were kept, from 1; 0 for the starting weights
     best_verdict: Verdict | None = None
+    best_parameters: Floats | None = None
     ending: Ending = Ending.NOT_YET
 
 

@@ -76,16 +76,21 @@ class Stepper(Crew):
         state = self._state
         fitting = min(self._steps_per_call // self.batches, _MOST_LOSS_SLOTS // self._slots)
         epochs = max(1, min(most_epochs, fitting))
-        losses, steps = np.zeros((epochs, self._slots)), epochs * self.batches
+        sums = self.sweep(epochs, rates)
+        state.epoch += epochs
+        state.rows_seen += epochs * self._data.size
+        return (sums / self._data.size).tolist()  # type: ignore[no-any-return]
+
+    def sweep(self, times: int, rates: Callable[[int, int], Floats]) -> Floats:
+        """Go through the data so many times. Returns each one's objective, summed over the rows."""
+        losses, steps = np.zeros((times, self._slots)), times * self.batches
         first = 0
         while first < steps:
             count = min(self._steps_per_call, steps - first)
             count = min(count, self._pacer.steps_to_take()) if self._pacer else count
             self._take_steps(first, rates(first, first + count), losses)
             first += count
-        state.epoch += epochs
-        state.rows_seen += epochs * self._data.size
-        return (losses.sum(axis=1) / self._data.size).tolist()  # type: ignore[no-any-return]
+        return losses.sum(axis=1)  # type: ignore[no-any-return]
 
     def measure(self) -> tuple[float, Floats]:
         """The objective and its gradient, for a MEASURE rule whose batch is all the rows."""
