@@ -39,11 +39,12 @@ _HOMES = {
     "trace": "explain.tracing",
 }
 __all__ = list(_HOMES)
+_MODULES = ("distributed", "plot", "streaming")  # left out of __all__, since two need extras
 
 
 def __getattr__(name: str) -> Any:
-    if name == "plot":  # left out of __all__, since it needs Matplotlib
-        return import_module(f"{__name__}.plot")
+    if name in _MODULES:
+        return import_module(f"{__name__}.{name}")
     if name not in _HOMES:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
     globals()[name] = value = getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)

@@ -23,7 +23,7 @@ def test_it_says_what_it_did_and_scores_beside_a_guess(command):
     for said in (
         "300 rows and 8 columns",
         "commas",
-        "3 row(s) with no 'size', the first at row 8",
+        "3 row(s) with no 'size', the first at line 9 of data.csv",
         "classification",
         "2 labels",
         "fold 5 of 5",

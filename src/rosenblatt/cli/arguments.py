@@ -68,7 +68,14 @@ def _model(command: argparse.ArgumentParser) -> None:
 
 def _table(command: argparse.ArgumentParser) -> None:
     command.add_argument(
-        "file", metavar="FILE", help="CSV, TSV, space-aligned text, Parquet, xlsx, ARFF or svmlight"
+        "file",
+        metavar="FILE",
+        help="CSV, TSV, space-aligned text, Parquet, xlsx, ARFF or svmlight, or a folder of them",
+    )
+    command.add_argument(
+        "--memory",
+        metavar="SIZE",
+        help="such as 2GB; a table that needs more is streamed (default: half of what there is)",
     )
     add = command.add_argument_group("reading the file (found out, unless given)").add_argument
     add("--encoding", help="such as utf-8, cp949 or cp1252")
@@ -105,6 +112,8 @@ def _train(command: argparse.ArgumentParser) -> None:
     add("--target", required=True, metavar="COLUMN", help="the column to predict")
     add("--output", metavar="MODEL", help="where to save the model")
     add("--report", metavar="FILE.html", help="write a page of curves, errors and key columns")
+    add("--checkpoint", metavar="PATH", help="save progress here, and resume from it")
+    add("--scheduler", metavar="ADDRESS", help="train on a Dask cluster, such as tcp://host:8786")
     _json(command)
     add = command.add_argument_group("columns").add_argument
     add("--drop", action="append", default=[], metavar="COLUMN", help="leave it out (repeatable)")

@@ -2,14 +2,14 @@
 
 from argparse import Namespace
 
-from rosenblatt.cli.output import check_destination, say, show
+from rosenblatt.cli.output import check_destinations, say, show
 from rosenblatt.files.models import load
 from rosenblatt.files.onnx import to_onnx
 from rosenblatt.files.writing import replacing
 
 
 def run(options: Namespace) -> None:
-    check_destination(options.output, options.model)
+    check_destinations([options.output], [options.model])
     exported = to_onnx(load(options.model))
     with replacing(options.output) as file:
         file.write(exported.SerializeToString())

@@ -1,48 +1,51 @@
 """Read a command's table, and give a model the columns that it needs."""
 
 from argparse import Namespace
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from rosenblatt.cli.output import say
+from rosenblatt.files.blocks import Block
+from rosenblatt.files.folders import TableFiles
 from rosenblatt.files.models import load
-from rosenblatt.files.reading import Reading
-from rosenblatt.files.tables import read_cells
-from rosenblatt.tables.cells import Frame, no_such_column
+from rosenblatt.files.reading import Reading, Source
+from rosenblatt.files.table_file import TableFile
+from rosenblatt.streaming.budget import Budget
+from rosenblatt.streaming.overlap import ahead
+from rosenblatt.tables.cells import no_such_column
 from rosenblatt.tables.columns import Date
 from rosenblatt.tables.encoder import TableEncoder
 from rosenblatt.tables.ensemble import TableModel
-from rosenblatt.tables.kinds import read_as
-from rosenblatt.tables.targets import Target, read_target
+from rosenblatt.tables.parsing import plain_numbers
+from rosenblatt.tables.scoring import MOST_ANSWERS
+from rosenblatt.tables.targets import in_natural_order
 
-_OPTIONS = ("encoding", "delimiter", "decimal", "header", "sheet")
+_OPTIONS = ("encoding", "delimiter", "decimal", "header", "sheet", "missing")
 
 
 def asked_reading(options: Namespace) -> Reading:
-    return Reading(
-        **{name: getattr(options, name) for name in _OPTIONS}, missing=tuple(options.missing)
+    return Reading.request(**{name: getattr(options, name) for name in _OPTIONS})
+
+
+def report_reading(files: TableFiles, rows: int, block: Block) -> None:
+    where = f"{len(files.files):,} file(s) in {files.path}" if files.is_folder else files.path
+    say(
+        f"Read {rows:,} rows and {block.table.num_columns:,} columns from {where} ({block.reading})."
     )
 
 
-def report_reading(path: str, table: Any, found: Reading) -> None:
-    say(f"Read {len(table):,} rows and {table.num_columns:,} columns from {path} ({found}).")
-
-
-def rows_with_a_target(table: Any, name: str, task: str | None) -> tuple[Any, Target]:
-    target = read_target(Frame(table)[name], task)
-    if absent := int((~target.is_present).sum()):
-        first = int(target.is_present.argmin())
-        spelling = str(table[name][first].as_py() or "").strip()
+def report_absent(count: int, first: Block | None, target: str) -> None:
+    """`first` begins with the first of those rows."""
+    if first:
+        spelling = str(first.table[target][0].as_py() or "").strip()
         say(
-            f"Left out {absent:,} row(s) with no {name!r}, "
-            f"the first at row {first + 1:,}{spelling and f', which has {spelling!r}'}."
+            f"Left out {count:,} row(s) with no {target!r}, "
+            f"the first at {first.place(0)}{spelling and f', which has {spelling!r}'}."
         )
-        table = table.filter(target.is_present)
-    return table, target
 
 
 def load_predictor(options: Namespace) -> Any:
@@ -58,91 +61,103 @@ def load_predictor(options: Namespace) -> Any:
     return model
 
 
-def read_for(model: Any, path: str, options: Namespace, also: Sequence[str] = ()) -> Any:
-    """A table with the model's columns and those `also` named, read as its own file was."""
-    return _read(model, path, options, also)[0]
+def check_threshold(model: Any, threshold: float | None) -> None:
+    if threshold is None:
+        return
+    classes = getattr(model, "classes_", ())
+    if (
+        len(classes) != 2
+        or not hasattr(model, "predict_proba")
+        or getattr(model, "_is_multilabel", False)
+    ):
+        raise ValueError("--threshold needs a model that gives the probabilities of two classes.")
+    label = classes[in_natural_order(classes)].tolist()[1]
+    say(f"Predicting {label!r} where its probability is at least {threshold:g}.")
 
 
-def read_with_copies(
-    model: Any, path: str, options: Namespace, kept: Sequence[str]
-) -> tuple[Any, Any]:
-    """That table, and the same rows with their decimal marks and gap codes as the user wrote them."""
-    table, found, needed = _read(model, path, options, kept)
-    if not kept or not (found.missing or found.decimal == ","):
-        return table, table
-    as_written, _ = read_cells(path, found, needed, rewrites=False)
-    return table, as_written.rename_columns(table.column_names)
-
-
-def _read(
-    model: Any, path: str, options: Namespace, also: Sequence[str]
-) -> tuple[Any, Reading, list[str]]:
-    asked, source = asked_reading(options), getattr(model, "source_", None)
+def files_for(model: Any, path: str, options: Namespace, also: Sequence[str]) -> TableFiles:
+    """A table that should have the model's columns, and those `also` named."""
     names = getattr(model, "feature_names_in_", ())
-    needed = [*(model.kinds_ if len(names) and isinstance(model, TableModel) else names), *also]
-    attempts, usual = [asked], None
-    if source:
-        asked = replace(asked, missing=tuple(dict.fromkeys(source.asked.missing + asked.missing)))
-        header = source.found.header if asked.header is None else asked.header
-        told = {
-            name: getattr(asked, name) or getattr(source.asked, name)
-            for name in ("encoding", "delimiter", "sheet")
-        }
-        # This file may have been saved another way. If what was remembered fails, it is judged afresh.
-        attempts, usual = (
-            list(dict.fromkeys([replace(asked, header=header, **told), asked])),
-            source.found,
-        )
+    needed = model.kinds_ if len(names) and isinstance(model, TableModel) else names
+    return TableFiles(path, asked_reading(options), [*needed, *also])
+
+
+def blocks_for(model: Any, files: TableFiles, options: Namespace) -> Iterator[Block]:
+    """Blocks few enough in rows to predict at once, read as the model's own file was."""
+    read = partial(_read, getattr(model, "source_", None), Budget.of(options.memory).block)
+    blocks, rows = ahead(files.each(read)), 0
+    most_rows = MOST_ANSWERS // len(getattr(model, "classes_", [0]))
+    block: Block | None = next(blocks)
+    while block:
+        coming, rows = next(blocks, None), rows + len(block)
+        if not coming:
+            report_reading(files, rows, block)
+        for start in range(0, len(block), most_rows):
+            yield block.rows(slice(start, start + most_rows))
+        block = coming
+
+
+def _read(source: Source | None, size: int, file: TableFile) -> Iterator[Block]:
+    """This file may have been saved another way. If what was remembered fails, it is judged afresh."""
     errors = []
-    for attempt in attempts:
+    for attempt in _attempts(file, source):
+        blocks = (_suited(block, file, source) for block in attempt.blocks(size))
         try:
-            table, found = read_cells(path, attempt, needed, usual)
-            table = _named(table, found, source)
-            if absent := [name for name in needed if name not in table.column_names]:
-                raise ValueError(
-                    f"{path} does not suit the model. {no_such_column(absent[0], table.column_names)}"
-                )
+            first = next(blocks)
         except ValueError as error:
             errors.append(error)
         else:
-            report_reading(path, table, found)
-            return table, found, needed
+            yield first
+            del first
+            yield from blocks
+            return
     raise errors[0]
 
 
-def _named(table: Any, found: Reading, source: Any) -> Any:
-    """Columns with no header are those of the training file, with or without the target."""
-    if not source or found.header is not False:
-        return table
-    for names in (source.names, [name for name in source.names if name != source.target]):
-        if table.num_columns == len(names):
-            return table.rename_columns(list(names))
-    raise ValueError(
-        f"The file has {table.num_columns} columns and no header, "
-        f"but the model's had {len(source.names)}, with the target."
-    )
+def _attempts(file: TableFile, source: Source | None) -> list[TableFile]:
+    if not source:
+        return [file]
+    asked = file.asked
+    asked = replace(asked, missing=tuple(dict.fromkeys([*source.asked.missing, *asked.missing])))
+    told = {
+        name: getattr(asked, name) or getattr(source.asked, name)
+        for name in ("encoding", "delimiter", "sheet")
+    }
+    header = source.found.header if asked.header is None else asked.header
+    readings = dict.fromkeys([replace(asked, header=header, **told), asked])
+    return [replace(file, asked=reading, usual=source.found) for reading in readings]
+
+
+def _suited(block: Block, file: TableFile, source: Source | None) -> Block:
+    if source and block.reading.header is False:
+        # Its columns are those of the training file, with or without the target.
+        count, without = block.table.num_columns, [n for n in source.names if n != source.target]
+        if count not in (len(source.names), len(without)):
+            raise ValueError(
+                f"{file.path} has {count} columns and no header, "
+                f"but the model's file had {len(source.names)}, with the target."
+            )
+        names = without if count == len(without) else list(source.names)
+        table, as_written = (each.rename_columns(names) for each in (block.table, block.as_written))
+        block = replace(block, table=table, as_written=as_written)
+    present = dict.fromkeys(block.table.column_names)
+    if absent := [name for name in file.known_names if name not in present]:
+        raise ValueError(
+            f"{file.path} does not suit the model. {no_such_column(absent[0], list(present))}"
+        )
+    return block
 
 
 def rows_for(model: Any, table: Any, others: Sequence[str]) -> Any:
     """What the model's `predict` takes. An array model with no names takes all but the `others`."""
+    has_names = hasattr(model, "feature_names_in_")
+    if isinstance(model, TableModel) and has_names:
+        return table
+    table = _array_columns(model, table, others)
     if isinstance(model, TableModel):
-        return (
-            table
-            if hasattr(model, "feature_names_in_")
-            else _array_columns(model, table, others).rename_columns(model.encoder_.names_)
-        )
-    frame, columns = Frame(_array_columns(model, table, others)), {}
-    for name in frame.names:
-        parsed = read_as("number", frame[name], None).parsed
-        assert parsed is not None
-        if not np.isfinite(parsed.values).all():
-            raise ValueError(
-                f"Row {np.isfinite(parsed.values).argmin() + 1} of column {name!r} "
-                "is no number, which this model needs."
-            )
-        columns[name] = parsed.values
-    rows = pd.DataFrame(columns)
-    return rows if hasattr(model, "feature_names_in_") else rows.to_numpy()
+        return table.rename_columns(model.encoder_.names_)
+    rows = plain_numbers(table)
+    return pd.DataFrame(rows, columns=table.column_names, copy=False) if has_names else rows
 
 
 def _array_columns(model: Any, table: Any, others: Sequence[str]) -> Any:

@@ -33,19 +33,18 @@ def show(result: dict[str, Any], text: str, as_json: bool) -> None:
     print(json.dumps(result, indent=2, allow_nan=False) if as_json else _harmless(text))
 
 
-def check_destination(path: str | None, *sources: str | None) -> None:
+def check_destinations(paths: Sequence[str | None], sources: Sequence[str]) -> None:
     """Before the work, so that it is not lost, and neither is an input."""
-    if path is None:
-        return
-    if Path(path).is_dir() or not Path(path).parent.is_dir():
-        raise ValueError(
-            f"Cannot write {path}: "
-            + ("it is a folder." if Path(path).is_dir() else "its folder does not exist.")
-        )
-    if Path(path).exists() and any(
-        source and Path(source).exists() and Path(path).samefile(source) for source in sources
-    ):
-        raise ValueError(f"Cannot write {path}: it is also an input. Choose another name.")
+    taken = set()
+    for path in map(Path, filter(None, paths)):
+        if path.is_dir() or not path.parent.is_dir():
+            cause = "it is a folder" if path.is_dir() else "its folder does not exist"
+            raise ValueError(f"Cannot write {path}: {cause}.")
+        if path.exists() and any(Path(each).exists() and path.samefile(each) for each in sources):
+            raise ValueError(f"Cannot write {path}: it is also an input. Choose another name.")
+        if path.resolve() in taken:
+            raise ValueError(f"Two options both name {path}. Choose another name for one.")
+        taken.add(path.resolve())
 
 
 def aligned(rows: Iterable[Sequence[str]]) -> str:

@@ -1,57 +1,48 @@
-"""`rosenblatt train --report`: gather what the page shows, and write it."""
+"""What a model did on rows that it had not seen, and the page that `train --report` makes of it."""
 
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
-import pyarrow as pa
-from numpy.typing import NDArray
-from sklearn.base import clone
 
+from rosenblatt.cli.evaluate import predictions
 from rosenblatt.cli.output import say, score_tables
 from rosenblatt.explain.importance import Importance, importances
 from rosenblatt.explain.report import Report
+from rosenblatt.files.blocks import Block
 from rosenblatt.files.writing import replacing
-from rosenblatt.tables.cells import Cells, Frame
-from rosenblatt.tables.columns import positions_in
 from rosenblatt.tables.scoring import Answers
-from rosenblatt.tables.targets import CLASSIFICATION, REGRESSION, read_target
+from rosenblatt.tables.targets import read_truth
 
 
 class Evidence(NamedTuple):
-    """From rows that the model had not seen."""
+    answers: Sequence[Answers] = ()  # for each fold
+    model: Any = None  # that gave the first fold's, if one did
+    table: Any = None  # that fold's rows
 
-    answers: Sequence[Answers] = ()
-    importances: Sequence[Importance] = ()
-
-
-def fold_importances(
-    model: Any, table: Any, y: NDArray[Any], held_out: NDArray[np.bool_], seed: int
-) -> list[Importance]:
-    if len(set(y[~held_out].tolist())) < 2:
-        return []
-    say("Measuring which columns matter.")
-    fitted = clone(model).fit(table.filter(~held_out), y[~held_out])
-    return importances(fitted, table.filter(held_out), y[held_out], seed)
+    @classmethod
+    def on(cls, model: Any, block: Block, target: str, guess: Any = 0) -> "Evidence":
+        """Every row has a target that the model knows. `guess` is a mean, or the classes' shares."""
+        labels = list(getattr(model, "classes_", ()))
+        truth = read_truth(block[target], labels).astype(np.intp if labels else float)
+        predicted = predictions(model, block, target)
+        answers = Answers(truth, predicted, np.broadcast_to(guess, predicted.shape))
+        return cls([answers], model, block.table)
 
 
-def evidence_from(model: Any, table: Any, name: str, seed: int) -> Evidence:
-    """On a test table's rows, but for those with no target or one that the model does not know."""
-    is_classes = hasattr(model, "classes_")
-    target = read_target(Frame(table)[name], CLASSIFICATION if is_classes else REGRESSION)
-    rows, truth = table.filter(target.is_present), target.values
-    if is_classes:
-        truth = positions_in(tuple(model.classes_), Cells(name, pa.array(truth)), by_value=True)
-        rows, truth = rows.filter(truth >= 0), truth[truth >= 0].astype(np.intp)
-    predicted = model.predict_proba(rows) if is_classes else model.predict(rows)
-    say("Measuring which columns matter.")
-    ranking = importances(model, rows, model.classes_[truth] if is_classes else truth, seed)
-    return Evidence([Answers(truth, predicted, predicted)], ranking)
-
-
-def write_report(path: str, model: Any, evidence: Evidence, summary: dict[str, Any]) -> None:
+def write_report(
+    path: str, model: Any, evidence: Evidence, summary: dict[str, Any], seed: int
+) -> None:
+    ranking: Sequence[Importance] = ()
+    if evidence.model is not None:
+        say("Measuring which columns matter.")
+        truth = evidence.answers[0].truth
+        y = model.classes_[truth] if hasattr(model, "classes_") else truth
+        ranking = importances(evidence.model, evidence.table, y, seed)
     tables = score_tables(summary["score"]) if summary["score"] else []
-    page = Report(model, tables, *evidence, summary["columns"], summary["warnings"]).page()
+    report = Report(
+        model, tables, evidence.answers, ranking, summary["columns"], summary["warnings"]
+    )
     with replacing(path) as file:
-        file.write(page.encode(errors="replace"))
+        file.write(report.page().encode(errors="replace"))
     say(f"Wrote {path}.")

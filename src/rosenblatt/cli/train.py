@@ -3,106 +3,159 @@
 import dataclasses
 import shlex
 from argparse import Namespace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-from sklearn.base import clone
 
 from rosenblatt.cli.evaluate import evaluate
-from rosenblatt.cli.inputs import asked_reading, read_for, report_reading, rows_with_a_target
+from rosenblatt.cli.inputs import asked_reading, report_absent, report_reading
 from rosenblatt.cli.output import (
-    check_destination,
+    check_destinations,
     columns_summary,
     columns_text,
     say,
     score_text,
     show,
 )
-from rosenblatt.cli.report import Evidence, evidence_from, fold_importances, write_report
+from rosenblatt.cli.report import Evidence, write_report
+from rosenblatt.cli.runs import InMemoryRun, Run, StreamedRun, report_stray
 from rosenblatt.estimators.labels import class_numbers, find_classes
+from rosenblatt.files.blocks import Block
+from rosenblatt.files.folders import TableFiles
 from rosenblatt.files.models import save
 from rosenblatt.files.reading import Source
-from rosenblatt.files.tables import read_cells
+from rosenblatt.streaming.budget import Budget
+from rosenblatt.streaming.checkpoint import Checkpoint
+from rosenblatt.streaming.sampling import Reservoir
+from rosenblatt.streaming.survey import Survey
+from rosenblatt.streaming.tables import fit_from_disk
 from rosenblatt.tables import holdout
-from rosenblatt.tables.cells import Frame
-from rosenblatt.tables.encoder import TableEncoder
+from rosenblatt.tables.columns import Number
 from rosenblatt.tables.estimators import TableClassifier, TableRegressor
-from rosenblatt.tables.scoring import Score, score
 from rosenblatt.tables.suspicions import ordered_dates, suspicions
-from rosenblatt.tables.targets import CLASSIFICATION, Target
+from rosenblatt.tables.targets import CLASSIFICATION, Target, read_target
 from rosenblatt.training.checks import check_settings
+
+_EVIDENCE_ROWS = 20_000
+_STRAYS_REPORTED = 5
+# These leave the model as it is, so a checkpoint does not depend on them.
+_INCIDENTAL = ("file", "output", "report", "json", "checkpoint", "memory", "scheduler")
 
 
 def run(options: Namespace) -> None:
-    check_destination(options.output, options.file, options.test)
-    check_destination(options.report, options.file, options.test)
-    if options.report and Path(options.report).resolve() == Path(options.output or "").resolve():
-        raise ValueError(f"--report and --output both name {options.report}.")
-    if options.test:
-        Path(options.test).stat()  # better to miss it now than after training
+    files = TableFiles(options.file, asked_reading(options), [options.target])
+    tested = TableFiles(options.test, asked_reading(options)).paths if options.test else []
+    check_destinations([options.output, options.report, options.checkpoint], files.paths + tested)
+    _train(options, files, Budget.of(options.memory))
+
+
+def _train(options: Namespace, files: TableFiles, budget: Budget) -> None:
+    survey, is_streamed = None, not budget.holds(files)
+    if is_streamed:
+        survey = Survey.of(files, options.target, budget, options.seed, verbose=True)
+    run, task, absent = _prepare(options, files, survey)
+    warnings = _warnings(run)
+    # A table that fits may yet have features that do not.
+    is_streamed = is_streamed or not budget.holds(files, len(run.block) * run.encoder.bytes_per_row)
+    checkpoint = _checkpoint(options, files, budget if is_streamed else None)
+    way: InMemoryRun | StreamedRun = InMemoryRun(run, checkpoint, absent)
+    if is_streamed:
+        say(
+            f"Streaming, since in memory it would take over {budget.total / 1e9:.3g} GB (--memory)."
+        )
+        rows = survey.rows if survey else len(run.block) + absent
+        fit = partial(fit_from_disk, files, rows=rows, budget=budget, checkpoint=checkpoint)
+        way = StreamedRun(run, rows, fit, has_reported=not survey)
+
+    is_scored = not options.test and len(run.block) >= holdout.FEWEST_ROWS
+    result, evidence = way.held_out_score() if is_scored else (None, Evidence())
+    model, names, found = way.fitted(), tuple(run.block.table.column_names), run.block.reading
     asked = asked_reading(options)
-    table, found = read_cells(options.file, asked, [options.target])
-    names = tuple(table.column_names)
+    model.source_ = Source(
+        Path(options.file).resolve().name, options.target, names, way.rows, asked, found, result
+    )
+    if options.test:
+        scored = Reservoir(_EVIDENCE_ROWS, options.seed)
+        result = evaluate(model, options.test, options.target, options, scored=scored)
+        evidence = Evidence.on(model, scored.sample()[0], options.target)
+        model.source_ = dataclasses.replace(model.source_, score=result)
+    if options.output:
+        save(model, options.output)
+    checkpoint.finish()
+    unsaved = "The model was not saved: give --output to keep it."
+    say(f"Saved {options.output}." if options.output else unsaved)
+    summary = {
+        "file": options.file, "reading": dataclasses.asdict(found), "rows": way.rows,
+        "rows_without_target": way.absent, "streamed": is_streamed, "target": options.target,
+        "task": task, "columns": columns_summary(model.encoder_), "warnings": warnings,
+        "score": result, "model": options.output,
+    }  # fmt: skip
+    if options.report:
+        write_report(options.report, model, evidence, summary, options.seed)
+    unscored = "There are too few rows for an honest score."
+    show(summary, score_text(result) if result else unscored, options.json)
+
+
+def _prepare(options: Namespace, files: TableFiles, survey: Survey | None) -> tuple[Run, str, int]:
+    """Settle the task and the columns, and say so. Also gives the task, and the rows without one."""
+    block = survey.sample if survey else files.whole()
     # A misspelt name should be the only thing said.
     for name in (options.target, *options.drop, *dict(options.kind), *(options.split or ())[1:]):
-        Frame(table)[name]
-    report_reading(options.file, table, found)
-    table, target = rows_with_a_target(table, options.target, options.task)
+        block[name]
+    report_reading(files, survey.rows if survey else len(block), block)
+    with block.naming_faults():
+        target = read_target(block[options.target], options.task)
+    if (absent := int((~target.is_present).sum())) and not survey:
+        report_absent(absent, block.copy_of(int(target.is_present.argmin())), options.target)
+    block = block.rows(target.is_present)
     say(
-        f"Task: {target.task} of {options.target!r}, since {target.reason}."
-        + " --task overrules that." * (not options.task)
+        f"Task: {target.task} of {options.target!r}, since {'in a sample ' * bool(survey)}"
+        f"{target.reason}." + " --task overrules that." * (not options.task)
     )
-    model, X = _estimator(options, target), table.drop_columns([options.target])
-    encoder = TableEncoder(kinds=model.kinds, date_format=model.date_format).fit(X)
-    say(columns_text(columns := columns_summary(encoder)))
-
-    labels, truth = _truth(options, target)
+    model, X = _estimator(options, target), block.table.drop_columns([options.target])
+    if not X.num_columns:
+        raise ValueError(f"{files.path} has only the target, and no column to predict it from.")
+    with block.naming_faults():
+        encoder = survey.encoder(model, X) if survey else model._new_encoder().fit(X)
+    say(columns_text(columns_summary(encoder)))
+    _report_strays(block, encoder.columns_)
     parsed = holdout.parsed_table(X, encoder)
-    warnings = suspicions(parsed, encoder.kinds_, options.target, truth, bool(labels))
-    if not (options.split or options.test) and (dated := ordered_dates(parsed, encoder.kinds_)):
+    return (
+        Run(options, model, block, encoder, parsed, *_truth(options, target)),
+        target.task,
+        absent,
+    )
+
+
+def _report_strays(block: Block, columns: list[Any]) -> None:
+    with_strays = [column for column in columns if isinstance(column, Number) and column.strays]
+    for column in with_strays[:_STRAYS_REPORTED]:
+        report_stray(column.name, block.copy_of(block[column.name].first_row_of(column.strays)))
+
+
+def _warnings(run: Run) -> list[str]:
+    options, kinds = run.options, run.encoder.kinds_
+    warnings = suspicions(run.parsed, kinds, options.target, run.truth, bool(run.labels))
+    if not (options.split or options.test) and (dated := ordered_dates(run.parsed, kinds)):
         warnings.append(
             f"The rows are in order of {dated!r}. If you will predict later rows, "
             f"--split {shlex.quote(f'time:{dated}')} gives a more honest score."
         )
     for warning in warnings:
         say(f"Warning: {warning}")
+    return warnings
 
-    result, evidence = (
-        (None, Evidence())
-        if options.test
-        else _held_out_score(options, model, encoder, table, parsed, truth, labels)
-    )
-    say(f"Training on all {len(table):,} rows.")
-    model.fit(X, target.values)
-    model.source_ = Source(
-        Path(options.file).name, options.target, names, len(table), asked, found, result
-    )
-    if options.test:
-        tested = read_for(model, options.test, options, [options.target])
-        result = evaluate(model, tested, options.target, options.test)
-        if options.report:
-            evidence = evidence_from(model, tested, options.target, options.seed)
-        model.source_ = dataclasses.replace(model.source_, score=result)
-    if options.output:
-        save(model, options.output)
-    say(
-        f"Saved {options.output}."
-        if options.output
-        else "The model was not saved: give --output to keep it."
-    )
-    summary = {
-        "file": options.file, "reading": dataclasses.asdict(found), "rows": len(table),
-        "rows_without_target": int((~target.is_present).sum()), "target": options.target, "task": target.task,
-        "columns": columns, "warnings": warnings, "score": result, "model": options.output,
-    }  # fmt: skip
-    if options.report:
-        write_report(options.report, model, evidence, summary)
-    show(
-        summary,
-        score_text(result) if result else "There are too few rows for an honest score.",
-        options.json,
-    )
+
+def _checkpoint(options: Namespace, files: TableFiles, budget: Budget | None) -> Checkpoint:
+    """A streamed run, which has a `budget`, also depends on the size of its buffers."""
+    settings = {name: value for name, value in vars(options).items() if name not in _INCIDENTAL}
+    settings |= {"block": budget and budget.block, "is_on_cluster": bool(options.scheduler)}
+    checkpoint = Checkpoint(options.checkpoint, files.paths, settings)
+    if checkpoint.is_resumed:
+        say(f"Resuming from {options.checkpoint}.")
+    return checkpoint
 
 
 def _estimator(options: Namespace, target: Target) -> Any:
@@ -144,37 +197,5 @@ def _truth(options: Namespace, target: Target) -> tuple[list[str], Any]:
         raise ValueError(
             f"--class-weight names {strangers[0]!r}, but the classes are {classes.tolist()}."
         )
-    return classes.tolist(), class_numbers(target.values, classes, np.dtype(np.float64))[
-        :, 0
-    ].astype(np.intp)
-
-
-def _held_out_score(
-    options: Namespace,
-    model: Any,
-    encoder: TableEncoder,
-    table: Any,
-    parsed: Any,
-    truth: Any,
-    labels: list[str],
-) -> tuple[Score | None, Evidence]:
-    if len(table) < holdout.FEWEST_ROWS:
-        return None, Evidence()
-    how, column = options.split or (None, None)
-    cells = Frame(table)[column] if column else None
-    if cells and how == "time":
-        split = holdout.time_split(cells, options.date_format)
-    else:
-        split = holdout.random_split(parsed, truth if labels else None, options.seed, cells)
-    twin = clone(model).set_params(kinds=encoder.kinds_, date_format=None)
-    if isinstance(getattr(twin, "class_weight", None), dict):
-        twin.set_params(class_weight=dict.fromkeys(labels, 1.0) | twin.class_weight)
-
-    def on_fold(number: int) -> None:
-        say(f"Scoring: fold {number} of {len(split.held_out)}.")
-
-    answers, ranking = holdout.held_out_answers(twin, parsed, truth, labels, split, on_fold), []
-    if options.report:
-        y = np.array(labels, object)[truth] if labels else truth
-        ranking = fold_importances(twin, parsed, y, split.held_out[0], options.seed)
-    return score(answers, labels, split.method), Evidence(answers, ranking)
+    numbers = class_numbers(target.values, classes, np.dtype(np.float64))
+    return classes.tolist(), numbers[:, 0].astype(np.intp)

@@ -7,15 +7,18 @@ from typing import Any, Self
 
 
 @contextmanager
-def progress_bar(title: str, total: float, verbose: int) -> Iterator[Callable[[float], object]]:
-    """A function that advances a bar, which only a terminal shows."""
+def progress_bar(
+    title: str, total: float | None, verbose: int
+) -> Iterator[Callable[[float], object]]:
+    """A function that advances a bar, which only a terminal shows. With no total it counts rows."""
     if not (verbose and sys.stderr.isatty()):
         yield lambda _: None
         return
     from tqdm import tqdm  # noqa: PLC0415 (only terminals pay for the import)
 
-    with tqdm(desc=title, total=total, leave=False, bar_format="{l_bar}{bar}| {remaining}") as bar:
-        yield lambda amount: bar.update(min(amount, total - bar.n))
+    layout = "{l_bar}{bar}| {remaining}" if total else "{desc}: {n:,} rows"
+    with tqdm(desc=title, total=total, leave=False, bar_format=layout) as bar:
+        yield lambda amount: bar.update(min(amount, total - bar.n) if total else amount)
 
 
 class Progress:

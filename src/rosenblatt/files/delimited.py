@@ -1,54 +1,25 @@
 """CSV, TSV and space-aligned text. Every cell is read as text, so that nothing is retyped."""
 
-import contextlib
 import csv
 import io
-import re
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import replace
 from itertools import islice
-from typing import Any, NamedTuple
+from typing import Any
 
+import numpy as np
 import pyarrow as pa
 from pyarrow import csv as arrow_csv
 
-from rosenblatt.files.header import (
-    Grid,
-    Start,
-    find_start,
-    text_table,
-    usual_width,
-    votes_for_names,
-)
+from rosenblatt.engine.network import Indices
+from rosenblatt.files.blocks import Block
+from rosenblatt.files.dialects import Dialect, find_delimiter, first_rows
+from rosenblatt.files.header import find_start, text_table
 from rosenblatt.files.reading import Reading
+from rosenblatt.files.text import Text
 from rosenblatt.tables.cells import LONGEST_CELL
 
 _SAMPLE_BYTES = 2**21
-_SAMPLE_ROWS = 500
-_DELIMITERS = "\t;|, "  # on a tie the first wins: "1,5;2,5" splits evenly at commas too
-_ONE_COLUMN = "\t"
-_ALIGNED = re.compile(r"\d\.? {2,}[-\d]")
-
-
-class Dialect(NamedTuple):
-    delimiter: str
-    has_quotes: bool = True
-
-    def reader(self, lines: Iterable[str], strict: bool = False) -> Any:
-        if self.delimiter == " ":
-            lines = (line.replace("\t", " ").strip() for line in lines)
-        quoting: Any = csv.QUOTE_MINIMAL if self.has_quotes else csv.QUOTE_NONE
-        return csv.reader(
-            lines, delimiter=self.delimiter, quoting=quoting, skipinitialspace=True, strict=strict
-        )
-
-    def is_well_quoted(self, lines: Iterable[str]) -> bool:
-        try:
-            for _ in self.reader(lines, strict=True):
-                pass
-        except csv.Error:
-            return False
-        return True
 
 
 def _lines(data: bytes, errors: str = "strict") -> io.TextIOWrapper:
@@ -56,139 +27,133 @@ def _lines(data: bytes, errors: str = "strict") -> io.TextIOWrapper:
 
 
 def read_delimited(
-    data: bytes, asked: Reading, known_names: Collection[str]
-) -> tuple[Any, Reading]:
-    """An Arrow table of text, from UTF-8."""
+    path: str, text: Text, data: bytes, asked: Reading, known_names: Collection[str], offset: int
+) -> Iterator[tuple[Block, bool]]:
+    """Each block from `offset` on, and whether it is the last. `data` is the text's first chunk."""
     sample = list(_lines(data[:_SAMPLE_BYTES], "ignore"))
     if len(data) > _SAMPLE_BYTES and len(sample) > 1:
         sample.pop()  # it was cut short
-    dialect = Dialect(asked.delimiter or _find_delimiter(sample, known_names))
-    # Tab-separated text often has no quoting at all, and then a quote is just a character.
-    if dialect.delimiter == "\t" and b'"' in data:
-        dialect = dialect._replace(has_quotes=dialect.is_well_quoted(_lines(data)))
-    rows = _first_rows(dialect, sample)
+    splitter = _Splitter(text, asked.delimiter or find_delimiter(sample, known_names))
+    splitter.judge_quotes(data)
+    rows = first_rows(splitter.dialect, sample)
     if not rows and data.strip():
         raise ValueError(
             f"its first row has a cell longer than the limit of {LONGEST_CELL:,} bytes"
         )
     start = find_start(rows, asked.header, known_names)
-    reader = dialect.reader(sample)
+    reader = splitter.dialect.reader(sample)
     for _ in islice(reader, start.skipped + start.has_header):
         pass
-    offset = sum(len(line.encode()) for line in sample[: reader.line_num])
-    table = _read_quickly(data, offset, dialect, start.names)
-    if table is None:
-        table = text_table(
-            start.names, _checked_rows(list(_lines(data)), reader.line_num, dialect, start)
-        )
-    return table, replace(
+    found = replace(
         asked,
         format="text",
-        delimiter=dialect.delimiter,
+        delimiter=splitter.dialect.delimiter,
         header=start.has_header,
         skipped=start.skipped,
     )
+    above = sample[: reader.line_num]
+    if offset:
+        text.skip_to(offset)
+        data, above = text.read(), []
+    while True:
+        table, lines = splitter.split(data, above, start.names)
+        reading = replace(found, encoding=text.encoding)
+        yield Block.of(table, reading, lines + text.first_line, path, text.offset), text.is_at_end
+        if text.is_at_end:
+            return
+        data, above = text.read(), []
 
 
-def _first_rows(dialect: Dialect, lines: list[str]) -> Grid:
-    rows = []
-    with contextlib.suppress(csv.Error):  # the full reading will name the fault
-        for row in islice(dialect.reader(lines), _SAMPLE_ROWS):
-            rows.append([cell.strip() for cell in row])
-    return rows
+class _Splitter:
+    """Arrow splits a chunk if it can. Where that is in doubt, the standard library does."""
 
+    def __init__(self, text: Text, delimiter: str) -> None:
+        self._text, self.dialect = text, Dialect(delimiter)
+        self._knows_quotes = delimiter != "\t"
 
-def _find_delimiter(lines: list[str], known_names: Collection[str]) -> str:
-    """The one that gives a header with the known names, or else the most rows of one width."""
-    names = {name for name in known_names if not name.isdecimal()}
-    is_aligned = 2 * sum(map(bool, map(_ALIGNED.search, lines[:50]))) > len(lines[:50])
+    def judge_quotes(self, data: bytes) -> None:
+        """Tab-separated text often has no quoting at all, and then a quote is just a character."""
+        if not self._knows_quotes and b'"' in data:
+            endings = (b"",) if self._text.is_at_end else (b"", b'"')
+            has_quotes = any(self.dialect.is_well_quoted(_lines(data + end)) for end in endings)
+            self.dialect, self._knows_quotes = self.dialect._replace(has_quotes=has_quotes), True
 
-    def merit(delimiter: str) -> tuple[bool, bool, float]:
-        rows = [row for row in _first_rows(Dialect(delimiter), lines) if any(row)]
-        width = usual_width(rows)
-        even = [row for row in rows if len(row) == width]
-        share = len(even) / max(1, len(rows))
-        splits = width > 1 and share >= (0.9 if delimiter == " " else 0.3)
-        # One name above rows of two cells is a column whose values hold this character.
-        splits &= not (
-            rows
-            and len(rows[0]) == 1
-            and (width == 2 or delimiter == " ")
-            and not _starts_with_names(even)
-        )
-        has_names = bool(names) and any(names <= {*row} for row in even[:30])
-        return has_names, splits, splits * (share + 0.01 * (delimiter == " " and is_aligned))
+    def split(self, data: bytes, above: list[str], names: list[str]) -> tuple[Any, Indices]:
+        """The rows below the lines `above`, and the line of the chunk that each begins on."""
+        self.judge_quotes(data)
+        if quickly := self._split_quickly(data, above, names):
+            return quickly
+        lines: list[int] = []
+        rows = self._checked_rows(list(_lines(data)), len(above), len(names), lines)
+        return text_table(names, rows), np.array(lines, np.int64)
 
-    merits = {delimiter: merit(delimiter) for delimiter in _DELIMITERS}
-    best = max(merits, key=merits.__getitem__)
-    return best if any(merits[best]) else _ONE_COLUMN
-
-
-def _starts_with_names(rows: Grid) -> bool:
-    return bool(rows) and votes_for_names(rows[0], rows[1:]) > 0
-
-
-def _read_quickly(data: bytes, offset: int, dialect: Dialect, names: list[str]) -> Any:
-    """Arrow's reading, or None where it might differ from the careful one."""
-    has_quotes = dialect.has_quotes and b'"' in data
-    if dialect.delimiter == " " or (
-        has_quotes and f'{dialect.delimiter} "'.encode() in data[:_SAMPLE_BYTES]
-    ):
-        return None
-    try:
-        table = arrow_csv.read_csv(
-            pa.BufferReader(pa.py_buffer(data).slice(offset)),
-            arrow_csv.ReadOptions(column_names=names, block_size=2**22),
-            arrow_csv.ParseOptions(
-                delimiter=dialect.delimiter,
-                quote_char=has_quotes and '"',
-                newlines_in_values=has_quotes,
-                ignore_empty_lines=len(names) > 1,
-            ),
-            arrow_csv.ConvertOptions(column_types=dict.fromkeys(names, pa.large_string())),
-        )
-    except pa.ArrowInvalid:
-        return None
-    # A stray quote swallows the rows after it in silence, and leaves their line ends in a cell.
-    if has_quotes and len(table):
-        lines = data.count(b"\n", offset) + (not data.endswith(b"\n"))
-        if len(table) != lines or any("\n" in column[-1].as_py() for column in table.columns):
+    def _split_quickly(
+        self, data: bytes, above: list[str], names: list[str]
+    ) -> tuple[Any, Indices] | None:
+        delimiter, has_quotes = self.dialect.delimiter, self.dialect.has_quotes and b'"' in data
+        is_padded = has_quotes and f'{delimiter} "'.encode() in data[:_SAMPLE_BYTES]
+        if delimiter == " " or not delimiter.isascii() or is_padded:
             return None
-    return table
+        body = pa.py_buffer(data).slice(len("".join(above).encode()))
+        try:
+            table = arrow_csv.read_csv(
+                pa.BufferReader(body),
+                arrow_csv.ReadOptions(column_names=names, block_size=2**22),
+                arrow_csv.ParseOptions(
+                    delimiter=delimiter,
+                    quote_char=has_quotes and '"',
+                    newlines_in_values=has_quotes,
+                    ignore_empty_lines=len(names) > 1,
+                ),
+                arrow_csv.ConvertOptions(column_types=dict.fromkeys(names, pa.large_string())),
+            )
+        except pa.ArrowInvalid:
+            return None
+        lines = np.arange(len(above), self._text.line_count)
+        if len(table) != len(lines):
+            lines = lines[np.array(list(map(bool, data.splitlines()[len(above) :])), bool)]
+        # A stray quote swallows the rows after it in silence, and leaves their line ends in a cell.
+        last = "".join(column[-1].as_py() for column in table.columns) if len(table) else ""
+        return None if len(table) != len(lines) or "\n" in last or "\r" in last else (table, lines)
+
+    def _checked_rows(
+        self, lines: list[str], first: int, width: int, starts: list[int]
+    ) -> Iterator[list[str]]:
+        """The rows from line `first` on, noting where each `starts`. A fault is named by its line."""
+        dialect, text, line = self.dialect, self._text, first
+        reader = dialect.reader(islice(lines, first, None))
+
+        def fault(problem: str) -> ValueError:
+            return ValueError(f"line {text.first_line + line} {problem}")
+
+        try:
+            for row in reader:
+                end = first + reader.line_num
+                if end == len(lines) and not text.is_at_end and _is_open(dialect, lines[line:]):
+                    text.unread(end - line)
+                    return
+                may_be_open = end - line > 1 or end == len(lines)
+                has_breaks = may_be_open and any("\n" in cell or "\r" in cell for cell in row)
+                if has_breaks and not dialect.is_well_quoted(lines[line:end]):
+                    raise fault("opens a quote that is not closed")
+                is_blank = not "".join(row).strip()
+                if not is_blank and (len(row) < width or "".join(row[width:]).strip()):
+                    raise fault(
+                        f"has {len(row)} cell(s), but the table has {width} columns. Mend it, "
+                        f"or give the delimiter (--delimiter) if that is not {dialect.delimiter!r}"
+                    )
+                # An empty line is no row, except in a table of one column.
+                if len(row) > 1 or width == 1:
+                    starts.append(line)
+                    yield [""] * width if is_blank else row[:width]
+                line = end
+        except csv.Error:
+            raise fault(
+                f"has a cell longer than the limit of {LONGEST_CELL:,} bytes, "
+                "or a quote that is not closed"
+            ) from None
 
 
-def _checked_rows(
-    lines: list[str], first: int, dialect: Dialect, start: Start
-) -> Iterator[list[str]]:
-    """The rows from line `first` on. A fault is named by its line."""
-    reader, line, width = dialect.reader(islice(lines, first, None)), first, len(start.names)
-    try:
-        for row in reader:
-            end = first + reader.line_num
-            is_open = end - line > 1 or end == len(lines)
-            if (
-                is_open
-                and any("\n" in cell or "\r" in cell for cell in row)
-                and not dialect.is_well_quoted(lines[line:end])
-            ):
-                raise ValueError(f"line {line + 1} opens a quote that is not closed")
-            is_blank = not "".join(row).strip()
-            if (
-                len(row) != width
-                and not is_blank
-                and (len(row) < width or "".join(row[width:]).strip())
-            ):
-                raise ValueError(
-                    f"line {line + 1} has {len(row)} cell(s), but the table has {width} columns. "
-                    f"Mend it, or give the delimiter (--delimiter) if that is not {dialect.delimiter!r}"
-                )
-            if (
-                len(row) > 1 or width == 1
-            ):  # an empty line is no row, except in a table of one column
-                yield [""] * width if is_blank else row[:width]
-            line = end
-    except csv.Error:
-        raise ValueError(
-            f"line {line + 1} has a cell longer than the limit of {LONGEST_CELL:,} bytes, "
-            "or a quote that is not closed"
-        ) from None
+def _is_open(dialect: Dialect, lines: list[str]) -> bool:
+    """Whether the row on these lines would go on to another."""
+    return len(list(dialect.reader([*lines, "more\n"]))) == 1

@@ -1,4 +1,4 @@
-"""Parquet, workbooks, ARFF and svmlight, each through its library."""
+"""Workbooks, ARFF and svmlight, each read whole through its library."""
 
 import io
 from collections.abc import Collection
@@ -14,18 +14,6 @@ from rosenblatt.tables.cells import MOST_COLUMNS
 from rosenblatt.training.memory import require_memory
 
 # ruff: noqa: PLC0415 (a file pays to import only its own format's library)
-
-
-def read_parquet(data: bytes, asked: Reading) -> tuple[Any, Reading]:
-    from pyarrow import parquet
-
-    file = parquet.ParquetFile(pa.BufferReader(data))
-    require_memory(
-        8 * file.metadata.num_rows * file.metadata.num_columns, "The table", "Use fewer rows."
-    )
-    table = file.read()
-    row_labels = [name for name in table.column_names if name.startswith("__index_level_")]
-    return table.drop_columns(row_labels), Reading("Parquet", missing=asked.missing)
 
 
 def read_workbook(data: bytes, asked: Reading, known_names: Collection[str]) -> tuple[Any, Reading]:

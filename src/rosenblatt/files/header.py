@@ -9,6 +9,7 @@ from typing import Any, NamedTuple, TypeAlias
 
 import pyarrow as pa
 
+from rosenblatt.files.reading import NoRowsError
 from rosenblatt.tables.cells import GAPS, MOST_COLUMNS
 
 Grid: TypeAlias = Sequence[Sequence[str]]
@@ -36,7 +37,7 @@ def find_start(rows: Grid, header: bool | None, known_names: Collection[str]) ->
         raise ValueError(f"the table has {width:,} columns; the limit is {MOST_COLUMNS:,}")
     filled = [index for index, row in enumerate(rows) if any(row)]
     if not filled:
-        raise ValueError("it is empty")
+        raise NoRowsError("it is empty")
     body = [rows[index] for index in filled[:_ROWS_TO_JUDGE] if len(rows[index]) == width]
     in_use = sum(map(any, zip(*body, strict=True)))
 

@@ -13,9 +13,10 @@ from rosenblatt.engine.residual import NORM_EPSILON
 from rosenblatt.estimators.classifier import MLPClassifier
 from rosenblatt.estimators.perceptron import Perceptron
 from rosenblatt.estimators.regressor import MLPRegressor
-from rosenblatt.tables.columns import HARD_LIMIT, SOFT_LIMIT, Category, Date, Number, Text
+from rosenblatt.tables.columns import HARD_LIMIT, SOFT_LIMIT, Date, Number
 from rosenblatt.tables.encoder import TableEncoder
 from rosenblatt.tables.estimators import TableClassifier, TableRegressor
+from rosenblatt.tables.indicators import Category, Text
 from rosenblatt.training.state import State
 
 if TYPE_CHECKING:

@@ -1,9 +1,14 @@
 """How a table's file is to be read."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
 _DELIMITERS = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "bars", " ": "spaces"}
+
+
+class NoRowsError(ValueError):
+    """A file is empty, or has only a header. In a folder it is passed over."""
 
 
 @dataclass(frozen=True)
@@ -20,6 +25,19 @@ class Reading:
     skipped: int = 0  # rows above the table
     blank: int = 0  # rows in it with nothing in them
     has_totals: bool = False  # in a last row, which is skipped
+
+    @classmethod
+    def request(
+        cls,
+        encoding: str | None = None,
+        delimiter: str | None = None,
+        decimal: str | None = None,
+        header: bool | None = None,
+        sheet: str | None = None,
+        missing: str | float | Iterable[str | float] = (),
+    ) -> "Reading":
+        spellings = (missing,) if isinstance(missing, str | int | float) else missing
+        return cls(None, encoding, delimiter, decimal, header, sheet, tuple(map(str, spellings)))
 
     def __str__(self) -> str:
         parts = [

@@ -24,6 +24,20 @@ _TICKS = {"s": 1.0, "ms": 1e3, "us": 1e6, "ns": 1e9}  # in a second
 _WORK_PER_CELL = 1000  # in multiply-adds
 
 
+class RowError(ValueError):
+    """A fault in one row. Whoever knows where the row came from can say so instead."""
+
+    def __init__(self, before: str, row: int, after: str) -> None:
+        super().__init__(before, row, after)
+        self.row = row
+
+    def __str__(self) -> str:
+        return self.at(f"row {self.row + 1}")
+
+    def at(self, place: str) -> str:
+        return f"{self.args[0]} {place} {self.args[2]}"
+
+
 class Cells:
     """One column: numbers, booleans, times or text. Every gap is null."""
 
@@ -79,9 +93,8 @@ class Cells:
             ) from None
         if self.is_text and (pc.max(pc.binary_length(text)).as_py() or 0) > LONGEST_CELL:
             row = pc.index(pc.greater(pc.binary_length(text), LONGEST_CELL), True).as_py()
-            raise ValueError(
-                f"Row {row + 1} of column {self.name!r} is longer than the limit of {LONGEST_CELL:,} bytes."
-            )
+            limit = f"is longer than the limit of {LONGEST_CELL:,} bytes."
+            raise RowError(f"In column {self.name!r},", row, limit)
         return pc.utf8_trim_whitespace(text)
 
     @functools.cached_property
@@ -89,6 +102,9 @@ class Cells:
         """The distinct texts, and each row's position among them. A gap is just past the end."""
         encoded = self.text.dictionary_encode()
         return encoded.dictionary, encoded.indices.fill_null(len(encoded.dictionary)).to_numpy()
+
+    def first_row_of(self, texts: Sequence[str]) -> int:
+        return int(pc.index(pc.is_in(self.text, pa.array(texts, self.text.type)), True).as_py())
 
     @functools.cached_property
     def counts(self) -> NDArray[np.intp]:

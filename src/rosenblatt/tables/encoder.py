@@ -42,6 +42,10 @@ class Values(NamedTuple):
     numbers: Numbers  # rows × the columns of numbers, booleans and dates
     indicators: Any  # sparse: rows × all the levels and buckets
 
+    @classmethod
+    def of_numbers(cls, numbers: NDArray[Any]) -> "Values":
+        return cls(numbers, sparse.csr_array((len(numbers), 0)))
+
     def of(self, rows: Any) -> "Values":
         return Values(self.numbers[rows], self.indicators[rows])
 
@@ -100,8 +104,11 @@ class TableEncoder(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         for start in range(0, len(values.numbers), rows):
             yield self.features_of(values.of(slice(start, start + rows)))
 
-    def values_of(self, X: Any) -> Values:
-        """The first half of `transform`, which reads the cells."""
+    def values_of(self, X: Any, strays: dict[str, list[str]] | None = None) -> Values:
+        """The first half of `transform`, which reads the cells.
+
+        Given `strays`, new words among numbers are taken for gaps, and listed there by column.
+        """
         check_is_fitted(self)
         frame = Frame(X, self.n_jobs)
         if not frame.has_names:
@@ -112,8 +119,16 @@ class TableEncoder(TransformerMixin, BaseEstimator):  # type: ignore[misc]
                 )
             frame.rename(self.names_)
         columns = {column.name: column for column in self.columns_}
-        read = frame.map(lambda cells: columns[cells.name].read(cells), list(columns))
-        return self._gathered(read, frame.rows)
+
+        def read(cells: Cells) -> Any:
+            column = columns[cells.name]
+            if strays is None or not isinstance(column, Number):
+                return column.read(cells)
+            if unknown := column.unknown_strays(parsed := column.parse(cells)):
+                strays[cells.name] = unknown
+            return parsed.values
+
+        return self._gathered(frame.map(read, list(columns)), frame.rows)
 
     def get_feature_names_out(self, input_features: Any = None) -> NDArray[np.object_]:
         check_is_fitted(self)
@@ -201,9 +216,11 @@ class TableEncoder(TransformerMixin, BaseEstimator):  # type: ignore[misc]
     def _gathered(self, read: list[Any], rows: int) -> Values:
         numbers = [each for each in read if isinstance(each, np.ndarray)]
         indicators = [each for each in read if not isinstance(each, np.ndarray)]
-        return Values(
-            np.array(numbers).reshape(-1, rows).T,
-            sparse.hstack(indicators, "csr") if indicators else sparse.csr_array((rows, 0)),
+        dense = np.array(numbers).reshape(-1, rows).T
+        return (
+            Values(dense, sparse.hstack(indicators, "csr"))
+            if indicators
+            else Values.of_numbers(dense)
         )
 
     def features_of(self, values: Values) -> Matrix:

@@ -1,21 +1,21 @@
 """Choose rows to score on, and score on them models that never saw them."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
-from sklearn.base import clone
 
 from rosenblatt.engine.network import Indices
 from rosenblatt.tables.cells import Cells, Frame
-from rosenblatt.tables.columns import Date, Number
+from rosenblatt.tables.columns import COLUMNS, Date, Number, Numbers
 from rosenblatt.tables.encoder import TableEncoder
 from rosenblatt.tables.kinds import find_kind
 from rosenblatt.tables.scoring import Answers, guess
 
 _FOLDS = 5
+SHARE = 1 / _FOLDS
 _SMALL_TABLE = 5000  # rows, up to which one fold's score is too noisy
 FEWEST_ROWS = 10
 
@@ -68,13 +68,12 @@ def random_split(
     groups, possible = duplicate_groups(table)
     distinct, note = int(groups.max()) + 1, ""
     if group is not None:
-        if len(group.distinct[0]) < 2:
-            raise ValueError(f"Column {group.name!r} has only one group, so none can be held out.")
+        require_groups(group)
         groups, note = (
             np.unique(group.distinct[1], return_inverse=True)[1],
             f", with each {group.name!r} on one side",
         )
-    elif distinct < len(table) and _repeats_by_nature(table, distinct, possible):
+    elif distinct < len(table) and repeats_by_nature(table):
         # New rows will be repeats too, so holding every repeat out would be unfairly hard.
         groups, note = (
             np.arange(len(table)),
@@ -97,9 +96,15 @@ def random_split(
     return Split([held_out], f"on {held_out.sum():,} held-out rows{note}")
 
 
-def _repeats_by_nature(table: Any, distinct: int, possible: float) -> bool:
+def require_groups(cells: Cells) -> None:
+    if len(cells.distinct[0]) < 2:
+        raise ValueError(f"Column {cells.name!r} has only one group, so none can be held out.")
+
+
+def repeats_by_nature(table: Any) -> bool:
     """Whether the rows fill a small grid. One that is mostly a single key's values does not count."""
-    if distinct < FEWEST_ROWS or possible <= 50:
+    groups, possible = duplicate_groups(table)
+    if (distinct := int(groups.max()) + 1) < FEWEST_ROWS or possible <= 50:
         return True
     return (
         possible <= 2 * distinct
@@ -107,42 +112,58 @@ def _repeats_by_nature(table: Any, distinct: int, possible: float) -> bool:
     )
 
 
-def time_split(cells: Cells, date_format: str | None) -> Split:
-    """The latest fifth. Rows of one time stay together, and rows with none are trained on."""
-    parsed = find_kind(cells, date_format).parsed
-    if parsed is None:
+def time_column(cells: Cells, encoder: TableEncoder) -> tuple[Number, Numbers]:
+    """How to read a column that orders the rows, and its values. The model need not use it."""
+    for column in encoder.columns_:
+        if column.name == cells.name and isinstance(column, Number):
+            return column, column.read(cells)
+    finding = find_kind(cells, encoder.date_format)
+    if finding.parsed is None:
         raise ValueError(
             f"Column {cells.name!r} holds neither dates nor numbers, so it cannot order the rows."
         )
-    times = parsed.values[~np.isnan(parsed.values)]
-    later = times[times > times.min()] if len(times) else times
-    if not len(later):
-        raise ValueError(f"Column {cells.name!r} has only one time, so there are no later rows.")
-    held_out = parsed.values >= max(
-        np.quantile(times, 1 - 1 / _FOLDS, method="higher"), later.min()
-    )
+    return COLUMNS[finding.kind].learn(cells, finding, 1), finding.parsed.values
+
+
+def bar_for(ranks: Numbers, share: float) -> float:
+    """The rank that about that share of these reach. The lowest stay below it, so it may be inf."""
+    above = ranks[ranks > ranks.min()]
+    return float(max(np.quantile(ranks, 1 - share, method="higher"), above.min(initial=np.inf)))
+
+
+def latest_times(name: str, times: Numbers) -> float:
+    """The time from which rows are held out. Rows with none are trained on."""
+    known = times[np.isfinite(times)]
+    if not len(known) or np.isinf(bar := bar_for(known, SHARE)):
+        raise ValueError(f"Column {name!r} has only one time, so there are no later rows.")
+    return bar
+
+
+def time_split(cells: Cells, encoder: TableEncoder) -> Split:
+    times = time_column(cells, encoder)[1]
+    held_out = times >= latest_times(cells.name, times)
     return Split([held_out], f"on the latest {held_out.sum():,} rows by {cells.name!r}")
 
 
 def held_out_answers(
-    model: Any,
+    fit: Callable[[int, Any, NDArray[Any]], Any],
     table: Any,
     truth: NDArray[Any],
     labels: Sequence[str],
     split: Split,
-    on_fold: Callable[[int], None],
-) -> list[Answers]:
-    """`truth` holds positions in `labels`, or numbers if there are none."""
-    answers = []
-    for number, held_out in enumerate(split.held_out, start=1):
-        on_fold(number)
-        known, rows = truth[~held_out], table.filter(held_out)
+) -> Iterator[tuple[Answers, Any]]:
+    """Each fold's answers and model, which `fit(fold, X, y)` makes. One class alone needs none.
+
+    `truth` holds positions in `labels`, or numbers if there are none.
+    """
+    for fold, held_out in enumerate(split.held_out, start=1):
+        known, rows, model = truth[~held_out], table.filter(held_out), None
         predicted = guessed = guess(known, len(labels), len(rows))
         if not labels:
-            predicted = clone(model).fit(table.filter(~held_out), known).predict(rows)
+            model = fit(fold, table.filter(~held_out), known)
+            predicted = model.predict(rows)
         elif len(present := np.unique(known)) > 1:
-            fitted = clone(model).fit(table.filter(~held_out), np.array(labels, object)[known])
+            model = fit(fold, table.filter(~held_out), np.array(labels, object)[known])
             predicted = np.zeros(guessed.shape)
-            predicted[:, present] = fitted.predict_proba(rows)
-        answers.append(Answers(truth[held_out], predicted, guessed))
-    return answers
+            predicted[:, present] = model.predict_proba(rows)
+        yield Answers(truth[held_out], predicted, guessed), model

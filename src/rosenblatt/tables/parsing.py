@@ -14,7 +14,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from rosenblatt.tables.cells import Cells, normalised
+from rosenblatt.tables.cells import Cells, Frame, RowError, normalised
 
 # In a column of numbers or dates these are gaps too. Elsewhere they may be real values.
 _WEAK_GAPS = {
@@ -36,6 +36,8 @@ BOOLEANS = {"true": 1.0, "false": 0.0}
 _NUMBER = r"^[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?$"
 _GROUPED = r"^[+-]?[1-9]\d{0,2}([, '’\x{a0}\x{202f}]\d{3})+(\.\d*)?$"
 _WITH_UNIT = re.compile(r"[+-]?\d+(?:\.\d+)?( ?[^\W\d_]{1,4})")
+
+_TRANSPOSED_CELLS = 2**16  # at a time, which stay in the cache
 
 ISO = "ISO8601"
 _ORDERS = (("%m", "%d"), ("%d", "%m"))
@@ -64,12 +66,15 @@ class Parsed(NamedTuple):
         return float(read / max(1, read + self.stray_rows))
 
 
+def are_weak_gaps(texts: Any) -> NDArray[np.bool_]:
+    return np.array(pc.is_in(pc.utf8_lower(texts), pa.array(_WEAK_GAPS, texts.type)))
+
+
 def _by_row(cells: Cells, values: NDArray[np.float64]) -> Parsed:
     """From a value for each distinct text."""
     texts, positions = cells.distinct
     unread = np.flatnonzero(np.isnan(values))
-    is_weak = pc.is_in(pc.utf8_lower(texts.take(unread)), pa.array(_WEAK_GAPS, texts.type))
-    strays = unread[~is_weak.to_numpy(zero_copy_only=False)]
+    strays = unread[~are_weak_gaps(texts.take(unread))]
     return Parsed(
         np.append(values, np.nan)[positions],
         texts.take(strays).to_pylist(),
@@ -99,6 +104,31 @@ def read_numbers(cells: Cells, unit: str = "") -> Parsed:
         return Parsed(cells.text.cast(pa.float64()).to_numpy(zero_copy_only=False), [])
     except pa.ArrowInvalid:
         return _by_row(cells, numbers_in(cells.distinct[0], unit))
+
+
+def plain_numbers(table: Any) -> NDArray[np.floating[Any]]:
+    """An Arrow table as the array estimators take it: float32 if every column is, and no gaps."""
+    is_single = all(kind == pa.float32() for kind in table.schema.types)
+    rows = np.empty(table.shape, np.float32 if is_single else np.float64)
+    frame = Frame(table)
+    columns = [
+        column.to_numpy()
+        if pa.types.is_floating(column.type)
+        else (read_booleans if _spells_booleans(frame[name]) else read_numbers)(frame[name]).values
+        for name, column in zip(frame.names, table.columns, strict=True)
+    ]
+    step = max(16, _TRANSPOSED_CELLS // len(columns))
+    for start in range(0, len(rows), step):
+        rows[start : start + step] = np.array([each[start : start + step] for each in columns]).T
+    if not np.isfinite(rows).all():
+        row, column = np.argwhere(~np.isfinite(rows))[0].tolist()
+        fault = "is no number, which this model needs. The table estimators take gaps and text."
+        raise RowError(f"In column {frame.names[column]!r},", row, fault)
+    return rows
+
+
+def _spells_booleans(cells: Cells) -> bool:
+    return cells.is_text and are_booleans(cells.text[:1].fill_null("").to_pylist())
 
 
 def common_unit(texts: list[str]) -> str:

@@ -5,11 +5,16 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from sklearn.metrics import roc_auc_score
 
 from rosenblatt.engine.network import Floats
+from rosenblatt.tables.histogram import Histogram
 
 Score = dict[str, Any]
+Metrics = dict[str, float | None]
+
+MOST_ANSWERS = 2**21  # rows × classes that are held at once
+_LEAST_PROBABILITY = 1e-15
+_BINS, _FEWEST_BINS = 2**18, 1024
 
 
 class Answers(NamedTuple):
@@ -28,68 +33,101 @@ def guess(truth: NDArray[Any], classes: int, rows: int) -> Floats:
 
 
 def decide(probabilities: Floats, threshold: float | None) -> NDArray[np.intp]:
+    """The likeliest class, or of two, the second if its probability reaches the threshold."""
     if threshold is None:
         return probabilities.argmax(axis=1)  # type: ignore[no-any-return]
-    if probabilities.shape[1] != 2:
-        raise ValueError(
-            f"--threshold needs a model with two classes, but this has {probabilities.shape[1]}."
-        )
     return (probabilities[:, 1] >= threshold).astype(np.intp)
 
 
-def _metrics(
-    truth: NDArray[Any], predicted: Floats, threshold: float | None = None
-) -> dict[str, float | None]:
-    if predicted.ndim == 1:
-        errors, variance = predicted - truth, truth.var()
-        squared = float(np.mean(errors**2))
-        return {
-            "rmse": squared**0.5,
-            "mae": float(abs(errors).mean()),
-            "r2": float(1 - squared / variance) if variance else None,
-        }
-    present = np.unique(truth)
-    # With more than two classes: the mean over them, each against the rest.
-    contrasts = present[1:] if predicted.shape[1] == 2 else present if len(present) > 1 else ()
-    areas = [roc_auc_score(truth == label, predicted[:, label]) for label in contrasts]
-    return {
-        "accuracy": float(np.mean(decide(predicted, threshold) == truth)),
-        "log_loss": float(
-            -np.log(np.maximum(predicted[np.arange(len(truth)), truth], 1e-15)).mean()
-        )
-        + 0.0,
-        "auc": float(np.mean(areas)) if areas else None,
-    }
+class Tally:
+    """The sums that scores come from. Rows may be added a block at a time, in bounded memory."""
+
+    def __init__(self, labels: Sequence[str], threshold: float | None = None) -> None:
+        self._labels, self._threshold = labels, threshold
+        self.rows, self._sums = 0, np.zeros(2)  # of squared and absolute errors, or the log loss
+        self._classes = np.zeros((3, len(labels)), np.int64)  # each one's rows, picks and hits
+        # With more than two classes, AUC is the mean over them, each against the rest.
+        contrasts = [1] if len(labels) == 2 else range(len(labels))
+        room = max(_FEWEST_BINS, _BINS // max(1, len(contrasts)))
+        self._odds = {label: Histogram(room) for label in contrasts}
+        self._targets = Histogram(_BINS)
+
+    def add(self, truth: NDArray[Any], predicted: Floats) -> "Tally":
+        self.rows += len(truth)
+        if not self._labels:
+            errors = predicted - truth
+            self._sums += (errors**2).sum(), abs(errors).sum()
+            self._targets.add(truth, np.ones(len(truth)), truth)
+            return self
+        chosen, given = decide(predicted, self._threshold), predicted[np.arange(len(truth)), truth]
+        self._sums[0] -= np.log(np.maximum(given, _LEAST_PROBABILITY), dtype=float).sum()
+        parts = truth, chosen, truth[chosen == truth]
+        self._classes += [np.bincount(part, minlength=len(self._labels)) for part in parts]
+        for label, histogram in self._odds.items():
+            chance = predicted[:, label].astype(float)
+            odds = chance / np.maximum(1 - chance, 1e-300)
+            histogram.add(odds, truth == label, truth != label)
+        return self
+
+    def metrics(self) -> Metrics:
+        mean, absolute = (self._sums / self.rows).tolist()
+        if not self._labels:
+            variance = self._deviations()[0]
+            r2 = 1 - mean / variance if variance else None
+            return {"rmse": mean**0.5, "mae": absolute, "r2": r2}
+        areas = [
+            own @ (others.cumsum() - others / 2) / (own.sum() * others.sum())
+            for own, others in (histogram.sums() for histogram in self._odds.values())
+            if own.any() and others.any()
+        ]
+        accuracy, auc = self._classes[2].sum() / self.rows, float(np.mean(areas)) if areas else None
+        return {"accuracy": float(accuracy), "log_loss": mean + 0.0, "auc": auc}
+
+    def score(self, method: str, baseline: Metrics | None = None) -> Score:
+        """With no `baseline`, the guess is from these rows' own targets."""
+        result: Score = {"method": method, "rows": self.rows, **self.metrics()}
+        result["baseline"] = baseline or self._own_baseline()
+        if "auc" in result:  # guesses differ a little between folds, which ranks nothing
+            result["baseline"]["auc"] = None if result["auc"] is None else 0.5
+            result["classes"] = {
+                label: {
+                    "precision": hits / picks if picks else None,
+                    "recall": hits / rows if rows else None,
+                    "rows": rows,
+                }
+                for label, (rows, picks, hits) in zip(
+                    self._labels, self._classes.T.tolist(), strict=True
+                )
+            }
+        return result
+
+    def _deviations(self) -> tuple[float, float]:
+        """The targets' mean squared and mean absolute distance from their mean."""
+        counts, sums = self._targets.sums()
+        distances = sums / counts - sums.sum() / self.rows if len(counts) > 1 else np.zeros(1)
+        return float(counts @ distances**2 / self.rows), float(counts @ abs(distances) / self.rows)
+
+    def _own_baseline(self) -> Metrics:
+        if self._labels:
+            shares = self._classes[0][self._classes[0] > 0] / self.rows
+            return {
+                "accuracy": float(shares.max()),
+                "log_loss": float(-shares @ np.log(shares)) + 0.0,
+            }
+        variance, absolute = self._deviations()
+        return {"rmse": variance**0.5, "mae": absolute, "r2": 0.0 if variance else None}
 
 
-def score(
-    folds: Sequence[Answers], labels: Sequence[str], method: str, threshold: float | None = None
-) -> Score:
+def score(folds: Sequence[Answers], labels: Sequence[str], method: str) -> Score:
     """Over all the folds' rows together, with the standard deviation between folds."""
     truth, predicted, guessed = (np.concatenate(parts) for parts in zip(*folds, strict=True))
-    result: Score = {"method": method, "rows": len(truth), **_metrics(truth, predicted, threshold)}
-    result["baseline"] = _metrics(truth, guessed)
-    if result.get("auc") is not None:  # guesses differ a little between folds, which ranks nothing
-        result["baseline"]["auc"] = 0.5
+    baseline = Tally(labels).add(truth, guessed).metrics()
+    result = Tally(labels).add(truth, predicted).score(method, baseline)
     if len(folds) > 1:
-        each = [_metrics(fold.truth, fold.predicted, threshold) for fold in folds]
+        each = [Tally(labels).add(fold.truth, fold.predicted).metrics() for fold in folds]
         known = {name: [fold[name] for fold in each if fold[name] is not None] for name in each[0]}
         result["spread"] = {
             name: float(np.std(np.array(values), ddof=1)) if len(values) > 1 else None
             for name, values in known.items()
-        }
-    if labels:
-        chosen = decide(predicted, threshold)
-        rows, picks, hits = (
-            np.bincount(part, minlength=len(labels)).tolist()
-            for part in (truth, chosen, truth[chosen == truth])
-        )
-        result["classes"] = {
-            label: {
-                "precision": hit / picked if picked else None,
-                "recall": hit / count if count else None,
-                "rows": count,
-            }
-            for label, count, picked, hit in zip(labels, rows, picks, hits, strict=True)
         }
     return result

@@ -8,11 +8,14 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from rosenblatt.tables import parsing
-from rosenblatt.tables.cells import Cells
+from rosenblatt.tables.cells import Cells, RowError
+from rosenblatt.tables.columns import Numbers
 from rosenblatt.tables.estimators import MOST_CLASSES
+from rosenblatt.tables.indicators import positions_in, values_of
 from rosenblatt.tables.kinds import find_kind
 
 CLASSIFICATION, REGRESSION = "classification", "regression"
+UNKNOWN = -1  # the position of a label that is not among the classes
 _MOST_NUMBERED_CLASSES = 12
 
 
@@ -29,15 +32,8 @@ def read_target(cells: Cells, task: str | None) -> Target:
         raise ValueError(f"The target {cells.name!r} is empty in every row.")
     task, reason = (task, "as asked") if task else _choose_task(cells)
     if task == REGRESSION:
-        numbers = parsing.read_numbers(cells, parsing.common_unit(labels[:200].to_pylist()))
-        if numbers.strays or cells.is_time or np.isinf(numbers.values).any():
-            example = [*numbers.strays, "dates" if cells.is_time else "infinity"][0]
-            raise ValueError(
-                f"The target {cells.name!r} must be numbers for regression, but it holds {example!r}. "
-                "If that stands for a gap, give it to --missing."
-            )
-        is_present = ~np.isnan(numbers.values)
-        return Target(task, reason, numbers.values[is_present], is_present)
+        numbers = _numbers(cells)
+        return Target(task, reason, numbers[~np.isnan(numbers)], ~np.isnan(numbers))
     if len(labels) > MOST_CLASSES:
         raise ValueError(
             f"The target {cells.name!r} has {len(labels):,} classes; the limit is {MOST_CLASSES:,}."
@@ -45,6 +41,30 @@ def read_target(cells: Cells, task: str | None) -> Target:
     spellings = _one_spelling_for_each_class(cells)
     is_present = (spellings != "")[positions]
     return Target(task, reason, spellings[positions[is_present]], is_present)
+
+
+def read_truth(cells: Cells, labels: Sequence[str]) -> Numbers:
+    """Each row's position among the labels, or with no labels its number. A gap is NaN."""
+    if not labels:
+        return _numbers(cells)
+    truth, (texts, positions) = positions_in(tuple(labels), cells, by_value=True), cells.distinct
+    are_values = not np.isnan(values_of(pa.array(labels))).any()
+    is_gap = np.append(parsing.are_weak_gaps(texts) & are_values, True)
+    return np.where(is_gap[positions], np.nan, truth)
+
+
+def _numbers(cells: Cells) -> Numbers:
+    demand = f"The target {cells.name!r} must be numbers for regression, but"
+    if cells.is_time:
+        raise ValueError(f"{demand} it holds dates.")
+    unit = parsing.common_unit(cells.text.drop_null()[:200].to_pylist()) if cells.is_text else ""
+    numbers = parsing.read_numbers(cells, unit)
+    hint = "If that stands for a gap, give it to --missing."
+    if strays := numbers.strays[:1]:
+        raise RowError(demand, cells.first_row_of(strays), f"has {strays[0]!r}. {hint}")
+    if np.isinf(numbers.values).any():
+        raise RowError(demand, int(np.isinf(numbers.values).argmax()), f"has infinity. {hint}")
+    return numbers.values
 
 
 def _one_spelling_for_each_class(cells: Cells) -> NDArray[np.object_]:

@@ -1,11 +1,18 @@
-"""Refuse work that cannot fit, before the system kills the process for trying."""
+"""Refuse work that cannot fit, before the system kills the process for trying, or put it on disk."""
 
 import contextlib
+import errno
 import math
 import os
+import re
+import tempfile
+from collections.abc import Iterator
 from pathlib import Path
+from typing import IO
 
-_CONTAINER_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes")
+_GROUPS, _GROUP_ROOT = Path("/proc/self/cgroup"), Path("/sys/fs/cgroup")
+_PROCESS_LIMITS = Path("/proc/self/limits")
+_DISK = "/var/tmp"
 _ALWAYS_FITS = 2**26
 
 
@@ -18,10 +25,40 @@ def require_memory(size: int, purpose: str, remedy: str) -> None:
 
 
 def memory_limit() -> float:
+    """The least of the machine's memory, and the limits on this process and its container."""
     limits = [math.inf]
     if hasattr(os, "sysconf"):
         limits.append(os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE"))
-    for path in _CONTAINER_LIMITS:
+    for path in _limit_files():
         with contextlib.suppress(OSError, ValueError):
-            limits.append(int(Path(path).read_text()))
+            limits.append(int(path.read_text()))
+    with contextlib.suppress(OSError):  # as set by ulimit
+        for kind in ("data size", "address space"):
+            limits += map(int, re.findall(rf"Max {kind} +(\d+)", _PROCESS_LIMITS.read_text()))
     return min(limits)
+
+
+def _limit_files() -> Iterator[Path]:
+    """Of the process's control group and those above it, in both of Linux's layouts."""
+    with contextlib.suppress(OSError):
+        for version, group in re.findall(r":(memory|):/(.*)", _GROUPS.read_text()):
+            name = "memory.limit_in_bytes" if version else "memory.max"
+            for folder in (Path(group), *Path(group).parents):
+                yield _GROUP_ROOT / version / folder / name
+
+
+@contextlib.contextmanager
+def scratch_file() -> Iterator[IO[bytes]]:
+    """A file with no name, which not even a kill leaves behind. /tmp itself is often in memory."""
+    is_on_disk = "TMPDIR" not in os.environ and os.access(_DISK, os.W_OK)
+    folder = _DISK if is_on_disk else tempfile.gettempdir()
+    try:
+        with tempfile.TemporaryFile(dir=folder) as file:
+            yield file
+    except OSError as error:
+        if error.filename is None and error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+            error.filename = folder
+            error.strerror = (
+                f"{error.strerror}, for the rows in training. Set TMPDIR to a larger disk"
+            )
+        raise

@@ -1,0 +1,92 @@
+"""Rows that were read from files, and where each came from."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+
+from rosenblatt.engine.network import Indices
+from rosenblatt.files.reading import Reading
+from rosenblatt.tables.cells import Cells, Frame, RowError
+
+
+@dataclass(frozen=True)
+class Origin:
+    path: str
+    unit: str  # "line" or "row"
+
+
+@dataclass(frozen=True)
+class Block:
+    table: Any  # Arrow's. What was text in the file is still text.
+    reading: Reading  # of its file, as far as these rows
+    numbers: Indices  # each row's line or row in its file, from 1
+    origins: NDArray[np.object_]  # each row's Origin
+    offset: int = 0  # from which its file can be read again, to begin with these rows
+    as_written: Any = None  # the table before gap codes and decimal commas were rewritten
+
+    @classmethod
+    def of(cls, table: Any, reading: Reading, numbers: Indices, path: str, offset: int) -> "Block":
+        origin = Origin(path, "line" if reading.format == "text" else "row")
+        return cls(table, reading, numbers, np.broadcast_to(np.array(origin), len(table)), offset)
+
+    def __len__(self) -> int:
+        return len(self.numbers)
+
+    def __getitem__(self, name: str) -> Cells:
+        return Frame(self.table)[name]
+
+    def place(self, row: int) -> str:
+        return f"{self.origins[row].unit} {self.numbers[row]} of {self.origins[row].path}"
+
+    @contextmanager
+    def naming_faults(self) -> Iterator[None]:
+        """An error about one of these rows then gives its file and line."""
+        try:
+            yield
+        except RowError as error:
+            raise ValueError(error.at(self.place(error.row))) from None
+
+    def rows(self, chosen: slice | NDArray[np.bool_]) -> "Block":
+        """A slice shares the block's memory. A mask copies, unless it keeps everything."""
+        if not isinstance(chosen, slice) and chosen.all():
+            return self
+        table, as_written = (
+            each
+            if each is None
+            else each[chosen]
+            if isinstance(chosen, slice)
+            else each.filter(chosen)
+            for each in (self.table, self.as_written)
+        )
+        numbers, origins = self.numbers[chosen], self.origins[chosen]
+        return replace(self, table=table, as_written=as_written, numbers=numbers, origins=origins)
+
+    def copy_of(self, row: int) -> "Block":
+        """One row, which does not keep the others in memory."""
+        return Block(self.table.take([row]), self.reading, self.numbers[[row]], self.origins[[row]])
+
+
+def joined(blocks: Sequence[Block]) -> Block:
+    """Of blocks with the same column names. A column whose types differ becomes text."""
+    if len(blocks) == 1:
+        return replace(blocks[0], as_written=None)
+    names = blocks[0].table.column_names
+    columns = [_joined_column([block.table.select([name]) for block in blocks]) for name in names]
+    return Block(
+        pa.table(columns, names),
+        blocks[-1].reading,
+        np.concatenate([block.numbers for block in blocks]),
+        np.concatenate([block.origins for block in blocks]),
+    )
+
+
+def _joined_column(tables: list[Any]) -> Any:
+    try:
+        return pa.concat_tables(tables, promote_options="permissive").column(0)
+    except pa.ArrowException:
+        return pa.chunked_array([Cells(each.field(0).name, each[0]).as_written for each in tables])

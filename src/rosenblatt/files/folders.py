@@ -1,0 +1,124 @@
+"""A table that is one file, or a folder of them."""
+
+import os
+import re
+from collections.abc import Callable, Collection, Iterator
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+from urllib.parse import unquote
+
+import pyarrow as pa
+
+from rosenblatt.files.blocks import Block, joined
+from rosenblatt.files.reading import NoRowsError, Reading
+from rosenblatt.files.table_file import TableFile
+from rosenblatt.files.tidying import UNNAMED
+
+_TABLE_NAME = re.compile(r".*\.(csv|tsv|parquet|parq|pq)(\.gz)?", re.IGNORECASE | re.DOTALL)
+_HIVE_GAP = "__HIVE_DEFAULT_PARTITION__"
+
+
+class TableFiles:
+    def __init__(
+        self, path: str | os.PathLike[str], asked: Reading, known_names: Collection[str] = ()
+    ) -> None:
+        self.path, root = os.fspath(path), Path(path)
+        root.stat()  # for the system's own error, if it is not there
+        self.is_folder = root.is_dir()
+        self.files = [
+            TableFile(str(file), asked, known_names, None, _partition(file.relative_to(root)))
+            for file in (_tables_in(root) if self.is_folder else ())
+        ] or [TableFile(self.path, asked, known_names)]
+
+    @property
+    def paths(self) -> list[str]:
+        return [file.path for file in self.files]
+
+    def is_within(self, size: float) -> bool:
+        """Whether the cells take at most about so many bytes in memory."""
+        return all((size := size - file.size(size)) >= 0 for file in self.files)
+
+    def each(self, read: Callable[[TableFile], Iterator[Block]]) -> Iterator[Block]:
+        """What `read` gives for each file in turn. In a folder, a file with no rows is passed over."""
+        empty = 0
+        for file in self.files:
+            try:
+                yield from read(file)
+            except NoRowsError as error:
+                empty += 1
+                if not self.is_folder:
+                    raise ValueError(str(error)) from None
+        if empty == len(self.files):
+            raise ValueError(f"Cannot read {self.path}: none of its files has any rows of data.")
+
+    def blocks(self, size: int | None) -> Iterator[Block]:
+        """Blocks that all have the first one's columns, in its order."""
+        first: Block | None = None
+
+        def read(file: TableFile) -> Iterator[Block]:
+            nonlocal first
+            for block in like(file, first).blocks(size):
+                if first is None:
+                    first = block.copy_of(0)
+                yield aligned(block, first)
+
+        return self.each(read)
+
+    def whole(self) -> Block:
+        return joined(list(self.blocks(None)))
+
+
+def like(file: TableFile, first: Block | None) -> TableFile:
+    """The file, to be read in the light of a folder's first."""
+    if first is None:
+        return file
+    asked = replace(file.asked, header=False) if first.reading.header is False else file.asked
+    return replace(file, asked=asked, usual=first.reading)
+
+
+def aligned(block: Block, first: Block) -> Block:
+    table, names = block.table, first.table.column_names
+    if block.reading.header is False and table.num_columns == len(names):
+        table = table.rename_columns(names)  # as in the later parts of a file that was split
+    ours, theirs = (
+        [name for name in some if name not in others and not UNNAMED.fullmatch(name)]
+        for some, others in ((table.column_names, set(names)), (names, set(table.column_names)))
+    )
+    if ours or theirs:
+        differences = [
+            f"{verb} {', '.join(map(repr, some[:5]))}{', …' * (len(some) > 5)}"
+            for verb, some in (("lacks", theirs), ("has", ours))
+            if some
+        ]
+        raise ValueError(
+            f"The columns of {block.origins[0].path} disagree with those of "
+            f"{first.origins[0].path}: it {' and '.join(differences)}."
+        )
+    present, gaps = set(table.column_names), pa.nulls(len(table), pa.large_string())
+    columns = [table[name] if name in present else gaps for name in names]
+    return replace(block, table=pa.table(columns, names), as_written=None)
+
+
+def _tables_in(root: Path) -> list[Path]:
+    """In natural order. Hidden files and markers such as _SUCCESS are not tables."""
+    visible = [
+        file
+        for file in root.rglob("*")
+        if file.is_file() and not any(part[0] in "._" for part in file.relative_to(root).parts)
+    ]
+    if not visible:
+        raise ValueError(f"Cannot read {root}: it is a folder with no files in it.")
+    tables = [file for file in visible if _TABLE_NAME.fullmatch(file.name)]
+    return sorted(tables or visible, key=_natural_order)
+
+
+def _natural_order(file: Path) -> tuple[list[Any], str]:
+    parts = re.split(r"([0-9]+)", str(file))
+    return [int(part) if index % 2 else part for index, part in enumerate(parts)], str(file)
+
+
+def _partition(file: Path) -> dict[str, str]:
+    """Spark, pandas and Dask move a column into folders named like `country=NZ`."""
+    pairs = (map(unquote, folder.split("=", 1)) for folder in file.parent.parts if "=" in folder)
+    return {name: "" if value == _HIVE_GAP else value for name, value in pairs}

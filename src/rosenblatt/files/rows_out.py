@@ -1,0 +1,61 @@
+"""Write Arrow tables with the same columns, one after another, as one CSV or JSON file."""
+
+import csv
+import io
+import json
+from collections.abc import Iterable
+from typing import IO, Any
+
+import pyarrow as pa
+import pyarrow.compute as pc
+from pyarrow import csv as arrow_csv
+
+# A spreadsheet would run these as formulas. A plain signed number is safe.
+_FORMULA = r"^\s*[=+\-@]|^[\t\r]"
+_SIGNED_NUMBER = r"^[+-](\d+\.?\d*|\.\d+)([eE][+-]?\d+)?$"
+_JSON_CELLS = 2**16  # at a time, as Python's objects
+
+
+def write_json(tables: Iterable[Any], stream: IO[bytes]) -> int:
+    """Returns the number of rows, of which there must be one."""
+    rows = 0
+    for table in tables:
+        for batch in table.to_batches(max(1, _JSON_CELLS // table.num_columns)):
+            if len(batch):
+                stream.write(
+                    (", " if rows else "[").encode() + json.dumps(batch.to_pylist())[1:-1].encode()
+                )
+                rows += len(batch)
+    stream.write(b"]\n")
+    return rows
+
+
+def write_csv(tables: Iterable[Any], stream: IO[bytes]) -> int:
+    """Returns the number of rows."""
+    rows = 0
+    for table in tables:
+        if not rows:
+            names = _as_plain_text(pa.array(table.column_names)).to_pylist()
+            csv.writer(header := io.StringIO(), lineterminator="\n").writerow(names)
+            stream.write(header.getvalue().encode())
+        columns, needs_quotes = [], False
+        for column in table.columns:
+            is_text = column.type in (pa.string(), pa.large_string())
+            columns.append(_as_plain_text(column) if is_text else column)
+            needs_quotes |= is_text and bool(
+                pc.any(pc.match_substring_regex(column, '[",;\t\r\n]')).as_py()
+            )
+        style = arrow_csv.WriteOptions(
+            include_header=False, quoting_style="needed" if needs_quotes else "none"
+        )
+        arrow_csv.write_csv(pa.table(columns, table.column_names), text := io.BytesIO(), style)
+        stream.write(text.getbuffer())
+        rows += len(table)
+    return rows
+
+
+def _as_plain_text(texts: Any) -> Any:
+    is_formula = pc.and_not(
+        pc.match_substring_regex(texts, _FORMULA), pc.match_substring_regex(texts, _SIGNED_NUMBER)
+    )
+    return pc.if_else(is_formula, pc.utf8_replace_slice(texts, 0, 0, "'"), texts)

@@ -1,0 +1,132 @@
+"""A file's text as UTF-8, some whole lines at a time."""
+
+import codecs
+import io
+import re
+from itertools import islice
+from typing import Any
+
+import chardet
+
+from rosenblatt.training.memory import require_memory
+
+# With more to choose from, a few symbols or a short header are too little to go on.
+_ENCODINGS = ["utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp949", "cp932", "cp1252"]
+_NOT_ASCII = re.compile(rb"[A-Za-z]{0,9}[\x80-\xff][^\r\n,;\t]*")
+_PIECE = 2**24
+_BLANK_TAIL = 1000  # bytes
+LONGEST_ROW = 2**25  # bytes, in a file that is read in blocks
+
+
+def read_all(read: Any) -> bytes:
+    """All that `read(size)` gives. A zipped file does not say how much that will be."""
+    pieces = []
+    while piece := read(_PIECE):
+        pieces.append(piece)
+        require_memory(4 * sum(map(len, pieces)), "Reading this table whole", "Use fewer rows.")
+    return b"".join(pieces)
+
+
+class Text:
+    def __init__(self, stream: Any, encoding: str | None, size: int | None) -> None:
+        """`size` is about how many bytes each `read` gives. None is all of them."""
+        self._stream, self._size, self._take = stream, size, stream.read
+        self._encoding = self._stored_as = encoding and codecs.lookup(encoding).name
+        self._chunk = self._waiting = b""
+        self._is_exhausted = False
+        self.offset = 0  # of the chunk last read, in bytes
+        self.first_line, self.line_count = 1, 0  # of that chunk
+        if not encoding and b"\0" in (head := stream.peek(4096)[:4096]):
+            self._encoding = _guess(head)
+        if self._encoding and "\n".encode(self._encoding) != b"\n":  # UTF-16 cannot be cut as bytes
+            wide: Any = codecs.getreader(self._encoding)(stream)
+            self._take, self._stored_as = lambda size: wide.read(size).encode(), "utf-8"
+
+    @property
+    def encoding(self) -> str:
+        return self._encoding or "utf-8"
+
+    @property
+    def is_at_end(self) -> bool:
+        return self._is_exhausted and not self._waiting
+
+    def read(self) -> bytes:
+        self.offset += len(self._chunk)
+        self.first_line += self.line_count
+        try:
+            self._chunk = self._next_chunk()
+            self.line_count = count_lines(self._chunk)
+            data = self._as_utf8(self._chunk)
+        except UnicodeError as error:
+            before = error.object[: error.start] if isinstance(error, UnicodeDecodeError) else b""
+            where = f", at line {self.first_line + count_lines(before + b'.') - 1}"
+            raise ValueError(
+                f"it is not {self.encoding}{where * (self._take == self._stream.read)}. "
+                "Give its encoding (--encoding)"
+            ) from None
+        return data if self.offset else data.removeprefix(codecs.BOM_UTF8)
+
+    def unread(self, lines: int) -> None:
+        """Let the next chunk begin with the last lines of this one."""
+        kept = b"".join(self._chunk.splitlines(keepends=True)[:-lines])
+        self._waiting = self._chunk[len(kept) :] + self._waiting
+        self._chunk, self.line_count = kept, count_lines(kept)
+
+    def skip_to(self, offset: int) -> None:
+        """Lines are not counted on the way."""
+        held = self._chunk + self._waiting
+        left, self._waiting = offset - self.offset - len(held), held[offset - self.offset :]
+        if left > 0 and self._take == self._stream.read:
+            self._stream.seek(left, io.SEEK_CUR)
+            left = 0
+        while left > 0 and (piece := self._take(_PIECE)):
+            left, self._waiting = left - len(piece), piece[left:]
+        self._chunk, self.offset = b"", offset
+
+    def _next_chunk(self) -> bytes:
+        if self._size is None:
+            self._is_exhausted = True
+            return read_all(self._take)
+        data, cut = self._waiting, 0
+        while not cut:
+            more = self._take(self._size)
+            data += more
+            if len(more) < self._size:
+                self._is_exhausted, cut = True, len(data)
+                break
+            # The last line is held back, so that the file's last chunk has its last row.
+            last = max(len(data.rstrip()), len(data) - _BLANK_TAIL)
+            cut = 1 + max(data.rfind(b"\n", 0, last), data.rfind(b"\r", 0, last))
+            cut += data[cut - 1 : cut + 1] == b"\r\n"
+            if len(data) > LONGEST_ROW + self._size:
+                raise ValueError(
+                    f"line {self.first_line} is longer than the limit of {LONGEST_ROW:,} bytes"
+                )
+        self._waiting = data[cut:]
+        return data[:cut]
+
+    def _as_utf8(self, data: bytes) -> bytes:
+        # Only what is not UTF-8 is guessed at: a guess can prefer another reading of sound UTF-8.
+        if self._encoding is None:
+            if data.isascii():
+                return data
+            is_utf8 = len(data.decode(errors="ignore").encode()) == len(data)
+            self._encoding = "utf-8" if is_utf8 else _guess(_telling_part(data))
+        stored_as = self._stored_as or self._encoding
+        return data if stored_as == "utf-8" and data.isascii() else data.decode(stored_as).encode()
+
+
+def count_lines(data: bytes) -> int:
+    ends = data.count(b"\n") + (data.count(b"\r") - data.count(b"\r\n") if b"\r" in data else 0)
+    return ends + (data[-1:] not in b"\r\n")
+
+
+def _guess(data: bytes) -> str:
+    if encoding := chardet.detect(data, include_encodings=_ENCODINGS)["encoding"]:
+        return codecs.lookup(encoding).name
+    raise ValueError("it is not text in an encoding that we know. Give its encoding (--encoding)")
+
+
+def _telling_part(data: bytes) -> bytes:
+    """The cells that are not ASCII. Among all the others, a short Korean header goes unnoticed."""
+    return b"\n".join(cell[0] for cell in islice(_NOT_ASCII.finditer(data), 2000))

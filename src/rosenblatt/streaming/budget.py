@@ -1,0 +1,40 @@
+"""How much memory there is to use, and what follows from that."""
+
+import re
+from typing import NamedTuple
+
+from rosenblatt.files.folders import TableFiles
+from rosenblatt.training.memory import memory_limit
+
+_UNITS = {"": 0, "k": 1, "m": 2, "g": 3, "t": 4}
+_LIBRARIES = 450e6  # bytes that Python, the libraries and a first compilation take
+_COPIES_IN_MEMORY = 8  # of a file's size, while it is read, parsed and split into folds
+
+
+class Budget(NamedTuple):
+    total: float  # bytes, for the whole process
+
+    @classmethod
+    def of(cls, memory: float | str | None) -> "Budget":
+        """From bytes, or text such as "1.5GB". By default, half of what the process may have."""
+        if memory is None:
+            return cls(min(memory_limit() / 2, 1e15))
+        size = re.fullmatch(r"(\d+\.?\d*) ?([kmgt]?)(i?)b?", str(memory).strip().lower())
+        total = float(size[1]) * (1024 if size[3] else 1000) ** _UNITS[size[2]] if size else 0
+        if total < 1000:
+            raise ValueError(f"The memory must be a size such as 500MB or 2GB, not {memory!r}.")
+        return cls(total)
+
+    @property
+    def block(self) -> int:
+        """Bytes of a file to read at a time. Every other buffer is a small multiple of this."""
+        return int(min(max(self.total // 128, 2**20), 7_000_000))
+
+    @property
+    def _for_data(self) -> float:
+        return max(self.total - _LIBRARIES, self.total / 4)
+
+    def holds(self, files: TableFiles, feature_bytes: float = 0) -> bool:
+        """Whether the files can be trained on in memory, with features of that size."""
+        room = self._for_data - 1.2 * feature_bytes
+        return files.is_within(max(room, 0) / _COPIES_IN_MEMORY)
