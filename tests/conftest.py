@@ -24,3 +24,9 @@ def data_folder():
 def eager_threads(monkeypatch):
     """Use every thread that `n_jobs` allows, however little work there is."""
     monkeypatch.setattr("rosenblatt.training.threads._WORK_PER_THREAD", 1)
+
+
+@pytest.fixture
+def small_buffers(monkeypatch):
+    """A file of a few thousand rows then streams in many blocks, loads and portions."""
+    monkeypatch.setattr("rosenblatt.streaming.budget.Budget.block", 20_000)

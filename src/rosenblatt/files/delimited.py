@@ -91,7 +91,7 @@ class _Splitter:
         self, data: bytes, above: list[str], names: list[str]
     ) -> tuple[Any, Indices] | None:
         delimiter, has_quotes = self.dialect.delimiter, self.dialect.has_quotes and b'"' in data
-        is_padded = has_quotes and f'{delimiter} "'.encode() in data[:_SAMPLE_BYTES]
+        is_padded = has_quotes and f'{delimiter} "'.encode() in data
         if delimiter == " " or not delimiter.isascii() or is_padded:
             return None
         body = pa.py_buffer(data).slice(len("".join(above).encode()))

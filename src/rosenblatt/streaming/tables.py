@@ -27,7 +27,8 @@ def fit_from_disk(
     """Fit the parser's model on about so many `rows`."""
     model, encoder, seed = parser.model, parser.encoder, parser.model._seed()
     most = min(_MOST_VALIDATION_ROWS, _VALIDATION_BYTES // encoder.bytes_per_row)
-    share = min(max(_VALIDATION_SHARE * rows, FEWEST_ROWS_TO_HOLD_OUT), most, rows / 5) / rows
+    share = min(max(_VALIDATION_SHARE * rows, FEWEST_ROWS_TO_HOLD_OUT), most) / rows
+    share *= rows >= 5 * FEWEST_ROWS_TO_HOLD_OUT
     findings = new_findings(parser, seed)
     with Spill() as training, Spill() as validation:
         for block, first, parsed in read_through(files, parser, rows, budget, findings):
@@ -35,7 +36,7 @@ def fit_from_disk(
             for spill, is_chosen in ((training, ~is_spare), (validation, is_spare)):
                 if (is_chosen := is_chosen & parsed.is_for_training).any():
                     spill.append(*parser.encoded(parsed, is_chosen))
-        epochs = Epochs(training if training.rows else validation, encoder, budget, checkpoint)
+        epochs = Epochs(training, encoder, budget, checkpoint)
         model._learn(encoder, _FromDisk(epochs, validation, findings.counts, model.n_jobs))
     return findings
 
