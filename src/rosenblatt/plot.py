@@ -4,7 +4,8 @@ try:
     import matplotlib as _  # noqa: F401
 except ImportError:
     raise ImportError(
-        "rosenblatt.plot needs Matplotlib. Install it with: pip install matplotlib",
+        "rosenblatt.plot needs Matplotlib, which is the plot extra. "
+        "Install it with: pip install matplotlib",
         name="matplotlib",
     ) from None
 

@@ -60,7 +60,7 @@ def test_regression_and_names_that_look_like_formulas(ax):
 
 def test_the_animation_ends_on_the_fit(ax, tmp_path):
     model = MLPClassifier((3,), max_iter=25, random_state=0)
-    animation = plot.animate(model, GATE_INPUTS, XOR, most_frames=4, ax=ax)
+    animation = plot.animate(model, GATE_INPUTS, XOR, max_frames=4, ax=ax)
     animation.save(tmp_path / "xor.gif", writer="pillow", dpi=30)
     with Image.open(tmp_path / "xor.gif") as image:
         assert 2 < image.n_frames <= 4

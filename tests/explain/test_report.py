@@ -5,6 +5,7 @@ from xml.etree import ElementTree
 import numpy as np
 import pandas as pd
 import pytest
+from support import run_python
 
 from rosenblatt.cli.main import main
 
@@ -76,3 +77,13 @@ def test_a_bad_destination_is_refused_before_training(report, capsys, path):
     )
     (message,) = capsys.readouterr().err.splitlines()
     assert path in message
+
+
+def test_it_needs_no_extra(report, tmp_path):
+    program = (
+        "import sys; sys.modules.update(matplotlib=None, onnx=None, dask=None)\n"
+        "from rosenblatt.cli.main import main; sys.exit(main(sys.argv[1:]))"
+    )
+    line = "train rows.csv --target label --effort low --report plain.html"
+    run_python("-c", program, *line.split(), cwd=tmp_path)
+    assert "<polyline" in (tmp_path / "plain.html").read_text("utf-8")

@@ -8,6 +8,7 @@ import pytest
 from scipy import sparse
 from scipy.special import softmax
 from sklearn.base import clone
+from sklearn.pipeline import make_pipeline
 from support import GATE_INPUTS, XOR, assert_same_bits, problem
 
 from rosenblatt import MLPClassifier, MLPRegressor, Perceptron, TableClassifier, trace
@@ -138,6 +139,13 @@ def test_it_reads_as_a_table():
     assert frame["layer"].tolist() == [1, 2] * 5
 
 
+def test_the_table_says_which_row_each_delta_belongs_to():
+    steps = trace(MLPClassifier((2,), random_state=3), GATE_INPUTS, XOR, max_steps=1)
+    order = steps[0].rows.tolist()
+    assert order != sorted(order)
+    assert repr(steps).splitlines()[1].split()[1:5] == list(map(str, order))
+
+
 def test_a_diverging_fit_is_traced_until_it_does():
     steps = trace(MLPRegressor(solver="sgd", learning_rate_init=100), *problem(classes=0))
     assert steps.model is None
@@ -148,6 +156,8 @@ def test_a_diverging_fit_is_traced_until_it_does():
 def test_bad_input(monkeypatch):
     with pytest.raises(TypeError, match="got TableClassifier"):
         trace(TableClassifier(), GATE_INPUTS, XOR)
+    with pytest.raises(TypeError, match=r"Give it pipeline\[-1\]"):
+        trace(make_pipeline(Perceptron()), GATE_INPUTS, XOR)
     with pytest.raises(ValueError, match="lbfgs"):
         trace(MLPClassifier(solver="lbfgs"), GATE_INPUTS, XOR)
     with pytest.raises(ValueError, match="NaN"):

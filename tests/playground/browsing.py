@@ -71,6 +71,6 @@ def settle(page):
 if __name__ == "__main__":
     with playground() as server, chromium() as browser:
         page = browser.new_page(viewport={"width": 1366, "height": 768})
-        page.goto(server.address + "#data=spirals&layers=16,16")
+        page.goto(server.address + "#data=spirals&hidden=16,16")
         settle(page)
         print(json.dumps(page.evaluate(_WATCH)))

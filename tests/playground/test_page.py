@@ -77,7 +77,7 @@ def test_a_step_shows_its_numbers_and_the_keyboard_is_enough(visit):
 
 
 def test_an_edited_weight_takes_effect_and_is_taken_away(visit, tmp_path):
-    page = visit("data=moons&layers=4")
+    page = visit("data=moons&hidden=4")
     press(page, "epoch", "row")
     loss, picture = figure(page, "training-loss"), page.locator("#boundary").screenshot()
     page.locator("#weights input").first.fill("7.5")
@@ -100,8 +100,8 @@ def test_an_edited_weight_takes_effect_and_is_taken_away(visit, tmp_path):
 def test_the_address_holds_the_settings_and_the_points(visit):
     page = visit()
     page.select_option("[name=data]", "hand")
-    page.select_option("[name=model]", "network")
-    page.fill("[name=layers]", "5, 3")
+    page.select_option("[name=model]", "mlp")
+    page.fill("[name=hidden]", "5, 3")
     page.keyboard.press("Enter")
     page.click("#boundary", position={"x": 100, "y": 60})
     page.select_option("#brush-class", "1")
@@ -113,14 +113,14 @@ def test_the_address_holds_the_settings_and_the_points(visit):
     assert ",0.25_0_1" in page.url
     page.reload()
     settle(page)
-    assert page.input_value("[name=layers]") == "5,3"
+    assert page.input_value("[name=hidden]") == "5,3"
     assert weights(page) != trained
     press(page, "epoch")
     assert weights(page) == trained
 
 
 def test_an_upload_keeps_its_text(visit):
-    page, name = visit("layers=3"), "<img src=x onerror=alert(1)>"
+    page, name = visit("hidden=3"), "<img src=x onerror=alert(1)>"
     rows = [
         f"{150 + row},{row * 7 % 13},{row % 5},{'<b>큼' if row > 20 else '작음'}"
         for row in range(40)
@@ -143,8 +143,8 @@ def test_an_upload_keeps_its_text(visit):
 
 
 def test_trouble_is_named(visit):
-    expect(visit("layers=4000").locator("#notice")).to_contain_text("1 to 32 units")
-    page = visit("data=wave&optimiser=sgd&activation=relu&rate=100")
+    expect(visit("hidden=4000").locator("#notice")).to_contain_text("1 to 32 units")
+    page = visit("data=wave&solver=sgd&activation=relu&rate=100")
     press(page, "play")
     expect(page.locator("#status")).to_contain_text("diverged")
     expect(page.locator("#play")).to_have_text("Play")
@@ -183,7 +183,7 @@ def test_ctrl_c_ends_the_server_in_mid_run_and_the_page_says_so(browser):
 
 @pytest.mark.parametrize(("width", "scheme"), [(360, "dark"), (800, "light"), (1366, "dark")])
 def test_it_fits_the_screen(visit, width, scheme):
-    page = visit("classes=5&layers=32,32,32,32,32,32,32,32")
+    page = visit("classes=5&hidden=32,32,32,32,32,32,32,32")
     page.set_viewport_size({"width": width, "height": 740})
     page.emulate_media(color_scheme=scheme)
     press(page, "epoch")

@@ -59,10 +59,10 @@ class Tab:
 RUNS = [
     {"model": "perceptron", "data": "xor", "noise": 0},
     {"model": "perceptron", "data": "file", "target": "kind"},
-    {"model": "sigmoid", "data": "blobs", "classes": 4, "optimiser": "momentum"},
+    {"model": "logistic", "data": "blobs", "classes": 4, "solver": "momentum"},
     {"data": "spirals", "dropout": 0.2, "alpha": 0.1, "batch": 2000},
-    {"data": "hill", "optimiser": "sgd", "activation": "gelu", "layers": "3,3"},
-    {"data": "hand", "points": "0_1_0,1_0_1,2_2_1", "classes": 3, "layers": "2"},
+    {"data": "hill", "solver": "sgd", "activation": "gelu", "hidden": "3,3"},
+    {"data": "hand", "points": "0_1_0,1_0_1,2_2_1", "classes": 3, "hidden": "2"},
     {"data": "file", "target": "size"},
     {"data": "file", "target": "kind"},
 ]
@@ -106,14 +106,14 @@ def test_the_model_file_takes_the_files_own_columns(settings, tmp_path):
     "settings",
     [
         {"model": "perceptron"},
-        {"optimiser": "sgd", "alpha": 0.5},
-        {"optimiser": "momentum", "classes": 3},
-        {"optimiser": "adam", "data": "wave"},
+        {"solver": "sgd", "alpha": 0.5},
+        {"solver": "momentum", "classes": 3},
+        {"solver": "adam", "data": "wave"},
     ],
     ids=str,
 )
 def test_the_rules_arithmetic_is_right(settings):
-    tab, checked = Tab(layers="3,2", batch=3, rate=0.1, rows=30, **settings), 0
+    tab, checked = Tab(hidden="3,2", batch=3, rate=0.1, rows=30, **settings), 0
     for stride in ("row", "row", "epoch"):
         layers = tab.ask(stride)["frame"]["weights"]
         for layer, source in np.ndindex(len(layers), 3):
@@ -139,8 +139,8 @@ def test_every_data_set_can_be_learned(data):
 @pytest.mark.parametrize(
     ("kind", "fields", "cause"),
     [
-        ("configure", {"settings": {"layers": "33"}}, "1 to 32 units"),
-        ("configure", {"settings": {"layers": "1," * 9}}, "1 to 8 sizes"),
+        ("configure", {"settings": {"hidden": "33"}}, "1 to 32 units"),
+        ("configure", {"settings": {"hidden": "1," * 9}}, "1 to 8 sizes"),
         ("configure", {"settings": {"rows": "1000000"}}, "10 to 1,000"),
         ("configure", {"settings": {"rate": "nan"}}, "'rate' must be a number"),
         ("configure", {"settings": {"points": "1_2"}}, "x_y_class"),

@@ -6,10 +6,12 @@ from xml.etree.ElementTree import Element
 import numpy as np
 
 from rosenblatt.engine.network import Floats
+from rosenblatt.explain.drawing import padded
 from rosenblatt.explain.markup import tag
 
 _WIDTH, _HEIGHT, _LEFT, _BOTTOM, _EDGE = 420, 270, 68, 40, 12
 _MOST_DOTS = 1500
+_SPARE = 0.03
 
 
 def _ticks(low: float, high: float) -> Floats:
@@ -19,17 +21,11 @@ def _ticks(low: float, high: float) -> Floats:
     return np.arange(np.ceil(low / step), np.floor(high / step) + 1) * step + 0.0  # type: ignore[no-any-return]
 
 
-def _padded(values: Floats) -> tuple[float, float]:
-    low, high = float(values.min()), float(values.max())
-    margin = max(0.03 * (high - low), 1e-9 * abs(high)) if high > low else 1 + 0.03 * abs(high)
-    return low - margin, high + margin
-
-
 class _Chart:
     """Axes that hold these values."""
 
     def __init__(self, across: Floats, up: Floats, across_name: str, up_name: str) -> None:
-        self._across, self._up = _padded(across), _padded(up)
+        self._across, self._up = padded(across, _SPARE), padded(up, _SPARE)
         title = f"{up_name} against {across_name}"
         self.svg = tag("svg", viewBox=f"0 0 {_WIDTH} {_HEIGHT}", role="img", aria_label=title)
         for value in _ticks(*self._up):
@@ -77,5 +73,5 @@ def residuals_chart(truth: Floats, predicted: Floats) -> Element:
     across, up = predicted[shown], (truth - predicted)[shown]
     chart = _Chart(across, np.append(up, 0), "predicted", "actual − predicted")
     chart.dots(across, up)
-    chart.line(np.array(_padded(across)), np.zeros(2), "zero")
+    chart.line(np.array(padded(across, _SPARE)), np.zeros(2), "zero")
     return chart.svg

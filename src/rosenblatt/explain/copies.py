@@ -4,6 +4,7 @@ import copy
 from typing import Any, TypeVar
 
 from sklearn.base import clone
+from sklearn.pipeline import Pipeline
 
 from rosenblatt.engine.data import Examples
 from rosenblatt.estimators.mlp import MLP
@@ -16,8 +17,11 @@ Model = TypeVar("Model", bound=Perceptron | MLP)
 def require(model: Any, purpose: str, *, perceptron: bool = True, network: bool = True) -> None:
     if (perceptron and isinstance(model, Perceptron)) or (network and isinstance(model, MLP)):
         return
-    kinds = ["Perceptron"] * perceptron + ["MLPClassifier", "MLPRegressor"] * network
-    raise TypeError(f"{purpose} takes a {' or '.join(kinds)}, but got {type(model).__name__}.")
+    kinds = ["a Perceptron"] * perceptron + ["an MLPClassifier or MLPRegressor"] * network
+    message = f"{purpose} takes {', or '.join(kinds)}, but got {type(model).__name__}."
+    if isinstance(model, Pipeline):
+        message += " Give it pipeline[-1], and for any rows, pipeline[:-1].transform(X)."
+    raise TypeError(message)
 
 
 def quiet_copy(model: Model) -> Model:

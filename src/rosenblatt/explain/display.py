@@ -7,12 +7,14 @@ import numpy as np
 
 from rosenblatt.explain.markup import html, table, tag
 
+FEW = 5  # numbers that fit in a cell
+
 
 def number(value: float, digits: int = 4) -> str:
     return f"{value + 0.0:.{digits}g}"
 
 
-def numbers(values: Any, digits: int = 4, most: int = 5) -> str:
+def numbers(values: Any, digits: int = 4, most: int = FEW) -> str:
     """A number, or a few in brackets; of more than `most`, only their shape and length."""
     array = np.asarray(values)
     if array.size == 1:
@@ -23,10 +25,10 @@ def numbers(values: Any, digits: int = 4, most: int = 5) -> str:
     return f"[{'; '.join(' '.join(number(value, digits) for value in row) for row in rows)}]"
 
 
-def first_numbers(values: Any, most: int = 5) -> str:
+def first_numbers(values: Any) -> str:
     """A vector, or how it begins."""
-    shown = [number(value) for value in values[:most]]
-    return f"[{' '.join(shown + ['…'] * (len(values) > most))}]"
+    shown = [number(value) for value in values[:FEW]]
+    return f"[{' '.join(shown + ['…'] * (len(values) > FEW))}]"
 
 
 class Tabulated:

@@ -74,17 +74,17 @@ def check_gradients(
     sample_weight: Any = None,
     *,
     tolerance: float = 1e-6,
-    most_per_layer: int = 100,
+    max_per_layer: int = 100,
 ) -> GradientCheck:
     """Compare backpropagation with the slope found by nudging each weight up and down.
 
     The objective is that of all the rows as one batch, with the penalty and without dropout, in
     float64. It is taken at a fitted model's weights, or where `fit` would start. Of a large layer,
-    `most_per_layer` weights and as many biases are checked. The model stays as it is.
+    `max_per_layer` weights and as many biases are checked. The model stays as it is.
     """
     require(model, "check_gradients", perceptron=False)
-    if not (POSITIVE.test(tolerance) and COUNT.test(most_per_layer)):
-        raise ValueError("tolerance must be above 0, and most_per_layer a whole number from 1.")
+    if not (POSITIVE.test(tolerance) and COUNT.test(max_per_layer)):
+        raise ValueError("tolerance must be above 0, and max_per_layer a whole number from 1.")
     state, data = _in_float64(*state_and_examples(model, X, y, sample_weight))
     places = layers_of(state.network, np.arange(len(state.parameters)))  # type: ignore[arg-type]
     generator, comparisons = np.random.default_rng(0), []
@@ -101,7 +101,7 @@ def check_gradients(
         for layer, parts in enumerate(places):
             learned = parts if state.network.biases[layer] else parts[:1]
             for name, part in zip(("weights", "bias"), learned, strict=False):
-                chosen = np.sort(generator.permutation(part.ravel())[:most_per_layer])
+                chosen = np.sort(generator.permutation(part.ravel())[:max_per_layer])
                 comparisons.append(slopes.compare(layer + 1, name, chosen))
     return GradientCheck(comparisons, tolerance)
 

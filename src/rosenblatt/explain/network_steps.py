@@ -8,12 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from rosenblatt.engine.data import Examples
-from rosenblatt.engine.network import (
-    Floats,
-    Indices,
-    Region,
-    layers_of,
-)
+from rosenblatt.engine.network import Floats, Indices, Region, layers_of
 from rosenblatt.engine.optimisers import MEASURE, Rule
 from rosenblatt.engine.plan import whole_batch_plan
 from rosenblatt.training.loop import STEPPER
@@ -23,7 +18,10 @@ from rosenblatt.training.stepper import Stepper
 
 
 class LayerStep(NamedTuple):
-    """If the model scales its data, all but `weights` and `bias` are in the scaled units."""
+    """One layer's part in a step. Rows are in the order of the step's `rows`.
+
+    If the model scales its data, all but `weights` and `bias` are in the scaled units.
+    """
 
     activations: Floats  # rows × units
     deltas: Floats  # rows × units: each row's loss, differentiated by the unit's net input

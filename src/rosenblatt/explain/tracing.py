@@ -9,7 +9,7 @@ import numpy as np
 from rosenblatt.estimators.mlp import MLP
 from rosenblatt.estimators.perceptron import Perceptron
 from rosenblatt.explain.copies import copy_to_fit, require
-from rosenblatt.explain.display import Tabulated, numbers
+from rosenblatt.explain.display import FEW, Tabulated, numbers
 from rosenblatt.explain.network_steps import NetworkStep, listening
 from rosenblatt.explain.perceptron_steps import PerceptronStep, perceptron_steps
 from rosenblatt.training.checks import COUNT
@@ -77,8 +77,9 @@ def _shown(step: PerceptronStep | NetworkStep) -> Iterator[dict[str, str]]:
         weights = numbers(step.weights, most=12)
         yield cells | {"epoch": str(step.epoch), "row": str(step.row), "weights": weights}
         return
-    rows = str(step.rows[0]) if len(step.rows) == 1 else f"{len(step.rows)} rows"
-    shared = {"epoch": str(step.epoch), "batch": rows, "loss": numbers(step.loss)}
+    # Batches are shuffled, so a row's activations and deltas can be found only by this order.
+    rows = " ".join(map(str, step.rows)) if len(step.rows) <= FEW else f"{len(step.rows)} rows"
+    shared = {"epoch": str(step.epoch), "rows": rows, "loss": numbers(step.loss)}
     for number, layer in enumerate(step.layers, start=1):
         yield (shared if number == 1 else dict.fromkeys(shared, "")) | {
             "layer": str(number),
@@ -97,13 +98,13 @@ class _Enough(Exception):
     """Ends the fit, once the trace has as many steps as were asked for."""
 
 
-class _Notebook:
-    def __init__(self, most_steps: int | None) -> None:
+class _Recorder:
+    def __init__(self, max_steps: int | None) -> None:
         self.steps: list[Any] = []
-        self._most_steps, self._numbers = most_steps, 0
+        self._max_steps, self._numbers = max_steps, 0
 
     def add(self, step: PerceptronStep | NetworkStep, _: State | None = None) -> None:
-        if len(self.steps) == self._most_steps:
+        if len(self.steps) == self._max_steps:
             raise _Enough
         for record in _records(step):
             self._numbers += _STEP_OVERHEAD + sum(getattr(v, "size", 1) for v in record.values())
@@ -137,24 +138,24 @@ def trace(
             "trace follows gradient descent, and solver='lbfgs' searches along lines instead. "
             "Use solver='sgd' or 'adam'."
         )
-    twin, notebook, fitted, notes = copy_to_fit(model), _Notebook(max_steps), None, []
+    twin, recorder, fitted, notes = copy_to_fit(model), _Recorder(max_steps), None, []
     try:
         with suppress(_Enough), np.errstate(over="ignore", invalid="ignore"):
-            fitted = _follow(twin, (X, y, sample_weight), notebook)
+            fitted = _follow(twin, (X, y, sample_weight), recorder)
     except DivergenceError as error:
         notes.append(str(error))
-    return Trace(notebook.steps, fitted, notes + _notes(fitted))
+    return Trace(recorder.steps, fitted, notes + _notes(fitted))
 
 
-def _follow(twin: Perceptron | MLP, given: tuple[Any, ...], notebook: _Notebook) -> Any:
+def _follow(twin: Perceptron | MLP, given: tuple[Any, ...], recorder: _Recorder) -> Any:
     if isinstance(twin, MLP):
-        with listening(notebook.add):
+        with listening(recorder.add):
             return twin._fit_quietly(*given)
     twin._check_settings()
     if twin.shuffle:  # the steps and the fit must visit the rows in one order
         twin.random_state = twin._seed()
     for step in perceptron_steps(twin, given, int(twin.n_iter)):
-        notebook.add(step)
+        recorder.add(step)
     return twin._fit_quietly(*given)
 
 

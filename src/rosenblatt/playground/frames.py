@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from rosenblatt.engine.network import Floats
+from rosenblatt.explain.drawing import leads
 from rosenblatt.explain.gradients import gradient_sizes
 from rosenblatt.playground.datasets import Dataset, apply
 from rosenblatt.playground.run import Run
@@ -96,9 +97,7 @@ class Painter:
             scores = run.model.predict_proba(grid)
         if len(run.dataset.classes) == 2:
             return scores if run.is_perceptron else np.diff(scores)
-        second, best = np.sort(scores, axis=1)[:, -2:].T[:, :, None]
-        scores -= np.where(scores == best, second, best)
-        return scores
+        return leads(scores)
 
 
 def _status(run: Run, verdicts: list[Verdict]) -> dict[str, str] | None:

@@ -13,9 +13,9 @@ class Preset(NamedTuple):
 
 
 _GATE = Settings(data="and", noise=0, model="perceptron", rate=0.1, speed=2)
-_CROWDED = Settings(data="moons", rows=40, noise=0.7, layers=(16, 16), activation="relu", seed=3)
+_CROWDED = Settings(data="moons", rows=40, noise=0.7, hidden=(16, 16), activation="relu", seed=3)
 _DEEP = Settings(
-    data="circles", layers=(6,) * 8, activation="logistic", optimiser="sgd", rate=0.03, speed=30
+    data="circles", hidden=(6,) * 8, activation="logistic", solver="sgd", rate=0.03, speed=30
 )
 
 PRESETS = {
@@ -35,7 +35,7 @@ PRESETS = {
         "A hidden layer solves it",
         "Each hidden unit draws a line of its own, and the output combines them. "
         "Backpropagation tells each unit its share of the error.",
-        Settings(data="xor", noise=0, layers=(3,), optimiser="sgd", rate=0.5, batch=4),
+        Settings(data="xor", noise=0, hidden=(3,), solver="sgd", rate=0.5, batch=4),
     ),
     "overfit": Preset(
         "Overfitting",
@@ -51,7 +51,7 @@ PRESETS = {
     ),
     "vanishing": Preset(
         "Vanishing gradients",
-        "On its way back, the gradient is multiplied by each sigmoid’s slope, which is at most ¼. "
+        "On its way back, the gradient is multiplied by each logistic unit’s slope, which is at most ¼. "
         "The bars show how little reaches the early layers.",
         _DEEP,
     ),

@@ -85,7 +85,7 @@ def _network(run: Run, update: Update, step: NetworkStep, place: Place) -> list[
     filled = _products(inputs, layer.deltas[:, place.unit])
     if run.settings.alpha and place.source:
         formula, filled = (
-            f"{formula} + penalty·w",
+            f"{formula} + alpha·w",
             f"{filled} + {_products([run.settings.alpha], [old])}",
         )
     if len(rows) > 1:
@@ -129,10 +129,10 @@ def _descent(
 ) -> list[Line]:
     assert update.states is not None
     rate, g, w, model = _plain(run.settings.rate), _term(gradient), _plain(old), run.model
-    if run.settings.optimiser == "sgd":
+    if run.settings.solver == "sgd":
         return [Line("w", "w − rate·g", f"{w} − {rate} × {g}", _plain(new))]
     (old_first, old_second), (first, second) = (_moments(state, place) for state in update.states)
-    if run.settings.optimiser == "momentum":
+    if run.settings.solver == "momentum":
         filled = f"{model.momentum} × {_term(old_first)} − {rate} × {g}"
         return [
             Line("v", f"{model.momentum}·v − rate·g", filled, _plain(first)),

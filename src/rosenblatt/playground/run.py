@@ -64,16 +64,16 @@ class Update(NamedTuple):
 def model_parameters(settings: Settings) -> dict[str, Any]:
     if settings.model == "perceptron":
         return {"eta": settings.rate}
-    hidden = {"activation": settings.activation, "dropout": settings.dropout}
+    of_hidden_units = {"activation": settings.activation, "dropout": settings.dropout}
     solver = {
         "sgd": {"solver": "sgd", "momentum": 0},
         "momentum": {"solver": "sgd", "momentum": 0.9, "nesterovs_momentum": False},
         "adam": {"solver": "adam"},
     }
     return {
-        "hidden_layer_sizes": settings.layers if settings.model == "network" else (),
-        **(hidden if settings.model == "network" else {}),
-        **solver[settings.optimiser],  # type: ignore[dict-item]
+        "hidden_layer_sizes": settings.hidden if settings.model == "mlp" else (),
+        **(of_hidden_units if settings.model == "mlp" else {}),
+        **solver[settings.solver],  # type: ignore[dict-item]
         "learning_rate_init": settings.rate,
         "batch_size": settings.batch,
         "alpha": settings.alpha,
@@ -93,6 +93,10 @@ def _untrained(settings: Settings, dataset: Dataset) -> Any:
     state, _ = state_and_examples(kind(**parameters), np.zeros((len(y), 2)), y)
     named = {} if classes is None else {"classes": classes}
     return kind.from_weights(*zip(*state.layers, strict=True), **named, **parameters)
+
+
+def _bias_first(state: State) -> list[Floats]:
+    return [np.vstack([bias, weights]) for weights, bias in state.layers]
 
 
 class Run:
@@ -119,8 +123,7 @@ class Run:
         """For each layer, sources × units."""
         if self.is_perceptron:
             return [np.atleast_2d(self.model.w_).T.copy()]
-        layers = self.model._current_state().layers
-        return [np.vstack([bias, weights]) for weights, bias in layers]
+        return _bias_first(self.model._current_state())
 
     def verdicts(self) -> list[Verdict]:
         """On the training rows, and any test rows. A perceptron's loss is the share it gets wrong."""
@@ -224,5 +227,5 @@ class Run:
         with listening(lambda *news: heard.append(news), only_last_batch=True):
             self.model.partial_fit(X, y)
         last, earlier = heard[-1]
-        before = [np.vstack([bias, weights]) for weights, bias in earlier.layers]
-        return Update(last, self.position, before, (earlier, self.model._current_state()))
+        states = earlier, self.model._current_state()
+        return Update(last, self.position, _bias_first(earlier), states)

@@ -106,7 +106,7 @@ class Session:
             reply["notice"] = "An address cannot hold a file. Choose it again, under Data."
         dataset = dataset or make_dataset(settings)
         if dataset.classes is None and settings.model == "perceptron":
-            settings = replace(settings, model="sigmoid")
+            settings = replace(settings, model="logistic")
             reply["notice"] = "A perceptron answers only with classes, so this is a linear unit."
         self._adopt(Run(settings, dataset))
         self._upload = upload
@@ -120,6 +120,6 @@ class Session:
 def warm_up() -> None:
     """Compile or load every kernel now, so that no click has to wait."""
     session = Session()
-    for model in ("network", "perceptron"):
+    for model in ("mlp", "perceptron"):
         session.answer({"type": "configure", "settings": {"model": model}})
         session.answer({"type": "row"})

@@ -38,7 +38,7 @@ def _choice(*names: str) -> Callable[[str], str]:
     return read
 
 
-def _layers(text: str) -> tuple[int, ...]:
+def _sizes(text: str) -> tuple[int, ...]:
     sizes = text.replace(",", " ").split()
     if not 0 < len(sizes) <= MOST_LAYERS or not all(
         size.isdecimal() and len(size) < 4 and 0 < int(size) <= MOST_UNITS for size in sizes
@@ -70,10 +70,10 @@ class Settings:
     up: str = _setting("", str)
     target: str = _setting("", str)
     task: str = _setting("auto", _choice("auto", "classification", "regression"))
-    model: str = _setting("network", _choice("perceptron", "sigmoid", "network"))
-    layers: tuple[int, ...] = _setting((16, 16), _layers)
+    model: str = _setting("mlp", _choice("perceptron", "logistic", "mlp"))
+    hidden: tuple[int, ...] = _setting((16, 16), _sizes)
     activation: str = _setting("tanh", _choice(*ACTIVATIONS))
-    optimiser: str = _setting("adam", _choice("sgd", "momentum", "adam"))
+    solver: str = _setting("adam", _choice("sgd", "momentum", "adam"))
     rate: float = _setting(0.01, _number(float, 1e-6, 1000))
     batch: int = _setting(32, _number(int, 1, 2000))
     alpha: float = _setting(0.0, _number(float, 0, 10))

@@ -9,6 +9,7 @@ import numpy as np
 from pandas.api.types import is_numeric_dtype
 
 from rosenblatt.engine.network import Floats
+from rosenblatt.explain.drawing import padded
 from rosenblatt.files.tables import read_table
 from rosenblatt.playground.datasets import Dataset
 from rosenblatt.playground.settings import MOST_CLASSES, Settings
@@ -97,16 +98,11 @@ class Upload:
         note = f"{self.name}: {len(X):,} of {len(self._table):,} rows, standardised."
         if gaps := len(self._table) - len(complete):
             note += f" {gaps:,} with gaps are left out."
-        view = tuple(_padded(column) for column in X.T)
+        view = tuple(padded(column, 0.06) for column in X.T)
         dataset = Dataset(X, y, training, classes, view, names, _standard(X[:training]), note=note)
         if classes is None:
             return replace(dataset, target_scaling=_standard(y[:training, None]))
         return dataset
-
-
-def _padded(values: Floats) -> tuple[float, float]:
-    margin = 0.06 * np.ptp(values) or 1 + 0.06 * abs(values[0])
-    return float(values.min() - margin), float(values.max() + margin)
 
 
 def _standard(columns: Floats) -> Scaling:

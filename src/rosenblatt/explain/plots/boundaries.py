@@ -17,8 +17,8 @@ from rosenblatt.engine.network import Floats
 from rosenblatt.estimators.inputs import check_finite, check_targets
 from rosenblatt.estimators.mlp import MLP
 from rosenblatt.estimators.perceptron import Perceptron
-from rosenblatt.explain.colours import BLUE, CLASSES, ORANGE
 from rosenblatt.explain.copies import copy_to_fit, require
+from rosenblatt.explain.drawing import BLUE, COLOURS, ORANGE, leads
 from rosenblatt.explain.plots.style import as_written, axes, input_names
 
 _SIDE = 200
@@ -44,14 +44,18 @@ class Animation(FuncAnimation):
 
 
 def animate(
-    model: Perceptron | MLP, X: Any, y: Any, *, most_frames: int = 60, ax: Axes | None = None
+    model: Perceptron | MLP, X: Any, y: Any, *, max_frames: int = 60, ax: Axes | None = None
 ) -> Animation:
-    """The boundary, epoch by epoch, as a copy of the model is fitted. The result has the `axes`."""
+    """The boundary, epoch by epoch, as a copy of the model is fitted.
+
+    The result plays in a notebook or after `pyplot.show()`, has the `axes`, and can
+    `save("name.gif")`. A long fit is shown in at most `max_frames` evenly spaced epochs.
+    """
     require(model, "plot.animate")
-    if most_frames < 2:
-        raise ValueError(f"most_frames must be at least 2, not {most_frames}.")
+    if max_frames < 2:
+        raise ValueError(f"max_frames must be at least 2, not {max_frames}.")
     _two_columns(X)
-    camera = _Camera(most_frames)
+    camera = _Camera(max_frames)
     fitted = copy_to_fit(model).set_callbacks(camera)._fit_quietly(X, y, None)
     shots = [shot for shot in camera.shots if shot[0] < fitted.n_iter_] + [(fitted.n_iter_, fitted)]
     stage, paint = _stage(fitted, X, y, ax)
@@ -138,7 +142,7 @@ def _scatter(ax: Axes, model: Any, points: Floats, y: Any) -> Normalize | None:
     labels = list(dict.fromkeys([*model.classes_.tolist(), *targets.tolist()]))
     marks = [
         ax.scatter(
-            *points[targets == label].T, color=CLASSES[index % len(CLASSES)],
+            *points[targets == label].T, color=COLOURS[index % len(COLOURS)],
             marker=_MARKERS[index % len(_MARKERS)], edgecolors="white", **look,
         )
         for index, label in enumerate(labels)
@@ -174,9 +178,9 @@ def _stage(model: Any, X: Any, y: Any, ax: Axes | None) -> tuple[Axes, Callable[
             heights = fitted.predict(grid).reshape(_SIDE, _SIDE)
             painted.append(stage.contourf(across, up, heights, 24, cmap=_SHADES, norm=scale))
             return painted
-        for index, lead in enumerate(_leads(fitted, grid)):
+        for index, lead in enumerate(_surfaces(fitted, grid)):
             if lead.max() > 0:
-                colour = [CLASSES[index % len(CLASSES)]]
+                colour = [COLOURS[index % len(COLOURS)]]
                 painted.append(
                     stage.contourf(across, up, lead, [0, lead.max()], colors=colour, alpha=0.22)
                 )
@@ -187,11 +191,10 @@ def _stage(model: Any, X: Any, y: Any, ax: Axes | None) -> tuple[Axes, Callable[
     return stage, paint
 
 
-def _leads(model: Any, grid: Any) -> Floats:
+def _surfaces(model: Any, grid: Any) -> Floats:
     """For each class, a surface that is above zero where it is the answer."""
     scores = getattr(model, "decision_function", None) or model.predict_proba
-    values = np.asarray(scores(grid), float).reshape(_SIDE, _SIDE, -1)
-    if values.shape[2] == 1:  # a lone unit answers "no" at zero
-        values = np.concatenate([np.full_like(values, np.finfo(float).tiny), values], axis=2)
-    second, best = (np.sort(values, axis=2)[:, :, place, None] for place in (-2, -1))
-    return np.moveaxis(values - np.where(values == best, second, best), 2, 0)  # type: ignore[no-any-return]
+    values = np.asarray(scores(grid), float).reshape(len(grid), -1)
+    if values.shape[1] == 1:  # a lone unit answers "no" at zero
+        values = np.hstack([np.full_like(values, np.finfo(float).tiny), values])
+    return leads(values).T.reshape(-1, _SIDE, _SIDE)

@@ -8,8 +8,8 @@ from matplotlib.ticker import MaxNLocator
 
 from rosenblatt.estimators.mlp import MLP
 from rosenblatt.estimators.perceptron import Perceptron
-from rosenblatt.explain.colours import BLUE, ORANGE
 from rosenblatt.explain.copies import require, state_and_examples
+from rosenblatt.explain.drawing import BLUE, ORANGE
 from rosenblatt.explain.gradients import gradient_sizes
 from rosenblatt.explain.plots.style import axes
 

@@ -11,36 +11,36 @@ from matplotlib.lines import Line2D
 from rosenblatt.engine.network import Floats
 from rosenblatt.estimators.mlp import MLP
 from rosenblatt.estimators.perceptron import Perceptron
-from rosenblatt.explain.colours import BLUE, ORANGE
 from rosenblatt.explain.copies import require
 from rosenblatt.explain.display import number
+from rosenblatt.explain.drawing import BLUE, ORANGE
 from rosenblatt.explain.plots.style import as_written, axes, input_names
 
 _MOST_LABELLED = 12  # weights in a layer
 _CENTRED: Any = {"ha": "center", "va": "center", "fontsize": 8}
 
 
-def network(model: Perceptron | MLP, *, most_units: int = 16, ax: Axes | None = None) -> Axes:
+def network(model: Perceptron | MLP, *, max_units: int = 16, ax: Axes | None = None) -> Axes:
     """A fitted model's units and weights: blue if positive, and thicker if larger in their layer.
 
     A small network has its weights on the lines and its biases in the units. Of a wide layer, the
-    first `most_units` are drawn.
+    first `max_units` are drawn.
     """
     require(model, "plot.network")
-    if most_units < 1:
-        raise ValueError(f"most_units must be at least 1, not {most_units}.")
+    if max_units < 1:
+        raise ValueError(f"max_units must be at least 1, not {max_units}.")
     if isinstance(model, Perceptron):
         layers = [(model.coef_.T, model.intercept_)]
     else:
         layers = list(zip(model.coefs_, model.intercepts_, strict=True))
     widths = [len(layers[0][0]), *(len(bias) for _, bias in layers)]
-    counts = [min(width, most_units) for width in widths]
+    counts = [min(width, max_units) for width in widths]
     heights = [((count - 1) / 2 - np.arange(count)) / count for count in counts]
     is_small = len(layers) <= 3 and all(weights.size <= _MOST_LABELLED for weights, _ in layers)
     size = 26 if is_small else min(22, 170 / max(*counts, len(layers)))
     ax = axes(ax)
     for column, (weights, bias) in enumerate(layers):
-        _connect(ax, column, weights[:most_units, :most_units], heights, is_small)
+        _connect(ax, column, weights[:max_units, :max_units], heights, is_small)
         for height, value in zip(heights[column + 1], bias, strict=False) if is_small else ():
             ax.text(column + 1, height, number(value, 2), color="black", zorder=4, **_CENTRED)
     for column, ys in enumerate(heights):

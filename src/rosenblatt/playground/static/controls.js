@@ -4,11 +4,10 @@ import { byId, element, setText } from "./paint.js";
 
 const form = byId("settings");
 const GATES = ["and", "or", "nand", "xor"];
-const ACTIVATION_NAMES = { logistic: "Sigmoid", relu: "ReLU", leaky_relu: "Leaky ReLU", silu: "SiLU", gelu: "GELU", identity: "Linear" };
 
 const isFile = ({ data }) => data === "file";
 const isMadeUp = ({ data }) => data !== "file" && data !== "hand";
-const isNetwork = ({ model }) => model === "network";
+const isNetwork = ({ model }) => model === "mlp";
 const descends = ({ model }) => model !== "perceptron";
 // A setting that is not listed always applies.
 const APPLIES = {
@@ -17,8 +16,8 @@ const APPLIES = {
   classes: ({ data }) => ["blobs", "circles", "spirals", "hand"].includes(data),
   points: ({ data }) => data === "hand",
   across: isFile, up: isFile, target: isFile, task: isFile,
-  layers: isNetwork, activation: isNetwork, dropout: isNetwork,
-  optimiser: descends, batch: descends, alpha: descends,
+  hidden: isNetwork, activation: isNetwork, dropout: isNetwork,
+  solver: descends, batch: descends, alpha: descends,
 };
 
 let greeting;
@@ -31,7 +30,7 @@ export function buildControls(given, change, choosePreset) {
     const pairs = select.dataset.values.split(" ").map((pair) => pair.split("="));
     select.append(...pairs.map(([value, text]) => new Option(text ?? value, value)));
   }
-  form.elements.activation.append(...greeting.activations.map((name) => new Option(ACTIVATION_NAMES[name] ?? name, name)));
+  form.elements.activation.append(...greeting.activations.map((name) => new Option(name, name)));
   form.onchange = ({ target }) => target.name && change({ [target.name]: target.value });
   form.onsubmit = (event) => event.preventDefault();
   byId("presets").append(...greeting.presets.map(({ name, title, settings }) =>

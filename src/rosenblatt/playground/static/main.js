@@ -87,7 +87,7 @@ function buildScene() {
   buildNetwork(scene, (place) => command({ type: "select", place }));
   drawLegend(scene);
   setText(byId("data-note"), scene.note);
-  setText(byId("one-unit"), scene.isRegression ? "Linear unit" : scene.labels.length > 2 ? "Softmax units" : "Sigmoid unit");
+  setText(byId("one-unit"), scene.isRegression ? "Linear unit" : scene.labels.length > 2 ? "Softmax units" : "Logistic unit");
   for (const id of ["play", "row", "epoch"]) byId(id).disabled = !scene.training;
   redraw();
 }
