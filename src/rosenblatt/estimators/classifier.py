@@ -35,6 +35,7 @@ class MLPClassifier(ClassifierMixin, HasClasses, MLP):  # type: ignore[misc]
     Attributes
     ----------
     classes_ : ndarray
+        The labels, in the order of `predict_proba`'s columns.
     {attributes}
     """
 

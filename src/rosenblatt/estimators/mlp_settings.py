@@ -61,21 +61,25 @@ class MLPSettings(Settings):
         return tuple(map(bool, flags))
 
 
-PARAMETERS = """hidden_layer_sizes : int or sequence of int, default=(100,)
+_ACTIVATION_NAMES = "{" + ", ".join(f'"{name}"' for name in ACTIVATIONS) + "}"
+
+PARAMETERS = f"""hidden_layer_sizes : int or sequence of int, default=(100,)
         The units in each hidden layer. With `()`, the model is linear.
-    activation : {"relu", "tanh", "logistic", "identity", "leaky_relu", "silu", "gelu"}, default="relu"
-        Of the hidden layers.
-    solver : {"adam", "sgd", "lbfgs"}, default="adam"
+    activation : {_ACTIVATION_NAMES}, default="relu"
+        Of the hidden layers. "logistic" is the sigmoid.
+    solver : {{"adam", "sgd", "lbfgs"}}, default="adam"
         L-BFGS uses all the rows for each step, and suits small data.
     alpha : float, default=0.0001
         The L2 penalty: ½·alpha·‖W‖² is added to each batch's summed loss.
     batch_size : int or "auto", default="auto"
         Rows in a step: 200 for "auto", and never more than there are.
-    learning_rate : {"constant", "invscaling", "adaptive", "cosine"}, default="constant"
+    learning_rate : {{"constant", "invscaling", "adaptive", "cosine"}}, default="constant"
         The schedule. "invscaling" divides the rate by (rows seen + 1) ** `power_t` each epoch;
         "adaptive" by 5 on each plateau; "cosine" lowers it to zero over `max_iter` epochs.
     learning_rate_init : float, default=0.001
+        The rate that the schedule starts from.
     power_t : float, default=0.5
+        For "invscaling".
     warmup_fraction : float, default=0.0
         The share of `max_iter` over which the rate first rises from zero.
     max_iter : int, default=200
@@ -83,18 +87,24 @@ PARAMETERS = """hidden_layer_sizes : int or sequence of int, default=(100,)
     max_fun : int, default=15000
         The most evaluations of the loss by L-BFGS.
     tol : float, default=1e-4
+        The least improvement of the loss that counts. L-BFGS stops when no gradient exceeds it.
     n_iter_no_change : int, default=10
         A plateau is more than this many epochs in which the loss does not improve by `tol`.
-        L-BFGS stops when no gradient exceeds `tol`.
+        It ends the fit; `numpy.inf` runs every epoch.
     early_stopping : bool, default=False
         Watch the validation loss instead of the training loss, and keep the best epoch.
     validation_fraction : float, default=0.1
         The share of rows held out for early stopping, if `fit` is given no `X_val`.
     momentum : float, default=0.9
+        For SGD. With 0, that is plain gradient descent.
     nesterovs_momentum : bool, default=True
-        For SGD.
-    beta_1, beta_2, epsilon : float, default=0.9, 0.999, 1e-8
-        For Adam.
+        For SGD: look ahead along the momentum.
+    beta_1 : float, default=0.9
+        The share of Adam's mean gradient that each step keeps.
+    beta_2 : float, default=0.999
+        The same for its mean squared gradient.
+    epsilon : float, default=1e-8
+        Added to the root of that, before Adam divides by it.
     dropout : float, default=0.0
         The share of hidden units silenced for each training row.
     weight_decay : float, default=0.0
@@ -112,6 +122,7 @@ PARAMETERS = """hidden_layer_sizes : int or sequence of int, default=(100,)
     initial_weights : (coefs, intercepts), default=None
         Where to start, shaped like `coefs_` and `intercepts_`.
     shuffle : bool, default=True
+        Visit the rows in a new order each epoch.
     random_state : int, RandomState or None, default=None
         Seeds the weights, the order of rows, dropout and the validation split.
     warm_start : bool, default=False
@@ -137,5 +148,8 @@ ATTRIBUTES = """coefs_, intercepts_ : list of ndarray
     n_iter_, t_ : int
         The epochs in the last call, and the rows seen in all calls.
     n_layers_, n_outputs_, n_features_in_ : int
-    feature_names_in_ : ndarray, if X had names
-    out_activation_ : str"""
+        The layers (counting the inputs as one), the output units, and the columns of X.
+    feature_names_in_ : ndarray
+        The names of those columns, if X had any.
+    out_activation_ : str
+        "logistic", "softmax", "identity" or "exp"."""

@@ -58,6 +58,7 @@ class Perceptron(ClassifierMixin, PerceptronModel):  # type: ignore[misc]
     Parameters
     ----------
     thresholds : float, default=0.0
+        A unit says yes when its net input is above this.
     eta : float, default=0.01
         The learning rate.
     n_iter : int, default=10
@@ -77,7 +78,9 @@ class Perceptron(ClassifierMixin, PerceptronModel):  # type: ignore[misc]
     class_weight : dict or "balanced", default=None
         Scales the updates for each class's rows; with more than two classes, in its own unit only.
     shuffle : bool, default=False
+        Visit the rows in a new order each epoch.
     random_state : int, RandomState or None, default=None
+        Seeds those orders.
     verbose : bool, default=False
         Print the weights after each epoch.
     n_jobs : int, default=None

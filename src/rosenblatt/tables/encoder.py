@@ -80,15 +80,18 @@ class TableEncoder(TransformerMixin, BaseEstimator):  # type: ignore[misc]
     n_jobs: int | None = setting(None, JOBS)
 
     def fit(self, X: Any, y: Any = None) -> Self:
+        """Find each column's kind, and learn its scale, bins or levels. `y` is not used."""
         self._learn(Frame(X, self.n_jobs))
         return self
 
     def fit_transform(self, X: Any, y: Any = None) -> Matrix:
+        """`fit` and then `transform`, reading the cells only once."""
         frame = Frame(X, self.n_jobs)
         read = self._learn(frame)
         return self.features_of(self._gathered(read, frame.rows))
 
     def transform(self, X: Any) -> Matrix:
+        """The rows' features, in float32."""
         return self.features_of(self.values_of(X))
 
     def transform_in_blocks(self, X: Any) -> Iterator[Matrix]:
@@ -116,6 +119,7 @@ class TableEncoder(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         return self._gathered(read, frame.rows)
 
     def get_feature_names_out(self, input_features: Any = None) -> NDArray[np.object_]:
+        """The name of each feature, such as "plan=monthly"."""
         check_is_fitted(self)
         return np.array(
             [name for column in self.columns_in_feature_order() for name in column.features], object

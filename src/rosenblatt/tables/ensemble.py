@@ -43,12 +43,14 @@ PARAMETERS = """effort : float or {"low", "normal", "high"}, default=1.0
     date_format : str, default=None
         For dates that are text, in `strptime`'s codes. It is needed only if they are ambiguous.
     random_state : int, RandomState or None, default=None
+        Seeds the networks, and the rows that each holds out.
     verbose : bool, default=False
         Show a progress bar in a terminal.
     n_jobs : int, default=None
         The most threads. The result is the same."""
 
 ATTRIBUTES = """encoder_ : TableEncoder
+        What was learned about the columns.
     kinds_, ignored_ : dict
         The kind of each column that is used, and the reason for each that is not.
     networks_ : list

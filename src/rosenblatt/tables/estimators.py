@@ -34,11 +34,13 @@ class TableClassifier(ClassifierMixin, HasClasses, TableModel):  # type: ignore[
         Several networks averaged, logistic regression, or an averaged perceptron whose net inputs
         are scaled into probabilities.
     class_weight : dict or "balanced", default=None
+        Multiplies the odds of each class.
     {parameters}
 
     Attributes
     ----------
     classes_ : ndarray
+        The labels, in the order of `predict_proba`'s columns.
     {attributes}
     """
 
@@ -66,6 +68,7 @@ class TableClassifier(ClassifierMixin, HasClasses, TableModel):  # type: ignore[
         return probabilities / probabilities.sum(axis=1, keepdims=True)  # type: ignore[no-any-return]
 
     def predict(self, X: Any) -> NDArray[Any]:
+        """The likeliest class of each row."""
         likeliest = self.predict_proba(X).argmax(axis=1)
         return self.classes_[likeliest]  # type: ignore[no-any-return]
 
@@ -126,6 +129,7 @@ class TableRegressor(RegressorMixin, TableModel):  # type: ignore[misc]
     target_mean_, target_spread_ : float
         The networks predict the target less its mean, over its standard deviation.
     is_non_negative_ : bool
+        Whether no target so far was negative.
     """
 
     model: str = setting("mlp", one_of(["mlp", "linear"]))
@@ -133,6 +137,7 @@ class TableRegressor(RegressorMixin, TableModel):  # type: ignore[misc]
     _NETWORK_TYPE = MLPRegressor
 
     def predict(self, X: Any) -> Floats:
+        """A number for each row."""
         predictions = self._mean_of("predict", X) * self.target_spread_ + self.target_mean_
         return np.maximum(predictions, 0) if self.is_non_negative_ else predictions
 
