@@ -1,11 +1,15 @@
 """The examples, the docs' code and the demo all run, and say what they should."""
 
 import doctest
+import os
 import re
+from contextlib import redirect_stdout
+from pathlib import Path
 
 import pytest
 from support import ROOT, run_python
 
+import rosenblatt
 from rosenblatt.cli.main import main
 
 EXPECTED = {
@@ -50,12 +54,21 @@ def test_published_figures(data_folder):
 def test_docs(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     text = page.read_text().replace("```", "")
+    if page.name == "customers.md":  # its Python reads what its commands write
+        for line, destination in re.findall(r"^rosenblatt (.*?)(?: > (\S+))?$", text, re.MULTILINE):
+            with Path(destination or os.devnull).open("w") as file, redirect_stdout(file):
+                assert main(line.split()) == 0
     test = doctest.DocTestParser().get_doctest(text, {}, page.name, str(page), 0)
     result = doctest.DocTestRunner(optionflags=doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE).run(
         test
     )
     assert result.attempted
     assert not result.failed
+
+
+def test_the_api_page_has_every_public_name():
+    listed = re.findall(r"^::: rosenblatt\.(\w+)", (ROOT / "docs/api.md").read_text(), re.MULTILINE)
+    assert {*rosenblatt.__all__, "plot"} <= set(listed)
 
 
 def test_demo(capsys):

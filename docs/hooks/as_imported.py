@@ -1,0 +1,65 @@
+"""A Griffe extension that shows each estimator as it is once imported.
+
+Its source is not enough: the docstring is filled in at import, the settings are dataclass fields
+of several bases, and some methods are scikit-learn's.
+"""
+
+import inspect
+import re
+
+import griffe
+
+import rosenblatt
+
+# Of scikit-learn's methods, those that people call. Its own manual describes them in full.
+BORROWED = ("score", "set_callbacks")
+# Public only so that other packages of ours may call them.
+INTERNAL = ("adopt", "columns_in_feature_order", "features_of", "transform_in_blocks", "values_of")
+
+
+class AsImported(griffe.Extension):
+    def on_package(self, *, pkg, **_):
+        for name in rosenblatt.__all__:
+            kind = getattr(rosenblatt, name)
+            if hasattr(kind, "get_params"):
+                describe(pkg[name].final_target, kind)
+
+
+def describe(shown, kind):
+    shown.members.clear()
+    shown.set_member("__init__", function("__init__", kind.__init__, ""))
+    shown.docstring = class_docstring(inspect.getdoc(kind), shown)
+    for name in dir(kind):
+        method = getattr(kind, name)
+        if name.startswith("_") or name in INTERNAL or not inspect.isroutine(method):
+            continue
+        text = inspect.getdoc(method) or ""
+        if name in BORROWED:
+            summary = re.sub(r":\w+:`(.*?)(?: <.*?>)?`", r"\1", text.splitlines()[0])
+            shown.set_member(name, function(name, method, f"{summary} As in scikit-learn."))
+        elif method.__module__.startswith("rosenblatt"):
+            shown.set_member(name, function(name, method, text))
+
+
+def class_docstring(text, owner):
+    """Griffe would read each type as Python, and take the first of any choices for the default."""
+    docstring = griffe.Docstring(text, parent=owner, parser="numpy")
+    written = {name: rest for name, *rest in re.findall(r"(?m)^(\w+) : (.*), default=(.*)$", text)}
+    for section in docstring.parsed:
+        if isinstance(section, griffe.DocstringSectionParameters):
+            for parameter in section.value:
+                parameter.annotation, parameter.default = written[parameter.name]
+    return docstring
+
+
+def function(name, method, text):
+    parameters = (
+        griffe.Parameter(
+            each.name,
+            kind=griffe.ParameterKind[each.kind.name.lower()],
+            default=None if each.default is each.empty else repr(each.default),
+        )
+        for each in inspect.signature(method).parameters.values()
+    )
+    docstring = griffe.Docstring(text, parser="numpy") if text else None
+    return griffe.Function(name, parameters=griffe.Parameters(*parameters), docstring=docstring)
