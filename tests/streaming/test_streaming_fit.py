@@ -52,7 +52,8 @@ def test_every_epoch_takes_every_row_once_and_each_load_spans_the_table():
 @pytest.mark.parametrize(
     "model",
     [
-        Perceptron(n_iter=3, class_weight="balanced"),
+        Perceptron(n_iter=3),
+        Perceptron(n_iter=1, class_weight="balanced"),
         MLPClassifier(
             (5,), max_iter=3, shuffle=False, dropout=0.1, learning_rate="cosine", random_state=0
         ),

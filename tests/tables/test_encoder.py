@@ -163,7 +163,7 @@ def test_the_whole_column_decides_the_order_of_day_and_month():
         (pd.DataFrame({"a": [1, 1]}), "no column is left.*constant"),
         (pd.DataFrame([[1, 2]], columns=["a", "a"]), "Two columns are named 'a'"),
         (pd.DataFrame({"a": [[1], [2]]}), "lists or records"),
-        (pd.DataFrame({"a": ["x", "y" * 200_000]}), "Row 2.*limit of 100,000"),
+        (pd.DataFrame({"a": ["x", "y" * 200_000]}), "row 2.*limit of 100,000"),
         (np.zeros((2, 10_001)), "limit is 10,000"),
         (np.zeros(3), "rows and columns"),
     ],

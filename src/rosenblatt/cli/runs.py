@@ -23,6 +23,7 @@ from rosenblatt.tables.scoring import Score, score
 
 # If no more than this share of the rows were held out, they are not worth training again for.
 _NEGLIGIBLE = 0.021
+_SCORING = "Scoring: training with some rows held out."
 
 
 @dataclass
@@ -58,8 +59,10 @@ class InMemoryRun:
         if isinstance(getattr(twin, "class_weight", None), dict):  # a fold may lack a class
             twin.set_params(class_weight=dict.fromkeys(run.labels, 1.0) | twin.class_weight)
 
+        count = len(split.held_out)
+
         def fit(fold: int, X: Any, y: NDArray[Any]) -> Any:
-            say(f"Scoring: fold {fold} of {len(split.held_out)}.")
+            say(f"Scoring: fold {fold} of {count}." if count > 1 else _SCORING)
             return clone(twin)._fit_in_memory(X, y, None, self._trainer_for)
 
         folds = holdout.held_out_answers(fit, run.parsed, run.truth, run.labels, split)
@@ -91,7 +94,7 @@ class StreamedRun:
         run, options = self._run, self._run.options
         with run.block.naming_faults():
             plan = Holdout.plan(run.block, self.rows, run.encoder, options.split, options.seed)
-        say("Scoring: training with some rows held out.")
+        say(_SCORING)
         model, findings = self._trained(plan)
         if not (held := findings.held_out.seen):
             raise ValueError("No row could be held out for a score. Give --test, or more --memory.")

@@ -73,7 +73,7 @@ def _train(options: Namespace, files: TableFiles, budget: Budget) -> None:
     result, evidence = way.held_out_score() if is_scored else (None, Evidence())
     model, names, found = way.fitted(), tuple(run.block.table.column_names), run.block.reading
     asked = asked_reading(options)
-    model.source_ = Source(
+    model.set_params(verbose=False).source_ = Source(
         Path(options.file).resolve().name, options.target, names, way.rows, asked, found, result
     )
     if options.test:

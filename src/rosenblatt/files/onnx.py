@@ -9,11 +9,12 @@ import numpy as np
 from sklearn.utils.validation import check_is_fitted
 
 from rosenblatt.engine.activations import LEAK
+from rosenblatt.engine.expansion import HARD_LIMIT, SOFT_LIMIT
 from rosenblatt.engine.residual import NORM_EPSILON
 from rosenblatt.estimators.classifier import MLPClassifier
 from rosenblatt.estimators.perceptron import Perceptron
 from rosenblatt.estimators.regressor import MLPRegressor
-from rosenblatt.tables.columns import HARD_LIMIT, SOFT_LIMIT, Date, Number
+from rosenblatt.tables.columns import Date, Number
 from rosenblatt.tables.encoder import TableEncoder
 from rosenblatt.tables.estimators import TableClassifier, TableRegressor
 from rosenblatt.tables.indicators import Category, Text

@@ -35,9 +35,12 @@ def parquet_bytes(path: str) -> int:
 
 
 def read_parquet(
-    path: str, source: Any, asked: Reading, size: int | None, offset: int
+    path: str, source: Any, asked: Reading, size: int | None, offset: int, only: str | None
 ) -> Iterator[Block]:
-    """Blocks of about `size` bytes from row `offset` on, or with no size just one."""
+    """Blocks of about `size` bytes from row `offset` on, or with no size just one.
+
+    `only` names the one column to read, if the file has it.
+    """
     reading = Reading("Parquet", missing=asked.missing)
     with _opened(source) as file:
         row_bytes, groups = _row_bytes(file), range(file.num_row_groups)
@@ -48,7 +51,8 @@ def read_parquet(
             require_memory(2 * row_bytes * int(starts[-1]), "The table", "Use fewer rows.")
             tables = iter([file.read()])
         else:
-            batches = file.iter_batches(max(1, size // row_bytes), list(groups[first_group:]))
+            columns = [only] if only in file.schema_arrow.names else None
+            batches = file.iter_batches(max(1, size // row_bytes), groups[first_group:], columns)
             tables = map(pa.table, batches)
         for table in tables:
             table.validate(full=True)  # Arrow trusts a file's dictionaries and text

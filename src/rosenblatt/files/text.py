@@ -7,6 +7,7 @@ from itertools import islice
 from typing import Any
 
 import chardet
+import numpy as np
 
 from rosenblatt.training.memory import require_memory
 
@@ -117,8 +118,11 @@ class Text:
 
 
 def count_lines(data: bytes) -> int:
-    ends = data.count(b"\n") + (data.count(b"\r") - data.count(b"\r\n") if b"\r" in data else 0)
-    return ends + (data[-1:] not in b"\r\n")
+    codes = np.frombuffer(data, np.uint8)  # several times as fast as bytes.count
+    ends = codes == ord("\n")
+    if b"\r" in data:
+        ends |= (codes == ord("\r")) & ~np.append(ends[1:], False)
+    return int(np.count_nonzero(ends)) + (data[-1:] not in b"\r\n")
 
 
 def _guess(data: bytes) -> str:

@@ -58,6 +58,8 @@ def fit(
     if getattr(model, "_skl_callbacks", None):
         warn("Callbacks have no effect: they are not called while streaming.")
     files, budget = TableFiles(path, Reading.request(**reading), [target]), Budget.of(memory)
+    if not all(map(os.path.isfile, files.paths)):
+        raise ValueError(f"{path} cannot be streamed, since it can be read only once.")
     is_continued = getattr(model, "warm_start", False) and model.__sklearn_is_fitted__()
     saved = Checkpoint()
     if checkpoint is not None:

@@ -46,7 +46,7 @@ class Cells:
         self.is_declared_category = pa.types.is_dictionary(array.type)
         if self.is_declared_category:
             array = array.cast(_plain(array.type.value_type))
-        self._array = array.combine_chunks() if isinstance(array, pa.ChunkedArray) else array
+        self.array = array.combine_chunks() if isinstance(array, pa.ChunkedArray) else array
         kind = array.type
         self.is_number = (
             pa.types.is_integer(kind)
@@ -63,11 +63,11 @@ class Cells:
             )
 
     def __len__(self) -> int:
-        return len(self._array)
+        return len(self.array)
 
     def values(self) -> NDArray[np.float64]:
-        """A column that is not text, with NaN for gaps. Times are seconds since 1970 on the clock."""
-        array = self._array
+        """As plain numbers, with NaN for gaps. Times are seconds since 1970 on the clock."""
+        array = self.array
         if pa.types.is_date(array.type):
             array = array.cast(pa.timestamp("ms"))
         if getattr(array.type, "tz", None):
@@ -86,10 +86,10 @@ class Cells:
     def as_written(self) -> Any:
         """The same, but with gaps and accents spelled as they were."""
         try:
-            text = self._array.cast(pa.large_string())
+            text = self.array.cast(pa.large_string())
         except pa.ArrowException:
             raise ValueError(
-                f"Column {self.name!r} holds {self._array.type}, which is not text. Drop it."
+                f"Column {self.name!r} holds {self.array.type}, which is not text. Drop it."
             ) from None
         if self.is_text and (pc.max(pc.binary_length(text)).as_py() or 0) > LONGEST_CELL:
             row = pc.index(pc.greater(pc.binary_length(text), LONGEST_CELL), True).as_py()

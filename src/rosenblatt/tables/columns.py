@@ -1,13 +1,16 @@
 """How numbers, booleans and dates become features. A column is plain data, so a file can hold it."""
 
+import functools
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
+from itertools import accumulate
 from typing import Any, ClassVar, Self, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
+from rosenblatt.engine.expansion import HARD_LIMIT, Expansion
 from rosenblatt.tables import parsing
 from rosenblatt.tables.cells import Cells, RowError
 from rosenblatt.tables.indicators import Category, Text
@@ -15,8 +18,6 @@ from rosenblatt.tables.kinds import Finding
 
 Numbers: TypeAlias = NDArray[np.float64]
 
-SOFT_LIMIT = 6.0  # no scaled number goes beyond this
-HARD_LIMIT = 1e6  # in scaled units, so that float32 can square it
 _MOST_BINS, _ROWS_PER_BIN = 32, 40
 _BINS_IN_A_TABLE = 640
 _ROWS_FOR_FULL_RAMPS = 3000
@@ -80,7 +81,7 @@ class Number:
         bins = [f"{self.name} bin {number}" for number in range(1, len(self.knots))]
         return [self.name, *bins, *[f"{self.name} missing"] * self.flags_gaps]
 
-    @property
+    @functools.cached_property
     def width(self) -> int:
         return len(self.features)
 
@@ -124,21 +125,6 @@ class Number:
     def with_strays(self, strays: Iterable[str]) -> Self:
         return replace(self, strays=tuple(sorted({*self.strays, *strays})[:_MOST_STRAYS]))
 
-    def write(self, values: Numbers, features: NDArray[np.float32]) -> None:
-        """Fill in features × rows. A gap is given the centre."""
-        is_gap = np.isnan(values)
-        scaled = _scaled(values, self.centre, self.spread)
-        scaled[is_gap] = 0
-        features[0] = scaled / np.sqrt(1 + scaled * scaled / np.float32(SOFT_LIMIT**2))
-        if self.knots:
-            (middles, widths), ramps = self.bins, features[1 : len(self.knots)]
-            np.subtract(scaled, middles[:, None], out=ramps)
-            ramps /= widths[:, None]
-            np.clip(ramps, -0.5, 0.5, out=ramps)
-            ramps *= self.ramp_height
-        if self.flags_gaps:
-            features[max(1, len(self.knots))] = is_gap
-
 
 @dataclass(frozen=True)
 class Boolean(Number):
@@ -168,17 +154,34 @@ class Date(Number):
     def parse(self, cells: Cells) -> parsing.Parsed:
         return parsing.read_dates(cells, self.form)
 
-    def write(self, values: Numbers, features: NDArray[np.float32]) -> None:
-        super().write(values, features)
-        row = len(super().features)
+    def waves(self, values: Numbers) -> NDArray[np.float32]:
+        """The last of its features, as rows × waves."""
+        waves: list[Any] = []
         for cycle, period, harmonics in self._CYCLES:
             seconds = values // 86400 * 86400 if cycle == "week" else values
             angles = (seconds % period * (2 * np.pi / period)).astype(np.float32)
             for harmonic in range(1, harmonics + 1):
-                features[row : row + 2] = np.nan_to_num(
-                    [np.sin(harmonic * angles), np.cos(harmonic * angles)]
-                )
-                row += 2
+                waves += np.sin(harmonic * angles), np.cos(harmonic * angles)
+        return np.nan_to_num(waves).T
+
+
+def expansion_of(columns: Sequence[Number]) -> tuple[Expansion, list[int]]:
+    """The columns as the engine takes them, and the edges between their features."""
+    edges = [0, *accumulate(column.width for column in columns)]
+    middles, widths = np.zeros((2, edges[-1]), np.float32)
+    stops = [first + max(1, len(each.knots)) for each, first in zip(columns, edges, strict=False)]
+    for column, first, stop in zip(columns, edges, stops, strict=False):
+        middles[first + 1 : stop], widths[first + 1 : stop] = column.bins
+    return Expansion(
+        np.array([column.centre for column in columns], float),
+        np.array([column.spread for column in columns], float),
+        np.array([column.ramp_height for column in columns], np.float32),
+        np.array(edges[:-1], np.int64),
+        np.array(stops, np.int64),
+        np.array(stops, np.int64) * np.array([column.flags_gaps for column in columns], bool),
+        middles,
+        widths,
+    ), edges
 
 
 Column: TypeAlias = Number | Category | Text

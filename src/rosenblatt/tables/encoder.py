@@ -12,9 +12,10 @@ from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
-from rosenblatt.engine.data import Matrix
+from rosenblatt.engine.data import Matrix, frozen
+from rosenblatt.engine.expansion import expand
 from rosenblatt.tables.cells import Cells, Frame, no_such_column
-from rosenblatt.tables.columns import COLUMNS, Column, Number, Numbers
+from rosenblatt.tables.columns import COLUMNS, Column, Date, Number, Numbers, expansion_of
 from rosenblatt.tables.kinds import KINDS, find_kind, read_as, uselessness
 from rosenblatt.training.checks import JOBS, NONE, Allowed, check_settings, one_of, setting
 from rosenblatt.training.memory import require_memory
@@ -33,7 +34,7 @@ DATE_FORMAT = NONE | Allowed(
 
 _MOST_DENSE_LEVELS = 400
 _BLOCK_BYTES = 2**25  # of features, when predicting
-_BLOCK_ROWS = 4112  # not a power of two, or transposing a block would thrash the cache
+_BLOCK_ROWS = 4096
 
 
 class Values(NamedTuple):
@@ -230,24 +231,29 @@ class TableEncoder(TransformerMixin, BaseEstimator):  # type: ignore[misc]
     def features_of(self, values: Values) -> Matrix:
         """The second half of `transform`."""
         (rows, levels), indicators = values.indicators.shape, values.indicators
-        columns = [(each, each.width) for each in self.columns_ if isinstance(each, Number)]
-        dense_width, is_sparse = sum(width for _, width in columns), levels > _MOST_DENSE_LEVELS
+        columns = [column for column in self.columns_ if isinstance(column, Number)]
+        expansion, edges = expansion_of(columns)
+        dense_width, is_sparse = edges[-1], levels > _MOST_DENSE_LEVELS
+        if (values.numbers.shape, dense_width + levels) != ((rows, len(columns)), self.width):
+            raise ValueError("These values were not read by this encoder.")
         if rows > _BLOCK_ROWS:
             require_memory(rows * self.bytes_per_row, "The encoded table", "Use fewer rows.")
         result = np.zeros((rows, dense_width + levels * (not is_sparse)), np.float32)
 
         def fill(start: int) -> None:
-            block, first = slice(start, start + _BLOCK_ROWS), 0
-            features = np.empty((dense_width, len(result[block])), np.float32)
-            for (column, width), numbers in zip(columns, values.numbers[block].T, strict=True):
-                column.write(numbers, features[first : first + width])
-                first += width
-            result[block, :dense_width] = features.T
+            block = slice(start, start + _BLOCK_ROWS)
+            numbers = frozen(values.numbers[block], np.float64)
+            if columns:
+                expand(result.dtype, numbers, expansion, result[block])
+            for column, own, stop in zip(columns, numbers.T, edges[1:], strict=True):
+                if isinstance(column, Date):
+                    waves = column.waves(own)
+                    result[block, stop - waves.shape[1] : stop] = waves
             if levels and not is_sparse:
                 starts = indicators.indptr[start : start + _BLOCK_ROWS + 1]
                 entries = slice(starts[0], starts[-1])
                 at = np.repeat(np.arange(start, start + len(starts) - 1), np.diff(starts))
                 result[at, dense_width + indicators.indices[entries]] = indicators.data[entries]
 
-        in_threads(fill, range(0, rows, _BLOCK_ROWS), thread_count(self.n_jobs, 20 * result.size))
+        in_threads(fill, range(0, rows, _BLOCK_ROWS), thread_count(self.n_jobs, 8 * result.size))
         return sparse.hstack([sparse.csr_array(result), indicators], "csr") if is_sparse else result

@@ -1,5 +1,6 @@
 """Numbers, booleans and dates, from text as people write it."""
 
+import contextlib
 import functools
 import re
 import unicodedata
@@ -37,7 +38,8 @@ _NUMBER = r"^[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?$"
 _GROUPED = r"^[+-]?[1-9]\d{0,2}([, '’\x{a0}\x{202f}]\d{3})+(\.\d*)?$"
 _WITH_UNIT = re.compile(r"[+-]?\d+(?:\.\d+)?( ?[^\W\d_]{1,4})")
 
-_TRANSPOSED_CELLS = 2**16  # at a time, which stay in the cache
+_GLANCE = 500  # cells, since a cast that fails takes longer than one that does not
+_TRANSPOSED_CELLS = 2**17  # at a time, which stay in the cache
 
 ISO = "ISO8601"
 _ORDERS = (("%m", "%d"), ("%d", "%m"))
@@ -99,6 +101,11 @@ def numbers_in(texts: Any, unit: str = "") -> NDArray[np.float64]:
 
 def read_numbers(cells: Cells, unit: str = "") -> Parsed:
     if not cells.is_text:
+        return Parsed(cells.values(), [])
+    with contextlib.suppress(
+        pa.ArrowException
+    ):  # clean numbers need no trimming or search for gaps
+        cells.array[:_GLANCE].cast(pa.float64())
         return Parsed(cells.values(), [])
     try:
         return Parsed(cells.text.cast(pa.float64()).to_numpy(zero_copy_only=False), [])
