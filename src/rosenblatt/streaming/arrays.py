@@ -48,6 +48,17 @@ def labels_as_values(labels: Any) -> NDArray[Any]:
     return np.asarray(pd.Series(typed(Cells("", labels), labels, None)).infer_objects())
 
 
+def _distinct(column: Any) -> tuple[list[Any], NDArray[Any]]:
+    """Labels, among which None stands for none, and each row's position among them."""
+    if pa.types.is_integer(column.type) and not column.null_count:
+        numbers = column.to_numpy()
+        if numbers.min() >= 0 and numbers.max() < MOST_CLASSES:  # far quicker than hashing
+            counts = np.bincount(positions := numbers.astype(np.intp, copy=False)).tolist()
+            return [label if count else None for label, count in enumerate(counts)], positions
+    coded = column.dictionary_encode(null_encoding="encode")
+    return coded.dictionary[: MOST_CLASSES + 3].to_pylist(), coded.indices.to_numpy()
+
+
 class _Labels:
     """Numbers each label as it first goes by, since no one knows them all until the end."""
 
@@ -57,16 +68,14 @@ class _Labels:
     def number(self, block: Block, target: str) -> NDArray[Any]:
         """−1 for a gap."""
         cells = block[target]
-        coded = (
-            cells.text if cells.is_text else block.table[target].combine_chunks()
-        ).dictionary_encode()
+        labels, positions = _distinct(cells.text if cells.is_text else cells.array)
         found = [
-            -1 if label != label else self._numbers.setdefault(label, len(self._numbers))
-            for label in coded.dictionary[: MOST_CLASSES + 2].to_pylist()
+            -1 if pd.isna(label) else self._numbers.setdefault(label, len(self._numbers))
+            for label in labels
         ]
         if len(self._numbers) > MOST_CLASSES:
             raise ValueError(f"The target has more classes than the limit of {MOST_CLASSES:,}.")
-        return np.array([*found, -1], np.int16)[coded.indices.fill_null(-1).to_numpy()]  # type: ignore[no-any-return]
+        return np.array(found, np.int16).take(positions)
 
     def values(self) -> NDArray[Any]:
         return labels_as_values(pa.array(list(self._numbers)))
