@@ -56,6 +56,8 @@ nav:
   - How to:
       - customers.md
       - scikit-learn.md
+      - large-data.md
+      - clusters.md
   - Topics:
       - perceptron.md
       - networks.md

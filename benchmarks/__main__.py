@@ -5,11 +5,13 @@ import os
 import statistics
 from pathlib import Path
 
-from benchmarks import report
+from benchmarks import report, streaming
 from benchmarks.races import RACES, accuracy
 
 DOCS = Path(__file__).parents[1] / "docs"
-TABLES = [*RACES, "accuracy"]
+# These write out their own kind of table.
+OTHERS = {"accuracy": accuracy, "large_csv": streaming.large_csv}
+TABLES = [*RACES, *OTHERS]
 
 
 def middle_round(rounds):
@@ -47,7 +49,7 @@ def main():
     for name in ("OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE"):
         os.environ.pop(name, None)
     for name in options.tables or TABLES:
-        table = accuracy() if name == "accuracy" else race(name, options)
+        table = OTHERS[name]() if name in OTHERS else race(name, options)
         print(f"\n{name}\n\n{table}", flush=True)
         if options.write:
             report.write_section(DOCS / "performance.md", name, table)

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 from pyarrow import csv, parquet
 
 _BLOCK_ROWS = 500_000
@@ -29,7 +30,7 @@ def write_sorted_csv(path, rows):
         for label in ("no", "yes"):
             for start in range(0, rows, _BLOCK_ROWS):
                 table = customers(min(_BLOCK_ROWS, rows - start), seed=[1, start])
-                writer.write(table.filter(pa.compute.equal(table["label"], label)))
+                writer.write(table.filter(pc.equal(table["label"], label)))
 
 
 def write_parquet(path, rows, columns):

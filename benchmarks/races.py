@@ -7,7 +7,7 @@ import tempfile
 from dataclasses import replace
 from typing import NamedTuple
 
-from benchmarks import measures, tables
+from benchmarks import measures, streaming, tables
 from benchmarks.problems import (
     DENSE_PERCEPTRONS,
     LARGE,
@@ -203,8 +203,26 @@ def reading(_):
     return [Row("A million rows of 12 columns", ours, {"pandas and `ColumnTransformer`": theirs})]
 
 
+def parquet(_):
+    ways = {
+        "One epoch, in order": (1, False),
+        "One epoch, shuffled": (1, True),
+        "Ten epochs, in order": (10, False),
+        "Ten epochs, shuffled": (10, True),
+    }
+    with tempfile.TemporaryDirectory() as folder:
+        apart([(streaming.write_parquet, path := f"{folder}/rows.parquet")])
+        ours, theirs = (
+            run([(streaming.stream_perceptron, library, path, *way) for way in ways.values()])
+            for run, library in ((apart, "rosenblatt"), (at_its_best, "sklearn"))
+        )
+    return [
+        Row(name, own, {"scikit-learn": other})
+        for name, own, other in zip(ways, ours, theirs, strict=True)
+    ]
+
+
 def accuracy():
-    """Its own kind of table, already written out."""
     entries = tables.real_tables()
     tables.error_and_time("Rosenblatt", entries[0])  # so that the kernels are in the cache
     results = {
@@ -228,5 +246,6 @@ RACES = {
         startup,
         memory,
         reading,
+        parquet,
     )
 }

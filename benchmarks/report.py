@@ -40,14 +40,18 @@ def _cells(name, row, rows):
     }
 
 
-def table(name, rows):
-    cells = [_cells(name, row, rows) for row in rows]
+def markdown(rows):
+    """From a dict of cells for each row."""
     lines = [
-        list(cells[0]),
-        ["---"] + ["---:"] * (len(cells[0]) - 1),
-        *(row.values() for row in cells),
+        list(rows[0]),
+        ["---"] + ["---:"] * (len(rows[0]) - 1),
+        *(row.values() for row in rows),
     ]
-    text = "\n".join(f"| {' | '.join(line)} |" for line in lines)
+    return "\n".join(f"| {' | '.join(line)} |" for line in lines)
+
+
+def table(name, rows):
+    text = markdown([_cells(name, row, rows) for row in rows])
     if name in WITH_MEAN:
         text += f"\n\nGeometric mean: **{statistics.geometric_mean(map(speedup, rows)):.2f}** times as fast."
     return text

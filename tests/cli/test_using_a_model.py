@@ -139,7 +139,8 @@ def test_models_saved_from_python(command):
         score = command("evaluate m data.csv --target y --json").json["score"]
         assert score.get("accuracy", score.get("r2")) == pytest.approx(model.score(rows, y))
         assert command("inspect m --json").json["estimator"] == type(model).__name__
-        command("export m --output m.onnx")
+        classes = command("export m --output m.onnx --json").json["classes"]
+        assert classes == list(map(str, getattr(model, "classes_", ())))
         onnx.checker.check_model("m.onnx")
 
 
@@ -208,11 +209,11 @@ def test_ctrl_c_and_a_full_disk_in_a_real_process(command, trained):
         assert predicting.wait() == 1
 
 
-@pytest.mark.parametrize("page", ["README.md", "docs/commands.md"])
+@pytest.mark.parametrize("page", ["README.md", "docs/commands.md", "docs/large-data.md"])
 def test_the_documented_commands_run(command, page):
     lines = re.findall(
         r"^rosenblatt ([^>\n]*)(?:> (\S+))?$", (ROOT / page).read_text(), re.MULTILINE
     )
-    assert len(lines) >= 4
+    assert len(lines) >= 3
     for line, destination in lines:
         Path(destination or os.devnull).write_text(command(line).out)

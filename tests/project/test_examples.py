@@ -68,7 +68,7 @@ def test_docs(page, tmp_path, monkeypatch):
 
 def test_the_api_page_has_every_public_name():
     listed = re.findall(r"^::: rosenblatt\.(\w+)", (ROOT / "docs/api.md").read_text(), re.MULTILINE)
-    assert {*rosenblatt.__all__, "plot"} <= set(listed)
+    assert {*rosenblatt.__all__, *rosenblatt._MODULES} <= set(listed)
 
 
 def test_demo(capsys):

@@ -1,5 +1,6 @@
 """`rosenblatt export`: write a model as ONNX."""
 
+import json
 from argparse import Namespace
 
 from rosenblatt.cli.output import check_destinations, say, show
@@ -17,5 +18,9 @@ def run(options: Namespace) -> None:
         [each.name for each in part] for part in (exported.graph.input, exported.graph.output)
     )
     say(f"Wrote {options.output}, which takes {', '.join(inputs)} and gives {', '.join(outputs)}.")
+    classes = json.loads(exported.metadata_props[0].value) if exported.metadata_props else []
+    if classes:
+        say(f"The classes are in this order: {', '.join(classes)}.")
     if options.json:
-        show({"file": options.output, "inputs": inputs, "outputs": outputs}, "", as_json=True)
+        facts = {"file": options.output, "inputs": inputs, "outputs": outputs, "classes": classes}
+        show(facts, "", as_json=True)

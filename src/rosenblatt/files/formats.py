@@ -1,6 +1,9 @@
 """Workbooks, ARFF and svmlight, each read whole through its library."""
 
+import functools
 import io
+import re
+import zipfile
 from collections.abc import Collection
 from dataclasses import replace
 from typing import Any
@@ -13,6 +16,9 @@ from rosenblatt.files.reading import Reading
 from rosenblatt.tables.cells import MOST_COLUMNS
 from rosenblatt.training.memory import require_memory
 
+_FILLED_CELL = re.compile(rb'c [^<>]{0,99}?\br="([A-Za-z]{1,9})(\d{1,12})"[^<>/]{0,999}>')
+_BYTES_PER_CELL = 60
+
 # ruff: noqa: PLC0415 (a file pays to import only its own format's library)
 
 
@@ -21,12 +27,13 @@ def read_workbook(data: bytes, asked: Reading, known_names: Collection[str]) -> 
     from python_calamine import CalamineError, CalamineWorkbook
 
     try:
+        _check_extents(data)
         workbook = CalamineWorkbook.from_filelike(io.BytesIO(data))
         sheets = {
             name: workbook.get_sheet_by_name(name, load_merged_cells=False)
             for name in workbook.sheet_names
         }
-    except CalamineError as error:
+    except (CalamineError, zipfile.BadZipFile, RuntimeError) as error:
         raise ValueError(f"it is not a sound workbook: {error}") from None
     if asked.sheet is not None and asked.sheet not in sheets:
         raise ValueError(
@@ -47,6 +54,27 @@ def read_workbook(data: bytes, asked: Reading, known_names: Collection[str]) -> 
     return table, replace(
         asked, format="workbook", sheet=sheet, header=start.has_header, skipped=start.skipped
     )
+
+
+def _check_extents(data: bytes) -> None:
+    """Calamine makes room for a sheet's whole rectangle, and aborts the process if there is none."""
+    if not data.startswith(b"PK"):
+        return
+    with zipfile.ZipFile(io.BytesIO(data)) as archive:
+        size = sum(part.file_size for part in archive.infolist())
+        require_memory(4 * size, "This workbook", "Save the table as CSV.")
+        for name in archive.namelist():
+            if places := _FILLED_CELL.findall(archive.read(name)):
+                letters, rows = map(set, zip(*places, strict=True))
+                last, height = max(letters, key=lambda each: (len(each), each)), max(map(int, rows))
+                width = functools.reduce(
+                    lambda count, code: 26 * count + code - 64, last.upper(), 0
+                )
+                require_memory(
+                    _BYTES_PER_CELL * width * height,
+                    f"A sheet that reaches {last.decode()}{height}",
+                    "Clear any stray cells, or save the table as CSV.",
+                )
 
 
 def _as_text(cell: object) -> str:

@@ -1,6 +1,7 @@
 """Estimators as ONNX models. docs/files.md gives their inputs and outputs."""
 
 import functools
+import json
 import operator
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
@@ -66,7 +67,8 @@ def to_onnx(model: Any) -> Any:
         )
     check_is_fitted(model)
     exporters[type(model)](graph := Graph(), model)
-    return graph.model(type(model).__name__)
+    labels = list(map(str, getattr(model, "classes_", ())))
+    return graph.model(type(model).__name__, {"classes": json.dumps(labels)} if labels else {})
 
 
 def _label(graph: "Graph", classes: Any, position: "Tensor") -> None:

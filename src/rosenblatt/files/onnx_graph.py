@@ -10,7 +10,7 @@ try:
     import onnx
 except ImportError:
     raise ImportError(
-        "ONNX export needs the onnx package. Install it with: pip install onnx", name="onnx"
+        "ONNX export needs the 'onnx' extra. Install it with: pip install onnx", name="onnx"
     ) from None
 
 # These load in all recent runtimes.
@@ -56,7 +56,7 @@ class Graph:
         )
         return Tensor(self, name, dtype)
 
-    def model(self, name: str) -> Any:
+    def model(self, name: str, facts: dict[str, str]) -> Any:
         graph = onnx.helper.make_graph(
             self._nodes, name, self._inputs, self._outputs, self._constants
         )
@@ -64,13 +64,15 @@ class Graph:
             onnx.helper.make_opsetid("", OPSET),
             onnx.helper.make_opsetid("ai.onnx.ml", ML_OPSET),
         ]
-        return onnx.helper.make_model(
+        model = onnx.helper.make_model(
             graph,
             opset_imports=opsets,
             ir_version=IR_VERSION,
             producer_name="rosenblatt",
             producer_version=__version__,
         )
+        onnx.helper.set_model_props(model, facts)
+        return model
 
 
 class Tensor:

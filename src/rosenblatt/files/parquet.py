@@ -9,6 +9,7 @@ from pyarrow import parquet
 
 from rosenblatt.files.blocks import Block
 from rosenblatt.files.reading import Reading
+from rosenblatt.tables.cells import require_distinct
 from rosenblatt.training.memory import require_memory
 
 MAGIC = b"PAR1"
@@ -25,7 +26,9 @@ def _row_bytes(file: Any) -> int:
     metadata = file.metadata
     stored = sum(metadata.row_group(group).total_byte_size for group in range(file.num_row_groups))
     first = next(file.iter_batches(_PROBED_ROWS), None)
-    probed = first.nbytes // len(first) if first else 0
+    columns = first.columns if first else ()
+    plain = (each.dictionary_decode() if hasattr(each, "dictionary") else each for each in columns)
+    probed = sum(each.nbytes // len(each) for each in plain)
     return int(max(probed, stored // max(1, metadata.num_rows), 4 * metadata.num_columns, 1))
 
 
@@ -43,6 +46,7 @@ def read_parquet(
     """
     reading = Reading("Parquet", missing=asked.missing)
     with _opened(source) as file:
+        require_distinct(file.schema_arrow.names)
         row_bytes, groups = _row_bytes(file), range(file.num_row_groups)
         starts = np.cumsum([0, *(file.metadata.row_group(group).num_rows for group in groups)])
         first_group = int(np.searchsorted(starts, offset, "right")) - 1

@@ -1,5 +1,6 @@
 """Parsed rows in temporary files, so that text is parsed once however many epochs there are."""
 
+import threading
 from contextlib import ExitStack
 from typing import Any, Self
 
@@ -19,6 +20,7 @@ class _Shelf:
 
     def __init__(self, file: Any) -> None:
         self._file, self.rows, self.size = file, 0, 0
+        self._lock = threading.Lock()
         self._like: NDArray[Any] = np.empty(0)
 
     def append(self, rows: NDArray[Any]) -> None:
@@ -31,13 +33,12 @@ class _Shelf:
     def read(self, starts: Indices, stops: Indices) -> NDArray[Any]:
         rows = np.empty((int((stops - starts).sum()), *self._like.shape[1:]), self._like.dtype)
         if rows.size:
-            self._file.flush()
             room, width, filled = rows.reshape(-1).view(np.uint8).data, self.size // self.rows, 0
-            for start, stop in zip(
-                (starts * width).tolist(), (stops * width).tolist(), strict=True
-            ):
-                self._file.seek(start)
-                filled += self._file.readinto(room[filled : filled + stop - start])
+            runs = zip((starts * width).tolist(), (stops * width).tolist(), strict=True)
+            with self._lock:  # an abandoned reader may still be at work
+                for start, stop in runs:
+                    self._file.seek(start)
+                    filled += self._file.readinto(room[filled : filled + stop - start])
         return rows
 
 

@@ -3,6 +3,7 @@
 import difflib
 import functools
 import unicodedata
+from collections import Counter
 from collections.abc import Callable, Sequence
 from typing import Any, Literal, TypeVar
 
@@ -171,17 +172,7 @@ class Frame:
     def rename(self, names: list[str]) -> None:
         self.names = names
         self._positions = {name: position for position, name in enumerate(self.names)}
-        if len(self._positions) < len(self.names):
-            twice = next(
-                name
-                for position, name in enumerate(self.names)
-                if self._positions[name] != position
-            )
-            raise ValueError(f"Two columns are named {twice!r}. Rename one.")
-        if len(self.names) > MOST_COLUMNS:
-            raise ValueError(
-                f"The table has {len(self.names):,} columns; the limit is {MOST_COLUMNS:,}."
-            )
+        require_distinct(names)
 
     def __getitem__(self, name: str) -> Cells:
         if name not in self._positions:
@@ -198,6 +189,16 @@ class Frame:
             else 1
         )
         return in_threads(lambda name: function(self[name]), names, threads)
+
+
+def require_distinct(names: Sequence[str]) -> None:
+    """Of a table's column names, of which there must not be too many."""
+    if len(names) > MOST_COLUMNS:
+        raise ValueError(f"The table has {len(names):,} columns; the limit is {MOST_COLUMNS:,}.")
+    if len(set(names)) < len(names):
+        raise ValueError(
+            f"Two columns are named {Counter(names).most_common(1)[0][0]!r}. Rename one."
+        )
 
 
 def cells_of(name: str, series: Any) -> Cells:
