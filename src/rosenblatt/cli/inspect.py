@@ -2,15 +2,22 @@
 
 import dataclasses
 from argparse import Namespace
+from itertools import pairwise
 from typing import Any
 
 from rosenblatt.cli.output import columns_summary, columns_text, score_text, show
-from rosenblatt.files.models import load
+from rosenblatt.files.models import distrusting, load
 from rosenblatt.tables.targets import CLASSIFICATION, REGRESSION
 
 
 def run(options: Namespace) -> None:
     model = load(options.model)
+    # A stored score is only ever shown, so this is where its layout is found out.
+    with distrusting(options.model, "model"):
+        show(*_description(model), options.json)
+
+
+def _description(model: Any) -> tuple[dict[str, Any], str]:
     facts: dict[str, Any] = {"estimator": type(model).__name__}
     lines = [f"Estimator: {type(model).__name__}"]
     if hasattr(model, "predict"):
@@ -40,14 +47,19 @@ def run(options: Namespace) -> None:
         lines.append(columns_text(facts["columns"]))
     if source and source.score:
         lines.append(score_text(source.score))
-    show(facts, "\n".join(lines), options.json)
+    return facts, "\n".join(lines)
 
 
 def _shape(model: Any) -> dict[str, Any]:
     networks = getattr(model, "networks_", [model])
-    matrices = [model.coef_.T] if hasattr(model, "coef_") else networks[0].coefs_
+    layers = [
+        model.coef_.T.shape if hasattr(model, "coef_") else network._state.network.widths
+        for network in networks
+    ]
     return {
         "networks": len(networks),
-        "layers": [len(matrices[0]), *(matrix.shape[1] for matrix in matrices)],
-        "parameters": len(networks) * sum(matrix.size + matrix.shape[1] for matrix in matrices),
+        "layers": list(layers[0]),
+        "parameters": sum(
+            (inputs + 1) * units for each in layers for inputs, units in pairwise(each)
+        ),
     }

@@ -18,7 +18,8 @@ from sklearn.utils.validation import check_is_fitted
 
 from rosenblatt.engine.data import Matrix
 from rosenblatt.engine.network import DType
-from rosenblatt.estimators.inputs import check_finite, check_rows
+from rosenblatt.estimators.inputs import check_finite, read_rows
+from rosenblatt.estimators.labels import HasClasses
 from rosenblatt.training.checks import NONE, Allowed, check_settings, number
 
 Kind = TypeVar("Kind", bound=type)
@@ -75,9 +76,27 @@ class Estimator(CallbackSupportMixin, BaseEstimator):  # type: ignore[misc]
         self._fit((X, y, sample_weight), is_partial=False)
         return self
 
+    def _sizes(self) -> dict[str, int]:
+        """What the attributes that give the weights' shape must be."""
+        return {}
+
     def _require_fit(self) -> None:
+        """Data is checked against the fitted attributes, so those must still suit the weights."""
         if not self.__sklearn_is_fitted__():
             check_is_fitted(self)
+        for name, size in self._sizes().items():
+            value = getattr(self, name, None)
+            if not isinstance(value, (int, np.integer)) or value != size:
+                raise ValueError(
+                    f"{name} has been changed to {value!r}, but the weights are for {size}."
+                )
+        if isinstance(self, HasClasses):
+            self.classes_ = classes = np.asarray(getattr(self, "classes_", ()))
+            if classes.shape != self._balance.shares.shape:
+                raise ValueError(
+                    f"classes_ has been changed to shape {classes.shape}, but the weights are for "
+                    f"{len(self._balance.shares)} classes."
+                )
 
     def _check_settings(self) -> None:
         for message in check_settings(self):
@@ -92,7 +111,7 @@ class Estimator(CallbackSupportMixin, BaseEstimator):  # type: ignore[misc]
         return int(check_random_state(self.random_state).randint(2**63, dtype=np.int64))
 
     def _check_new_rows(self, X: Any, dtype: DType) -> Matrix:
-        rows = check_rows(self, X, reset=False, keeps_integers=True)
+        rows = read_rows(self, X, reset=False)
         check_finite(rows, "X", dtype)
         return rows
 

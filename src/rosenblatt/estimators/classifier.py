@@ -17,6 +17,7 @@ from rosenblatt.estimators.labels import CLASS_WEIGHT, HasClasses, class_numbers
 from rosenblatt.estimators.mlp import MLP, can_fit_partially
 from rosenblatt.estimators.mlp_settings import ATTRIBUTES, PARAMETERS
 from rosenblatt.training.checks import one_of, setting
+from rosenblatt.training.mapped import as_floats, blocks_of
 
 
 @documented(PARAMETERS, ATTRIBUTES)
@@ -71,7 +72,7 @@ class MLPClassifier(ClassifierMixin, HasClasses, MLP):  # type: ignore[misc]
         """The likeliest class of each row, or a 0 or 1 for each label."""
         rows, blocks = self._blocks(X, "identity")
         shape = (rows, self.n_outputs_) if self._is_multilabel else (rows,)
-        labels = np.empty(shape, self.classes_.dtype)
+        labels = np.empty(shape, int if self._is_multilabel else self.classes_.dtype)
         for block, z in blocks:
             if self._is_multilabel:
                 labels[block] = z > 0
@@ -143,7 +144,9 @@ class MLPClassifier(ClassifierMixin, HasClasses, MLP):  # type: ignore[misc]
                 f"{name} has shape {y.shape}, but the model predicts {expected} for each row."
             )
         if self._is_multilabel:
-            if y.dtype.kind not in "biuf" or not ((y == 0) | (y == 1)).all():
+            if y.dtype.kind not in "biuf" or not all(
+                ((y[block] == 0) | (y[block] == 1)).all() for block in blocks_of(y)
+            ):
                 raise ValueError(
                     f"Multioutput target data is not supported: a {name} with several columns must "
                     "hold only 0 and 1, with a column for each label."
@@ -152,6 +155,6 @@ class MLPClassifier(ClassifierMixin, HasClasses, MLP):  # type: ignore[misc]
                 raise ValueError(
                     "class_weight needs one class for each row. With many labels, use sample_weight."
                 )
-            return y.astype(dtype, copy=False), weights
+            return as_floats(y, dtype), weights
         numbers = class_numbers(y, self.classes_, dtype, name)
         return numbers, self._row_weights(numbers, weights, counts=name == "y")

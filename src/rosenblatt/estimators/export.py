@@ -21,7 +21,12 @@ class Export:
         self._seen = self._fingerprints()
 
     def _fingerprints(self) -> list[Any]:
-        arrays = map(np.asarray, (*self.coefs, *self.intercepts))
+        try:
+            arrays = list(map(np.asarray, (*self.coefs, *self.intercepts)))
+        except ValueError as error:
+            raise ValueError(
+                f"coefs_ and intercepts_ must hold arrays of numbers: {error}"
+            ) from None
         return [(array.shape, array.dtype, array.tobytes()) for array in arrays]
 
     def applied_to(self, state: State) -> State:
@@ -33,7 +38,12 @@ class Export:
         edited = state.copy()
         for index, layer in enumerate(layers):
             if now[index::count] != self._seen[index::count]:
-                edited.set_users_layer(index, *layer)
+                with np.errstate(over="ignore", invalid="ignore"):
+                    edited.set_users_layer(index, *layer)
+        if not edited.is_finite():
+            raise ValueError(
+                f"coefs_ or intercepts_ is too large for {state.network.dtype} once it is scaled."
+            )
         self._seen = now
         return edited
 

@@ -9,68 +9,67 @@ from sklearn.utils.validation import check_array, column_or_1d, validate_data
 
 from rosenblatt.engine.data import Matrix
 from rosenblatt.engine.network import DType, Floats
+from rosenblatt.estimators.sparse_inputs import sound_csr
+from rosenblatt.training.mapped import as_floats, blocks_of
 
 FLOAT_TYPES = (np.dtype(np.float64), np.dtype(np.float32))
 _SMALL = 4096  # numbers, for which the plainest check is also the quickest
 
 
-def check_rows(estimator: Any, X: Any, *, reset: bool, keeps_integers: bool = False) -> Matrix:
-    """X as a float array or a canonical CSR matrix, with the estimator's columns.
+def check_rows(estimator: Any, X: Any, *, reset: bool, dtype: DType | None = None) -> Matrix:
+    """`read_rows`, with dense rows as the kernels take them: in `dtype`, or else a type that suits."""
+    rows = read_rows(estimator, X, reset=reset)
+    if not isinstance(rows, np.ndarray):
+        return rows
+    return as_floats(rows, dtype or (rows.dtype if rows.dtype in FLOAT_TYPES else FLOAT_TYPES[0]))
+
+
+def read_rows(estimator: Any, X: Any, *, reset: bool) -> Matrix:
+    """X as an array of any real type, or a canonical CSR matrix, with the estimator's columns.
 
     With `reset`, its columns become the estimator's. It has yet to be checked for NaN.
     """
     # scikit-learn's check takes longer than a small prediction, so plain input goes around it.
-    plain = _plain_rows(estimator, X, reset)
-    if plain is not None and (
-        plain.dtype in FLOAT_TYPES or (keeps_integers and plain.dtype.kind in "biu")
-    ):
+    names = getattr(estimator, "feature_names_in_", None)
+    plain = X if names is None else None if reset else _values_under(names, X)
+    if _is_plain(plain) and (reset or plain.shape[1] == estimator.n_features_in_):
         if reset:
             estimator.n_features_in_ = plain.shape[1]
-        return plain
-    if isinstance(X, np.ma.MaskedArray) and np.ma.is_masked(X):
-        raise ValueError("Input X has masked values. Fill them in, or drop those rows.")
-    if sparse.issparse(X):
-        _check_structure(X)
+        return np.asarray(plain)
+    _refuse_masked(X, "X")
+    if isinstance(X, np.ndarray) and not isinstance(X, np.matrix) and _is_plain(np.asarray(X)):
+        X = np.asarray(X)  # it may be mapped, so it is not for scikit-learn to convert
+        validate_data(estimator, X, reset=reset, skip_check_array=True)
+        return X  # type: ignore[no-any-return]
+    is_sparse = sparse.issparse(X)
     checked = validate_data(
-        estimator, X, reset=reset, accept_sparse="csr", dtype=FLOAT_TYPES, ensure_all_finite=False
+        estimator,
+        sound_csr(X, "X") if is_sparse else X,
+        reset=reset,
+        accept_sparse="csr",
+        dtype=FLOAT_TYPES,
+        ensure_all_finite=False,
     )
-    return _canonical(checked) if sparse.issparse(checked) else checked
+    # A frame of sparse columns has only now become a matrix.
+    return sound_csr(checked, "X") if sparse.issparse(checked) and not is_sparse else checked  # type: ignore[no-any-return]
 
 
-def _plain_rows(estimator: Any, X: Any, reset: bool) -> NDArray[Any] | None:
-    names = getattr(estimator, "feature_names_in_", None)
-    if names is not None:
-        if reset or not hasattr(X, "to_numpy") or list(getattr(X, "columns", ())) != names.tolist():
-            return None
-        X = X.to_numpy()
-    if type(X) is not np.ndarray or X.ndim != 2 or X.size == 0:
-        return None
-    return X if reset or X.shape[1] == estimator.n_features_in_ else None
+def _values_under(names: Any, X: Any) -> Any:
+    """A frame's values, if it has just those columns."""
+    if hasattr(X, "to_numpy") and list(getattr(X, "columns", ())) == np.asarray(names).tolist():
+        return X.to_numpy()
+    return None
 
 
-def _check_structure(X: Any) -> None:
-    """SciPy trusts a matrix's indices too, so they are checked before it converts one."""
-    if X.ndim == 2 and X.shape[1] > np.iinfo(np.int32).max:
-        raise ValueError(f"Input X has {X.shape[1]:,} columns; the limit is 2,147,483,647.")
-    try:
-        if X.format in ("csr", "csc", "bsr"):
-            twin = type(X)((X.data, X.indices, X.indptr), shape=X.shape)
-            twin.check_format(full_check=True)
-            if twin.nnz == 0 and X.indptr.any():
-                raise ValueError("indptr must be a non-decreasing sequence")
-        elif X.format == "coo":
-            type(X)((X.data, X.coords), shape=X.shape)
-    except ValueError as error:
-        raise ValueError(f"Input X is a malformed sparse matrix: {error}") from None
+def _is_plain(X: Any) -> bool:
+    return (
+        type(X) in (np.ndarray, np.memmap) and X.ndim == 2 and X.size > 0 and X.dtype.kind in "biuf"
+    )
 
 
-def _canonical(X: Any) -> Matrix:
-    # A new matrix on the same arrays, since SciPy caches whether the old one was sorted.
-    rows = sparse.csr_array((X.data, X.indices, X.indptr), shape=X.shape)
-    if not rows.has_canonical_format:
-        rows = rows.copy()
-        rows.sum_duplicates()
-    return rows
+def _refuse_masked(values: Any, name: str) -> None:
+    if isinstance(values, np.ma.MaskedArray) and np.ma.is_masked(values):
+        raise ValueError(f"Input {name} has masked values. Fill them in, or drop those rows.")
 
 
 def check_finite(array: Matrix, name: str, dtype: DType | None = None) -> None:
@@ -86,9 +85,14 @@ def check_finite(array: Matrix, name: str, dtype: DType | None = None) -> None:
     ):
         return
     limit = np.finfo(dtype if dtype is not None and is_narrowed else values.dtype)
-    if limit.min <= values.min() and values.max() <= limit.max:
+    for block in blocks_of(values):
+        part = values[block]
+        if not (limit.min <= part.min() and part.max() <= limit.max):
+            break
+    else:
         return
-    place = np.unravel_index((~(abs(values) <= limit.max)).argmax(), values.shape)
+    row, *rest = np.unravel_index((~(abs(part) <= limit.max)).argmax(), part.shape)
+    place = (block.start + row, *rest)
     value = values[place]
     if not isinstance(array, np.ndarray):
         place = (np.searchsorted(array.indptr, place[0], "right") - 1, array.indices[place[0]])
@@ -108,9 +112,8 @@ def check_targets(estimator: Any, y: Any, rows: int, name: str = "y") -> NDArray
             f"{type(estimator).__name__} requires {name} to be passed, but the target {name} is None."
         )
     if sparse.issparse(y):
-        y = y.toarray()
-    if isinstance(y, np.ma.MaskedArray) and np.ma.is_masked(y):
-        raise ValueError(f"Input {name} has masked values. Drop those rows.")
+        y = sound_csr(y, name).toarray()
+    _refuse_masked(y, name)
     if (
         type(y) is not np.ndarray
         or y.dtype.kind not in "biuf"
@@ -134,7 +137,8 @@ def check_targets(estimator: Any, y: Any, rows: int, name: str = "y") -> NDArray
 def check_weights(sample_weight: Any, rows: int, name: str = "sample_weight") -> Floats | None:
     if sample_weight is None:
         return None
-    weights = np.asarray(sample_weight, float)
+    _refuse_masked(sample_weight, name)
+    weights = _as_float64(sample_weight, name)
     if weights.ndim == 0:
         weights = np.full(rows, weights)
     if weights.shape != (rows,):
@@ -156,11 +160,17 @@ def check_some_weight(weights: Floats | None) -> None:
 
 def check_numbers(values: Any, shape: tuple[int, ...], name: str, dtype: DType) -> Floats:
     """Weights that a user supplies, as float64."""
-    try:
-        numbers = np.array(values, float)
-    except (TypeError, ValueError) as error:
-        raise ValueError(f"{name} must be an array of numbers: {error}") from None
+    numbers = _as_float64(values, name).copy()
     if numbers.shape != shape:
         raise ValueError(f"{name} has shape {numbers.shape}, but this model needs {shape}.")
     check_finite(numbers, name, dtype)
     return numbers
+
+
+def _as_float64(values: Any, name: str) -> Floats:
+    try:
+        if np.iscomplexobj(values):
+            raise TypeError("complex ones are not supported")
+        return np.asarray(values, float)
+    except (TypeError, ValueError, OverflowError) as error:
+        raise ValueError(f"{name} must be an array of numbers: {error}") from None

@@ -117,7 +117,7 @@ class HasClasses:
         if (
             classes is not None
             and is_fitted
-            and set(np.ravel(classes).tolist()) != set(self.classes_.tolist())
+            and set(np.ravel(classes).tolist()) != set(np.ravel(self.classes_).tolist())
         ):
             raise ValueError(
                 f"classes={classes!r} is not the same as the model's, {self.classes_!r}."

@@ -141,7 +141,7 @@ class MLP(MLPModel):
     ) -> Rows:
         """Without a `dtype` these are the first rows, which settle the columns and the outputs."""
         X, y, sample_weight = given
-        X = check_rows(self, X, reset=dtype is None)
+        X = check_rows(self, X, reset=dtype is None, dtype=dtype)
         y = check_targets(self, y, X.shape[0], f"y{suffix}")
         weights = check_weights(sample_weight, X.shape[0], f"sample_weight{suffix}")
         if dtype is None:

@@ -56,6 +56,10 @@ class MLPModel(MLPSettings, Estimator):
             self._current_state()
         return {name: value for name, value in super().__getstate__().items() if name != "_export"}
 
+    def _sizes(self) -> dict[str, int]:
+        widths = self._state.network.widths
+        return {"n_features_in_": widths[0], "n_outputs_": widths[-1]}
+
     def _exported(self) -> Export:
         self._require_fit()
         if self._export is None:

@@ -159,7 +159,9 @@ class Perceptron(ClassifierMixin, PerceptronModel):  # type: ignore[misc]
     ) -> tuple[PerceptronState, Matrix, Examples, Rule]:
         """A state to train, the checked rows, and those and the rule as the engine takes them."""
         X, y, sample_weight = given
-        rows = check_rows(self, X, reset=earlier is None)
+        rows = check_rows(
+            self, X, reset=earlier is None, dtype=earlier.weights.dtype if earlier else None
+        )
         dtype = earlier.weights.dtype if earlier else rows.dtype
         check_finite(rows, "X", dtype)
         labels = check_targets(self, y, rows.shape[0])

@@ -10,6 +10,8 @@ from rosenblatt.engine.network import Floats
 from rosenblatt.estimators.base import Estimator
 from rosenblatt.estimators.inputs import check_numbers
 from rosenblatt.estimators.labels import HasClasses
+from rosenblatt.estimators.sparse_inputs import sound_csr
+from rosenblatt.training.checks import FINITE, check_settings
 from rosenblatt.training.perceptron import (
     PerceptronHistory,
     PerceptronState,
@@ -33,7 +35,8 @@ class PerceptronModel(HasClasses, Estimator):
     @property
     def w_(self) -> Floats:
         self._require_fit()
-        return self._shaped(self._weights)
+        # A view, so that its values can be changed, but not the shape or type that kernels see.
+        return self._shaped(self._weights.view())
 
     @w_.setter
     def w_(self, weights: Any) -> None:
@@ -66,7 +69,7 @@ class PerceptronModel(HasClasses, Estimator):
         rows = self._check_new_rows(table, self.w_.dtype)
         results = np.empty((rows.shape[0], len(self._weights)), self._weights.dtype)
         for block, net_inputs in net_input_blocks(
-            self._weights, rows, float(self.thresholds), self.n_jobs
+            self._weights, rows, self._threshold(), self.n_jobs
         ):
             results[block] = net_inputs
         if not np.isfinite(results).all():
@@ -76,18 +79,27 @@ class PerceptronModel(HasClasses, Estimator):
 
     def decision_function(self, X: Any) -> Any:
         """The net input less `thresholds`, so that a unit says yes where it is above zero."""
-        return self.net_input(X) - float(self.thresholds)
+        return self.net_input(X) - self._threshold()
 
     def predict(self, X: Any) -> Any:
         """The label of each row of a table, or of a single row."""
         table, is_one_row = _as_table(X)
-        rows, threshold = self._check_new_rows(table, self.w_.dtype), float(self.thresholds)
+        rows, threshold = self._check_new_rows(table, self.w_.dtype), self._threshold()
         labels: NDArray[Any] = np.empty(rows.shape[0], self.classes_.dtype)
         for block, net_inputs in net_input_blocks(self._weights, rows, threshold, self.n_jobs):
             if not np.isfinite(net_inputs).all():
                 self._checked_weights(self._weights, self._weights, "w_")
             labels[block] = self.classes_.take(answers(net_inputs, threshold))
         return labels[0] if is_one_row else labels
+
+    def _sizes(self) -> dict[str, int]:
+        return {"n_features_in_": self._weights.shape[1] - 1}
+
+    def _threshold(self) -> float:
+        """It may have been set since the fit."""
+        if not FINITE.test(self.thresholds):
+            check_settings(self)
+        return float(self.thresholds)
 
     @staticmethod
     def _shaped(weights: Floats) -> Floats:
@@ -108,6 +120,7 @@ class PerceptronModel(HasClasses, Estimator):
 
     def _current_state(self) -> PerceptronState:
         """The state, with any edits to `w_`."""
+        self._require_fit()
         if not np.array_equal(self._weights, self._state.kept()):
             self._state = self._state.overwritten(
                 self._checked_weights(self._weights, self._weights, "w_")
@@ -139,7 +152,7 @@ class PerceptronModel(HasClasses, Estimator):
 def _as_table(X: Any) -> tuple[Any, bool]:
     """X with two dimensions, and whether it was a single row."""
     if sparse.issparse(X):
-        return (X.reshape(1, -1), True) if X.ndim == 1 else (X, False)
+        return (sound_csr(X, "X").reshape(1, -1), True) if X.ndim == 1 else (X, False)
     if isinstance(X, list | tuple):
         return ([X], True) if X and np.ndim(X[0]) == 0 else (X, False)
     if getattr(X, "ndim", 2) != 1:

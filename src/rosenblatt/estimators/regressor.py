@@ -17,6 +17,7 @@ from rosenblatt.estimators.inputs import check_finite
 from rosenblatt.estimators.mlp import MLP, Rows, can_fit_partially
 from rosenblatt.estimators.mlp_settings import ATTRIBUTES, PARAMETERS
 from rosenblatt.training.checks import one_of, setting
+from rosenblatt.training.mapped import as_floats
 from rosenblatt.training.scaling import Scaling, without_outliers
 from rosenblatt.training.state import State
 
@@ -100,7 +101,7 @@ class MLPRegressor(RegressorMixin, MLP):  # type: ignore[misc]
             )
         if self.__sklearn_is_fitted__() and name == "y":
             self._check_the_scale(numbers)
-        return numbers.astype(dtype, copy=False), weights
+        return as_floats(numbers, dtype), weights
 
     def _check_the_scale(self, y: NDArray[Any]) -> None:
         scaling = self._state.target_scaling

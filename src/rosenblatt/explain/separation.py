@@ -12,6 +12,7 @@ from sklearn.utils.validation import check_array
 from rosenblatt.engine.network import Floats, Indices
 from rosenblatt.estimators.inputs import check_finite, check_targets
 from rosenblatt.estimators.labels import find_classes
+from rosenblatt.estimators.sparse_inputs import sound_csr
 from rosenblatt.explain.display import first_numbers, number
 from rosenblatt.training.memory import require_memory
 
@@ -99,6 +100,7 @@ def separability(X: Any, y: Any) -> Separability:
 
 
 def _checked(X: Any, y: Any) -> tuple[Floats, NDArray[Any], Floats]:
+    X = sound_csr(X, "X") if sparse.issparse(X) else X
     rows = check_array(X, accept_sparse="csr", dtype=float, ensure_all_finite=False, input_name="X")
     require_memory(100 * rows.shape[0] * rows.shape[1], "The linear programme", "Use fewer rows.")
     rows = rows.toarray() if sparse.issparse(rows) else rows

@@ -18,7 +18,8 @@ from rosenblatt.files.writing import replacing
 FORMAT_VERSION = 1
 _KEY = "rosenblatt"
 # What a record that is not as we wrote it may raise.
-_FAULTS = (LookupError, ValueError, TypeError, AttributeError, OverflowError, RecursionError)
+_FAULTS = (LookupError, ValueError, TypeError, AttributeError, ArithmeticError, RecursionError)
+_LONGEST_REASON = 300  # characters, since it may quote the file
 
 
 def save(model: Any, path: str | os.PathLike[str]) -> None:
@@ -54,6 +55,7 @@ def read_record(path: str | os.PathLike[str], kind: str) -> Any:
             is_known = version <= FORMAT_VERSION
             plain, names = (entry[kind], file.keys()) if is_known else (None, [])
             tensors = {name: file.get_tensor(name) for name in names}
+            checksum = _checksum(plain, tensors)
     except (SafetensorError, *_FAULTS):
         raise ValueError(
             f"{path} is not a Rosenblatt {kind}, or it is truncated or damaged."
@@ -63,7 +65,7 @@ def read_record(path: str | os.PathLike[str], kind: str) -> Any:
             f"{path} has format version {version}, which is newer than this Rosenblatt's, "
             f"{FORMAT_VERSION}. Upgrade Rosenblatt to read it."
         )
-    if version < 1 or entry.get("checksum") != _checksum(plain, tensors):
+    if version < 1 or entry.get("checksum") != checksum:
         raise ValueError(f"{path} has been altered or damaged: its checksum does not match.")
     with distrusting(path, kind):
         return decode(plain, tensors)
@@ -75,7 +77,10 @@ def distrusting(path: str | os.PathLike[str], kind: str) -> Iterator[None]:
     try:
         yield
     except _FAULTS as error:
-        raise ValueError(f"{path} is not a sound {kind}: {error}.") from None
+        reason = f"{error} is missing or unknown" if isinstance(error, KeyError) else str(error)
+        raise ValueError(
+            f"{path} is not a sound {kind}: {reason[:_LONGEST_REASON].rstrip('.')}."
+        ) from None
 
 
 def _checksum(record: Any, tensors: Tensors) -> str:

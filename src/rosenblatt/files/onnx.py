@@ -10,6 +10,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from rosenblatt.engine.activations import LEAK
 from rosenblatt.engine.residual import NORM_EPSILON
+from rosenblatt.estimators.base import Estimator
 from rosenblatt.estimators.classifier import MLPClassifier
 from rosenblatt.estimators.perceptron import Perceptron
 from rosenblatt.estimators.regressor import MLPRegressor
@@ -53,7 +54,7 @@ def to_onnx(model: Any) -> Any:
         MLPClassifier: _network,
         MLPRegressor: _network,
         TableEncoder: lambda graph, encoder: graph.output(
-            "features", _features(graph, encoder), len(encoder.get_feature_names_out())
+            "features", _features(graph, encoder), encoder.width
         ),
         TableClassifier: _table,
         TableRegressor: _table,
@@ -63,6 +64,8 @@ def to_onnx(model: Any) -> Any:
             f"Only Rosenblatt's own estimators can be exported, not a {type(model).__name__}."
         )
     check_is_fitted(model)
+    if isinstance(model, Estimator):
+        model._require_fit()
     exporters[type(model)](graph := Graph(), model)
     return graph.model(type(model).__name__)
 
@@ -83,7 +86,7 @@ def _largest(scores: "Tensor") -> "Tensor":
 def _perceptron(graph: "Graph", model: Perceptron) -> None:
     weights = model._current_state().kept()
     rows = graph.input("X", weights.dtype, model.n_features_in_)
-    scores = rows @ weights[:, 1:].T + weights[:, 0] - model.thresholds
+    scores = rows @ weights[:, 1:].T + weights[:, 0] - model._threshold()
     _label(
         graph,
         model.classes_,
@@ -94,6 +97,7 @@ def _perceptron(graph: "Graph", model: Perceptron) -> None:
 
 def _outputs(state: State, rows: "Tensor") -> "Tensor":
     network, scaling, depth = state.network, state.input_scaling, len(state.layers) - 1
+    rows = rows.cast(network.dtype)
     values = (rows - scaling.shift) * scaling.factor if scaling.is_active else rows
     for index, (weights, bias) in enumerate(state.layers):
         activate = ACTIVATIONS[network.activation if index < depth else state.output]
@@ -142,7 +146,9 @@ def _table(graph: "Graph", model: TableClassifier | TableRegressor) -> None:
         else _outputs(network._current_state(), features)
         for network in model.networks_
     ]
-    mean = functools.reduce(operator.add, answers) / len(answers)
+    mean = functools.reduce(operator.add, [each.cast(np.float32) for each in answers]) / len(
+        answers
+    )
     if isinstance(model, TableClassifier):
         _classify(graph, model, mean)
         return

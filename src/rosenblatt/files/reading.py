@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from typing import Any
 
+from rosenblatt.files.conformity import conforms, require
+
 _DELIMITERS = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "bars", " ": "spaces"}
 
 
@@ -52,4 +54,6 @@ class Source:
     @classmethod
     def from_record(cls, record: dict[str, Any]) -> "Source":
         readings: dict[str, Any] = {name: Reading(**record[name]) for name in ("asked", "found")}
-        return cls(**record | readings)
+        source = cls(**record | readings)
+        require(conforms(source, cls), "source")
+        return source

@@ -3,6 +3,7 @@
 The kernels check no bounds, so restoring checks every shape and type that they rely on.
 """
 
+import math
 from itertools import pairwise
 from typing import Any
 
@@ -11,15 +12,16 @@ import numpy as np
 from rosenblatt.engine.activations import ACTIVATIONS
 from rosenblatt.engine.losses import LOSSES
 from rosenblatt.engine.network import DType, Floats, Network, layers_of
-from rosenblatt.estimators.inputs import check_numbers
+from rosenblatt.files.conformity import checked, require
 from rosenblatt.training.perceptron import PerceptronState
 from rosenblatt.training.scaling import Scaling
 from rosenblatt.training.state import State
 
 Record = dict[str, Any]
 
-_COUNTERS = ("seed", "epoch", "step", "rows_seen", "schedule_start", "stale_epochs")
+_COUNTERS = ("epoch", "step", "rows_seen", "schedule_start", "stale_epochs")
 _MEASURES = ("slowdown", "best_loss", "last_loss")
+_LARGEST_COUNT = 2**53  # which leaves training room to add to it
 
 
 def describe_state(state: State) -> Record:
@@ -35,75 +37,106 @@ def describe_state(state: State) -> Record:
             for scaling in (state.input_scaling, state.target_scaling)
         ],
         **{
-            name: getattr(state, name) for name in (*_COUNTERS, *_MEASURES, "mean_weight", "solver")
+            name: getattr(state, name)
+            for name in ("seed", *_COUNTERS, *_MEASURES, "mean_weight", "solver")
         },
     }
 
 
 def restore_state(stored: Record) -> State:
-    shape = stored["network"]
-    widths, biases = tuple(map(_counter, shape["widths"])), tuple(map(bool, shape["biases"]))
-    dtype, residual = _dtype(shape["dtype"]), bool(shape["residual"])
-    network = Network(widths, shape["activation"], shape["loss"], biases, residual, dtype)
-    require(min(widths) > 0 and len(biases) == len(widths) - 1 > 0, "layers")
-    require(network.activation in ACTIVATIONS and network.loss in LOSSES, "activation or loss")
+    network = _network(stored["network"])
+    widths, dtype = network.widths, network.dtype
     # Before anything is allocated, so that a small file cannot ask for a huge network.
-    require(
-        [weights.shape for weights, _ in stored["vectors"][0]] == list(pairwise(widths)), "weights"
-    )
-    state = State.blank(network, 0)
+    require(stored["vectors"], "weights")
+    for layers in stored["vectors"]:
+        require(len(layers) == len(network.biases), "layers")
+        for (weights, bias), shape in zip(layers, pairwise(widths), strict=True):
+            checked_tensor(weights, shape, dtype, "weights")
+            checked_tensor(bias, shape[1:], dtype, "biases")
+    state = State.blank(network, _seed(stored["seed"]))
+    require(len(stored["vectors"]) == len(state.vectors), "optimiser's moments")
     for vector, layers in zip(state.vectors, stored["vectors"], strict=True):
         for places, parts in zip(layers_of(network, vector), layers, strict=True):
-            for place, part in zip(places, parts, strict=True):
-                place[...] = check_numbers(part, place.shape, "a layer", dtype)
-    state.input_scaling, state.target_scaling = (
-        _scaling(scaling, size, dtype)
-        for scaling, size in zip(stored["scalings"], (widths[0], widths[-1]), strict=True)
-    )
+            places[0][...], places[1][...] = parts
+    inputs, targets = stored["scalings"]
+    state.input_scaling = _scaling(inputs, widths[0], dtype)
+    state.target_scaling = _scaling(targets, widths[-1], dtype)
     for name in _COUNTERS:
-        setattr(state, name, _counter(stored[name]))
+        setattr(state, name, _counter(stored[name], name))
     for name in _MEASURES:
-        setattr(state, name, float(stored[name]))
-    state.solver = str(stored["solver"])
-    state.mean_weight = stored["mean_weight"] and float(stored["mean_weight"])
+        setattr(state, name, float(checked(stored[name], float, name)))
+    state.solver = checked(stored["solver"], str, "solver")
+    state.mean_weight = checked(stored["mean_weight"], float | None, "mean_weight")
+    require(state.mean_weight is None or 0 < state.mean_weight < math.inf, "mean_weight")
+    require(state.slowdown >= 1 and state.schedule_start <= state.epoch, "schedule")
     return state
 
 
 def restore_perceptron_state(stored: Record) -> PerceptronState:
-    dtype, shape = _dtype(stored["weights"].dtype.name), stored["weights"].shape
-    require(len(shape) == 2 and shape[0] > 0 and shape[1] > 1, "shape")
+    weights, keep = checked(stored["weights"], np.ndarray, "weights"), stored["keep"]
+    dtype, shape = _dtype(weights.dtype.name), weights.shape
+    require(len(shape) == 2 and shape[0] > 0 and shape[1] > 1, "weights")
+    require(checked(keep, str, "keep") in ("last", "average", "best"), "keep")
 
-    def checked(name: str, dtype: DType) -> Any:
+    def spare(name: str, dtype: DType, only_with: str) -> Floats | None:
         if stored[name] is None:
             return None
-        return check_numbers(stored[name], shape, name, dtype).astype(dtype)
+        require(keep == only_with, name)
+        return checked_tensor(stored[name], shape, dtype, name)
 
-    return PerceptronState(
-        checked("weights", dtype),
-        keep=stored["keep"],
-        sums=checked("sums", np.dtype(np.float64)),
-        best=checked("best", dtype),
-        **{name: _counter(stored[name]) for name in ("seed", "epoch", "visits")},
+    state = PerceptronState(
+        checked_tensor(weights, shape, dtype, "weights"),
+        _seed(stored["seed"]),
+        keep=keep,
+        sums=spare("sums", np.dtype(np.float64), "average"),
+        best=spare("best", dtype, "best"),
+        **{name: _counter(stored[name], name) for name in ("epoch", "visits")},
     )
+    with np.errstate(over="ignore"):
+        require(np.isfinite(state.kept()).all(), "sums")
+    return state
+
+
+def checked_tensor(stored: Any, shape: tuple[int, ...], dtype: DType, part: str) -> Floats:
+    tensor: Floats = checked(stored, np.ndarray, part)
+    require(tensor.shape == shape and tensor.dtype == dtype and np.isfinite(tensor).all(), part)
+    return tensor
+
+
+def _network(stored: Record) -> Network:
+    network = Network(
+        checked(stored["widths"], tuple[int, ...], "layers"),
+        checked(stored["activation"], str, "activation"),
+        checked(stored["loss"], str, "loss"),
+        checked(stored["biases"], tuple[bool, ...], "layers"),
+        checked(stored["residual"], bool, "layers"),
+        _dtype(stored["dtype"]),
+    )
+    require(len(network.biases) == len(network.widths) - 1 > 0 < min(network.widths), "layers")
+    require(network.activation in ACTIVATIONS and network.loss in LOSSES, "activation or loss")
+    return network
 
 
 def _scaling(stored: list[Any] | None, size: int, dtype: DType) -> Scaling:
     if stored is None:
         return Scaling.none(size, dtype)
-    parts: list[Floats] = [check_numbers(part, (size,), "a scaling", dtype) for part in stored[:2]]
-    return Scaling.of(parts[0], parts[1], dtype, bool(stored[2]))
+    shift, factor = (checked_tensor(part, (size,), dtype, "scaling") for part in stored[:2])
+    with np.errstate(over="ignore"):
+        scaling = Scaling.of(shift, factor, dtype, checked(stored[2], bool, "scaling"))
+    require(factor.min() > 0 and np.isfinite(scaling.table).all(), "scaling")
+    return scaling
 
 
 def _dtype(name: str) -> DType:
-    require(name in ("float32", "float64"), "dtype")
+    require(checked(name, str, "dtype") in ("float32", "float64"), "dtype")
     return np.dtype(name)
 
 
-def _counter(value: Any) -> int:
-    require(type(value) is int and 0 <= value < 2**63, "a count")
+def _seed(value: Any) -> int:
+    require(checked(value, int, "seed") >= 0, "seed")
     return int(value)
 
 
-def require(condition: bool, part: str) -> None:
-    if not condition:
-        raise ValueError(f"its {part} do not fit the rest")
+def _counter(value: Any, name: str) -> int:
+    require(0 <= checked(value, int, name) <= _LARGEST_COUNT, name)
+    return int(value)

@@ -3,6 +3,7 @@
 import dataclasses
 import functools
 import math
+import sys
 from collections.abc import Callable, Iterable
 from numbers import Integral, Real
 from typing import Any, NamedTuple
@@ -36,7 +37,9 @@ def one_of(options: Iterable[str | None]) -> Allowed:
 
 def number(description: str, test: Callable[[Any], bool], kind: type = Real) -> Allowed:
     def is_number(value: Any) -> bool:
-        return type(value) is int or (isinstance(value, kind) and not isinstance(value, bool))
+        if type(value) is int:
+            return abs(value) <= sys.float_info.max
+        return isinstance(value, kind) and not isinstance(value, bool)
 
     return Allowed(description, lambda value: is_number(value) and test(value))
 

@@ -74,7 +74,7 @@ def minimise(
 
     options: Any = {"maxiter": settings.max_iter, "maxfun": settings.max_fun, "gtol": settings.tol}
     # Near a minimum the loss moves as the gradient squared. SciPy's own limit would overrule a tight tol.
-    options["ftol"] = min(_SCIPY_FTOL, settings.tol**2)
+    options["ftol"] = min(_SCIPY_FTOL, min(settings.tol, 1) ** 2)
     stepper = full_batch(
         state, data, float(settings.alpha), int(settings.max_iter), settings.n_jobs
     )

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from rosenblatt.engine import statistics
 from rosenblatt.engine.data import FACTOR, OFFSET, SHIFT, Matrix, as_examples
 from rosenblatt.engine.network import DType, Floats, Indices, round_up
+from rosenblatt.training.mapped import BLOCK_NUMBERS, copy_of
 from rosenblatt.training.threads import CALL_WORK
 
 _PADDING = 16  # the widest vector, so that a scaling suits any processor
@@ -73,9 +74,13 @@ def is_far_from_unit_scale(columns: Columns) -> bool:
 
 def without_outliers(values: Floats) -> Floats:
     """Values clipped to Tukey's fences, so that a few wild ones cannot set the scale."""
-    low, high = np.quantile(values, [0.25, 0.75], axis=0)
+    step = max(1, BLOCK_NUMBERS // len(values))  # columns at a time, since a quantile copies them
+    low, high = np.hstack([
+        np.quantile(values[:, first : first + step], [0.25, 0.75], axis=0)
+        for first in range(0, values.shape[1], step)
+    ])  # fmt: skip
     reach = np.where(high > low, 1.5 * (high - low), np.inf)
-    return np.clip(values, low - reach, high + reach).astype(values.dtype)
+    return copy_of(values, values.dtype, lambda rows: np.clip(rows, low - reach, high + reach))
 
 
 def _varies(columns: Columns) -> NDArray[np.bool_]:

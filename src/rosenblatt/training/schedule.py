@@ -21,9 +21,9 @@ def rates(
     if settings.learning_rate == "invscaling":
         for epoch in range(first // batches, (stop - 1) // batches + 1):
             steps = slice(max(0, epoch * batches - first), (epoch + 1) * batches - first)
-            result[steps] /= (state.rows_seen + epoch * rows + 1) ** float(settings.power_t)
+            result[steps] *= (state.rows_seen + epoch * rows + 1) ** -float(settings.power_t)
     if settings.learning_rate == "cosine" or settings.warmup_fraction:
-        total = int(settings.max_iter) * batches
+        total = min(int(settings.max_iter) * batches, 2**62)  # so that NumPy can hold it
         warmup = round(settings.warmup_fraction * total)
         step = np.arange(first, stop) + (state.epoch - state.schedule_start) * batches
         if settings.learning_rate == "cosine":

@@ -7,7 +7,8 @@ import os
 import threading
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from queue import SimpleQueue
+from contextvars import ContextVar
+from queue import Empty, SimpleQueue
 from typing import Any, Self, TypeVar
 
 import joblib
@@ -15,6 +16,7 @@ import numpy as np
 
 from rosenblatt.engine.compiler import EntryPoint
 from rosenblatt.engine.team import Team
+from rosenblatt.training.checks import JOBS
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -24,15 +26,22 @@ Result = TypeVar("Result")
 CALL_WORK = 2_000_000_000
 # Less than this is over before a thread has started.
 _WORK_PER_THREAD = 10_000_000
+_MOST_THREADS = 256  # each has working memory, and `n_jobs` may come from a file
+# Ctrl-C may strike just as helpers are being dismissed, so an idle one leaves by itself.
+_IDLE_SECONDS = 1.0
+
+# Only the main thread sees Ctrl-C. This passes it on to the threads of `in_threads`.
+_ABANDONED: ContextVar[threading.Event | None] = ContextVar("abandoned", default=None)
 
 
 def thread_count(n_jobs: int | None, work: float) -> int:
     """The threads worth using on so many multiply-adds. `n_jobs` counts as in joblib."""
-    worthwhile = int(work // _WORK_PER_THREAD)
+    if n_jobs is not None and not JOBS.test(n_jobs):  # it may have been set since the fit
+        raise ValueError(f"The 'n_jobs' parameter must be {JOBS.description}. Got {n_jobs!r}.")
+    worthwhile = int(min(work // _WORK_PER_THREAD, _MOST_THREADS))
     if worthwhile < 2:
         return 1
-    if n_jobs is None:
-        n_jobs = _default_jobs()
+    n_jobs = _default_jobs() if n_jobs is None else int(n_jobs)
     return max(1, min(worthwhile, n_jobs if n_jobs > 0 else _cores(_allowed()) + 1 + n_jobs))
 
 
@@ -60,13 +69,15 @@ def _cores(_: frozenset[int]) -> int:
 def in_threads(
     function: Callable[[Item], Result], items: Sequence[Item], threads: int
 ) -> list[Result]:
-    """The function of each item. After an error or Ctrl-C, items not yet begun are dropped."""
+    """The function of each item. After an error or Ctrl-C, the others are given up."""
     if threads == 1 or len(items) < 2:
         return [function(item) for item in items]
-    pool = ThreadPoolExecutor(threads, "rosenblatt")
+    abandoned = threading.Event()
+    pool = ThreadPoolExecutor(threads, "rosenblatt", _ABANDONED.set, (abandoned,))
     try:
         return list(pool.map(function, items))
     finally:
+        abandoned.set()
         pool.shutdown(cancel_futures=True)
 
 
@@ -97,6 +108,8 @@ class Crew:
         *arguments: Any,
         is_alone: bool = False,
     ) -> None:
+        if (abandoned := _ABANDONED.get()) and abandoned.is_set():
+            raise KeyboardInterrupt
         kernel = entry.compiled(dtype, (*arguments, team, 0))
         if is_alone or self._size == 1:
             kernel(*arguments, team, 0)
@@ -117,6 +130,7 @@ class Crew:
             _at_work.discard(self)
 
     def _hire(self, count: int) -> None:
+        self._helpers = [helper for helper in self._helpers if helper[0].is_alive()]
         # If the system has no thread to spare, the work still gets done.
         with contextlib.suppress(RuntimeError):
             while len(self._helpers) < count:
@@ -145,6 +159,7 @@ class Crew:
 
 
 def _serve(inbox: "SimpleQueue[Any]") -> None:
-    while job := inbox.get():
-        kernel, arguments = job
-        kernel(*arguments)
+    with contextlib.suppress(Empty):
+        while job := inbox.get(timeout=_IDLE_SECONDS):
+            kernel, arguments = job
+            kernel(*arguments)

@@ -58,7 +58,7 @@ def split_rows(
     if weights is not None:
         groups[weights == 0] = -1
     if is_classes and not is_stratified:
-        groups[((targets > 0) & (groups == 0)[:, None]).argmax(axis=0)] = -1
+        groups[[((label > 0) & (groups == 0)).argmax() for label in targets.T]] = -1
     blocks = [slice(start, start + _BLOCK) for start in range(0, len(groups), _BLOCK)]
     count = int(groups.max()) + 2
     sizes = [np.bincount(groups[block] + 1, minlength=count) for block in blocks]

@@ -17,6 +17,7 @@ from rosenblatt.engine.network import Floats
 from rosenblatt.estimators.inputs import check_finite, check_targets
 from rosenblatt.estimators.mlp import MLP
 from rosenblatt.estimators.perceptron import Perceptron
+from rosenblatt.estimators.sparse_inputs import sound_csr
 from rosenblatt.explain.colours import BLUE, CLASSES, ORANGE
 from rosenblatt.explain.copies import copy_to_fit, require
 from rosenblatt.explain.plots.style import as_written, axes, input_names
@@ -113,7 +114,7 @@ class _Camera:
 
 
 def _two_columns(X: Any) -> Floats:
-    points = np.asarray(X.toarray() if sparse.issparse(X) else X, float)
+    points = np.asarray(sound_csr(X, "X").toarray() if sparse.issparse(X) else X, float)
     if points.ndim != 2 or points.shape[1] != 2 or not len(points):
         raise ValueError(
             f"A boundary needs rows of two columns, but X has shape {points.shape}. "
