@@ -60,6 +60,8 @@ def minimise(
 
     def after_iteration(intermediate_result: Any) -> None:
         state.parameters[places] = accepted[...] = intermediate_result.x
+        if not state.is_finite():
+            raise DivergenceError("L-BFGS overflowed. Bring alpha and the data near unit scale.")
         state.epoch += 1
         state.rows_seen += data.size
         history.losses.append(float(intermediate_result.fun))

@@ -121,6 +121,9 @@ class Crew:
                 self._hire(threads - 1)
                 self._keep_apart()
                 for number, (_, inbox) in enumerate(self._helpers[: threads - 1], start=1):
+                    # A job that a slow helper never began is done by now, but still holds its data.
+                    with contextlib.suppress(Empty):
+                        inbox.get_nowait()
                     inbox.put((kernel, (*arguments, team, number * team.tasks // threads)))
             kernel(*arguments, team, 0)
         except BaseException:
@@ -163,3 +166,4 @@ def _serve(inbox: "SimpleQueue[Any]") -> None:
         while job := inbox.get(timeout=_IDLE_SECONDS):
             kernel, arguments = job
             kernel(*arguments)
+            del job, arguments
