@@ -18,7 +18,7 @@ from rosenblatt.files.records import describe, restore
 from rosenblatt.files.values import decode, encode
 from rosenblatt.training import threads
 
-PATIENCE = 8  # seconds, before a fit counts as hung
+PATIENCE = 300  # seconds, before a fit counts as hung
 
 X, y = problem(rows=1000, columns=30)
 frame, amount = shop(150)

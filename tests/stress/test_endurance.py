@@ -1,5 +1,6 @@
 """Many interrupts and many fits, each in a process of its own."""
 
+import itertools
 import json
 import os
 import signal
@@ -7,6 +8,7 @@ import subprocess
 import sys
 import threading
 import time
+import traceback
 from pathlib import Path
 
 import numpy as np
@@ -67,6 +69,42 @@ def test_helpers_leave_even_if_their_dismissal_is_interrupted(monkeypatch):
     for helper in set(threading.enumerate()) - before:
         helper.join(60)
         assert not helper.is_alive()
+
+
+def interrupt_line(number):
+    """A tracer that sends SIGINT at that line, of those that run within `Thread.start`."""
+    lines = itertools.count()
+
+    def trace(frame, event, _):
+        if event == "line" and next(lines) == number:
+            signal.raise_signal(signal.SIGINT)
+        callers = (each.f_code for each, _ in traceback.walk_stack(frame))
+        return trace if threading.Thread.start.__code__ in callers else None
+
+    return trace
+
+
+@pytest.mark.usefixtures("eager_threads")
+@pytest.mark.parametrize(
+    "start",
+    [
+        lambda: Perceptron(n_jobs=3).fit(*problem()),
+        lambda: threads.in_threads(time.sleep, [0.01] * 2, 2),
+    ],
+    ids=["helpers", "pool"],
+)
+def test_an_interrupt_while_a_thread_starts_is_kept_and_leaves_none(start):
+    start()
+    before, tracer = set(threading.enumerate()), sys.gettrace()
+    for number in range(16):
+        sys.settrace(interrupt_line(number))
+        try:
+            with pytest.raises(KeyboardInterrupt):
+                start()
+        finally:
+            sys.settrace(tracer)
+        assert set(threading.enumerate()) <= before
+    assert signal.getsignal(signal.SIGINT) is signal.default_int_handler
 
 
 def test_a_failure_gives_up_the_fits_on_other_threads():

@@ -4,8 +4,9 @@ import contextlib
 import ctypes
 import functools
 import os
+import signal
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextvars import ContextVar
 from queue import Empty, SimpleQueue
@@ -66,6 +67,22 @@ def _cores(_: frozenset[int]) -> int:
     return int(joblib.cpu_count())
 
 
+@contextlib.contextmanager
+def _holding_ctrl_c() -> Iterator[None]:
+    """An interrupt within `Thread.start` may leave a thread half made, or be lost in its locks."""
+    handler, held = signal.getsignal(signal.SIGINT), []
+    if not callable(handler) or threading.current_thread() is not threading.main_thread():
+        yield
+        return
+    signal.signal(signal.SIGINT, lambda *details: held.append(details))
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGINT, handler)
+        if held:
+            handler(*held[0])
+
+
 def in_threads(
     function: Callable[[Item], Result], items: Sequence[Item], threads: int
 ) -> list[Result]:
@@ -75,7 +92,9 @@ def in_threads(
     abandoned = threading.Event()
     pool = ThreadPoolExecutor(threads, "rosenblatt", _ABANDONED.set, (abandoned,))
     try:
-        return list(pool.map(function, items))
+        with _holding_ctrl_c():
+            results = pool.map(function, items)
+        return list(results)
     finally:
         abandoned.set()
         pool.shutdown(cancel_futures=True)
@@ -142,7 +161,8 @@ class Crew:
                     target=_serve, args=(inbox,), name="rosenblatt", daemon=True
                 )
                 self._helpers.append((thread, inbox))
-                thread.start()
+                with _holding_ctrl_c():
+                    thread.start()
 
     def _keep_apart(self) -> None:
         """Linux may wake a helper on the caller's core, and leave it there for tens of ms."""
