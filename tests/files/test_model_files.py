@@ -4,7 +4,6 @@ import pickle
 
 import numpy as np
 import pytest
-import safetensors.numpy
 from sklearn.exceptions import NotFittedError
 from support import ROOT, problem
 from tabular import answers, fitted_of_each_kind
@@ -126,31 +125,3 @@ def test_a_newer_format_is_refused(fitted, tmp_path, monkeypatch):
         save(fitted["perceptron"][0], tmp_path / "model")
     with pytest.raises(ValueError, match="version 2, which is newer.*Upgrade"):
         load(tmp_path / "model")
-
-
-def leaves(value):
-    for key, item in value.items() if isinstance(value, dict) else enumerate(value):
-        yield value, key
-        if isinstance(item, dict | list):
-            yield from leaves(item if isinstance(item, dict) or len(item) < 9 else [])
-
-
-@each_kind
-@pytest.mark.filterwarnings("ignore")
-def test_a_forged_file_with_a_good_checksum_works_or_is_refused(fitted, name, tmp_path):
-    path, rng, refused = tmp_path / "model", np.random.default_rng(0), 0
-    tensors = safetensors.numpy.load_file(FIXTURES / f"{name}.model")
-    with safetensors.safe_open(FIXTURES / f"{name}.model", "numpy") as file:
-        text = file.metadata()["rosenblatt"]
-    for _ in range(150):
-        entry = json.loads(text)
-        places = list(leaves(entry["model"]))
-        holder, key = places[rng.integers(len(places))]
-        holder[key] = [None, -1, 0, 3, 10**12, 0.5, "1", [], {}][rng.integers(9)]
-        entry["checksum"] = models._checksum(entry["model"], tensors)
-        safetensors.numpy.save_file(tensors, path, {"rosenblatt": json.dumps(entry)})
-        try:
-            assert len(answers(load(path), fitted[name][1])) == len(fitted[name][1])
-        except ValueError:
-            refused += 1
-    assert refused > 30

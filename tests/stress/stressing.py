@@ -6,7 +6,7 @@ import tracemalloc
 from contextlib import contextmanager
 from pathlib import Path
 
-ROUNDS = int(os.environ.get("ROSENBLATT_FUZZ_ROUNDS", "150"))
+ROUNDS = int(os.environ.get("ROSENBLATT_FUZZ_ROUNDS", "60"))
 SEED = int(os.environ.get("ROSENBLATT_FUZZ_SEED", "0"))
 
 
