@@ -31,7 +31,7 @@ def read_rows(estimator: Any, X: Any, *, reset: bool) -> Matrix:
     """
     # scikit-learn's check takes longer than a small prediction, so plain input goes around it.
     names = getattr(estimator, "feature_names_in_", None)
-    plain = X if names is None else None if reset else _values_under(names, X)
+    plain: Any = X if names is None else _values_under(names, X) if not reset else None
     if _is_plain(plain) and (reset or plain.shape[1] == estimator.n_features_in_):
         if reset:
             estimator.n_features_in_ = plain.shape[1]
@@ -40,7 +40,7 @@ def read_rows(estimator: Any, X: Any, *, reset: bool) -> Matrix:
     if isinstance(X, np.ndarray) and not isinstance(X, np.matrix) and _is_plain(np.asarray(X)):
         X = np.asarray(X)  # it may be mapped, so it is not for scikit-learn to convert
         validate_data(estimator, X, reset=reset, skip_check_array=True)
-        return X  # type: ignore[no-any-return]
+        return X
     is_sparse = sparse.issparse(X)
     checked = validate_data(
         estimator,
@@ -51,7 +51,7 @@ def read_rows(estimator: Any, X: Any, *, reset: bool) -> Matrix:
         ensure_all_finite=False,
     )
     # A frame of sparse columns has only now become a matrix.
-    return sound_csr(checked, "X") if sparse.issparse(checked) and not is_sparse else checked  # type: ignore[no-any-return]
+    return sound_csr(checked, "X") if sparse.issparse(checked) and not is_sparse else checked
 
 
 def _values_under(names: Any, X: Any) -> Any:

@@ -28,7 +28,7 @@ def describe_encoder(encoder: TableEncoder) -> Record:
 
 
 def restore_encoder(encoder: TableEncoder, record: Record) -> None:
-    columns = list(map(_restore_column, checked(record["columns"], list[dict], "columns")))
+    columns = list(map(_restore_column, checked(record["columns"], list[Record], "columns")))
     names = checked(record["names"], list[str], "column names")
     ignored = checked(record["ignored"], dict[str, str], "ignored columns")
     require(columns and len(set(names)) == len(names) <= MOST_COLUMNS, "column names")

@@ -66,7 +66,7 @@ def decode(value: Any, tensors: Tensors, depth: int = 0) -> Any:
         case "tuple":
             return tuple(checked(content, list, "tuples"))
         case "dict":
-            return dict(checked(content, list[list], "dicts"))
+            return dict(checked(content, list[list[Any]], "dicts"))
         case "tensor":
             return _tensor(tensors.pop(content))
         case "labels":
