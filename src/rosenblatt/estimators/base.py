@@ -86,12 +86,12 @@ class Estimator(CallbackSupportMixin, BaseEstimator):  # type: ignore[misc]
             check_is_fitted(self)
         for name, size in self._sizes().items():
             value = getattr(self, name, None)
-            if not isinstance(value, (int, np.integer)) or value != size:
+            if not (type(value) is int or isinstance(value, Integral)) or value != size:
                 raise ValueError(
                     f"{name} has been changed to {value!r}, but the weights are for {size}."
                 )
         if isinstance(self, HasClasses):
-            self.classes_ = classes = np.asarray(getattr(self, "classes_", ()))
+            classes = self.classes_ = np.asarray(getattr(self, "classes_", ()))
             if classes.shape != self._balance.shares.shape:
                 raise ValueError(
                     f"classes_ has been changed to shape {classes.shape}, but the weights are for "

@@ -13,6 +13,7 @@ from rosenblatt.estimators.sparse_inputs import sound_csr
 from rosenblatt.training.mapped import as_floats, blocks_of
 
 FLOAT_TYPES = (np.dtype(np.float64), np.dtype(np.float32))
+_PLAIN_TYPES = (np.ndarray, np.memmap)
 _SMALL = 4096  # numbers, for which the plainest check is also the quickest
 
 
@@ -32,15 +33,17 @@ def read_rows(estimator: Any, X: Any, *, reset: bool) -> Matrix:
     # scikit-learn's check takes longer than a small prediction, so plain input goes around it.
     names = getattr(estimator, "feature_names_in_", None)
     plain: Any = X if names is None else _values_under(names, X) if not reset else None
-    if _is_plain(plain) and (reset or plain.shape[1] == estimator.n_features_in_):
+    is_plain = type(plain) in _PLAIN_TYPES and _is_numeric_table(plain)
+    if is_plain and (reset or plain.shape[1] == estimator.n_features_in_):
         if reset:
             estimator.n_features_in_ = plain.shape[1]
         return np.asarray(plain)
     _refuse_masked(X, "X")
-    if isinstance(X, np.ndarray) and not isinstance(X, np.matrix) and _is_plain(np.asarray(X)):
-        X = np.asarray(X)  # it may be mapped, so it is not for scikit-learn to convert
-        validate_data(estimator, X, reset=reset, skip_check_array=True)
-        return X
+    if isinstance(X, np.ndarray) and not isinstance(X, np.matrix):
+        X = np.asarray(X)
+        if _is_numeric_table(X):  # it may be mapped, so it is not for scikit-learn to convert
+            validate_data(estimator, X, reset=reset, skip_check_array=True)
+            return X
     is_sparse = sparse.issparse(X)
     checked = validate_data(
         estimator,
@@ -61,10 +64,8 @@ def _values_under(names: Any, X: Any) -> Any:
     return None
 
 
-def _is_plain(X: Any) -> bool:
-    return (
-        type(X) in (np.ndarray, np.memmap) and X.ndim == 2 and X.size > 0 and X.dtype.kind in "biuf"
-    )
+def _is_numeric_table(X: NDArray[Any]) -> bool:
+    return X.ndim == 2 and X.size > 0 and X.dtype.kind in "biuf"
 
 
 def _refuse_masked(values: Any, name: str) -> None:
@@ -169,7 +170,7 @@ def check_numbers(values: Any, shape: tuple[int, ...], name: str, dtype: DType) 
 
 def _as_float64(values: Any, name: str) -> Floats:
     try:
-        if np.iscomplexobj(values):
+        if np.asarray(values).dtype.kind == "c":
             raise TypeError("complex ones are not supported")
         return np.asarray(values, float)
     except (TypeError, ValueError, OverflowError) as error:

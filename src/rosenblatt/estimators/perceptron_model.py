@@ -1,5 +1,6 @@
 """A fitted perceptron: its weights, its attributes and its answers."""
 
+import math
 from typing import Any
 
 import numpy as np
@@ -11,7 +12,7 @@ from rosenblatt.estimators.base import Estimator
 from rosenblatt.estimators.inputs import check_numbers
 from rosenblatt.estimators.labels import HasClasses
 from rosenblatt.estimators.sparse_inputs import sound_csr
-from rosenblatt.training.checks import FINITE, check_settings
+from rosenblatt.training.checks import check_settings
 from rosenblatt.training.perceptron import (
     PerceptronHistory,
     PerceptronState,
@@ -84,7 +85,8 @@ class PerceptronModel(HasClasses, Estimator):
     def predict(self, X: Any) -> Any:
         """The label of each row of a table, or of a single row."""
         table, is_one_row = _as_table(X)
-        rows, threshold = self._check_new_rows(table, self.w_.dtype), self._threshold()
+        self._require_fit()
+        rows, threshold = self._check_new_rows(table, self._weights.dtype), self._threshold()
         labels: NDArray[Any] = np.empty(rows.shape[0], self.classes_.dtype)
         for block, net_inputs in net_input_blocks(self._weights, rows, threshold, self.n_jobs):
             if not np.isfinite(net_inputs).all():
@@ -97,7 +99,7 @@ class PerceptronModel(HasClasses, Estimator):
 
     def _threshold(self) -> float:
         """It may have been set since the fit."""
-        if not FINITE.test(self.thresholds):
+        if not (type(self.thresholds) is float and math.isfinite(self.thresholds)):
             check_settings(self)
         return float(self.thresholds)
 

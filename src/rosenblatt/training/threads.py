@@ -39,9 +39,9 @@ def thread_count(n_jobs: int | None, work: float) -> int:
     """The threads worth using on so many multiply-adds. `n_jobs` counts as in joblib."""
     if n_jobs is not None and not JOBS.test(n_jobs):  # it may have been set since the fit
         raise ValueError(f"The 'n_jobs' parameter must be {JOBS.description}. Got {n_jobs!r}.")
-    worthwhile = int(min(work // _WORK_PER_THREAD, _MOST_THREADS))
-    if worthwhile < 2:
+    if work < 2 * _WORK_PER_THREAD:
         return 1
+    worthwhile = int(min(work // _WORK_PER_THREAD, _MOST_THREADS))
     n_jobs = _default_jobs() if n_jobs is None else int(n_jobs)
     return max(1, min(worthwhile, n_jobs if n_jobs > 0 else _cores(_allowed()) + 1 + n_jobs))
 
