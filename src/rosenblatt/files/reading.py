@@ -4,6 +4,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
+from rosenblatt.files.conformity import conforms, require
+
 _DELIMITERS = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "bars", " ": "spaces"}
 
 
@@ -70,4 +72,6 @@ class Source:
     @classmethod
     def from_record(cls, record: dict[str, Any]) -> "Source":
         readings: dict[str, Any] = {name: Reading(**record[name]) for name in ("asked", "found")}
-        return cls(**record | readings)
+        source = cls(**record | readings)
+        require(conforms(source, cls), "source")
+        return source

@@ -60,6 +60,8 @@ def minimise(
 
     def after_iteration(intermediate_result: Any) -> None:
         state.parameters[places] = accepted[...] = intermediate_result.x
+        if not state.is_finite():
+            raise DivergenceError("L-BFGS overflowed. Bring alpha and the data near unit scale.")
         state.epoch += 1
         state.rows_seen += data.size
         history.losses.append(float(intermediate_result.fun))
@@ -74,7 +76,7 @@ def minimise(
 
     options: Any = {"maxiter": settings.max_iter, "maxfun": settings.max_fun, "gtol": settings.tol}
     # Near a minimum the loss moves as the gradient squared. SciPy's own limit would overrule a tight tol.
-    options["ftol"] = min(_SCIPY_FTOL, settings.tol**2)
+    options["ftol"] = min(_SCIPY_FTOL, min(settings.tol, 1) ** 2)
     stepper = full_batch(
         state, data, float(settings.alpha), int(settings.max_iter), settings.n_jobs
     )

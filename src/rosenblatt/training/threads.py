@@ -4,10 +4,12 @@ import contextlib
 import ctypes
 import functools
 import os
+import signal
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from queue import SimpleQueue
+from contextvars import ContextVar
+from queue import Empty, SimpleQueue
 from typing import Any, Self, TypeVar
 
 import joblib
@@ -15,6 +17,7 @@ import numpy as np
 
 from rosenblatt.engine.compiler import EntryPoint
 from rosenblatt.engine.team import Team
+from rosenblatt.training.checks import JOBS
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -24,15 +27,22 @@ Result = TypeVar("Result")
 CALL_WORK = 2_000_000_000
 # Less than this is over before a thread has started.
 _WORK_PER_THREAD = 10_000_000
+_MOST_THREADS = 256  # each has working memory, and `n_jobs` may come from a file
+# Ctrl-C may strike just as helpers are being dismissed, so an idle one leaves by itself.
+_IDLE_SECONDS = 1.0
+
+# Only the main thread sees Ctrl-C. This passes it on to the threads of `in_threads`.
+_ABANDONED: ContextVar[threading.Event | None] = ContextVar("abandoned", default=None)
 
 
 def thread_count(n_jobs: int | None, work: float) -> int:
     """The threads worth using on so many multiply-adds. `n_jobs` counts as in joblib."""
-    worthwhile = int(work // _WORK_PER_THREAD)
-    if worthwhile < 2:
+    if n_jobs is not None and not JOBS.test(n_jobs):  # it may have been set since the fit
+        raise ValueError(f"The 'n_jobs' parameter must be {JOBS.description}. Got {n_jobs!r}.")
+    if work < 2 * _WORK_PER_THREAD:
         return 1
-    if n_jobs is None:
-        n_jobs = _default_jobs()
+    worthwhile = int(min(work // _WORK_PER_THREAD, _MOST_THREADS))
+    n_jobs = _default_jobs() if n_jobs is None else int(n_jobs)
     return max(1, min(worthwhile, n_jobs if n_jobs > 0 else _cores(_allowed()) + 1 + n_jobs))
 
 
@@ -57,16 +67,36 @@ def _cores(_: frozenset[int]) -> int:
     return int(joblib.cpu_count())
 
 
+@contextlib.contextmanager
+def _holding_ctrl_c() -> Iterator[None]:
+    """An interrupt within `Thread.start` may leave a thread half made, or be lost in its locks."""
+    handler, held = signal.getsignal(signal.SIGINT), []
+    if not callable(handler) or threading.current_thread() is not threading.main_thread():
+        yield
+        return
+    signal.signal(signal.SIGINT, lambda *details: held.append(details))
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGINT, handler)
+        if held:
+            handler(*held[0])
+
+
 def in_threads(
     function: Callable[[Item], Result], items: Sequence[Item], threads: int
 ) -> list[Result]:
-    """The function of each item. After an error or Ctrl-C, items not yet begun are dropped."""
+    """The function of each item. After an error or Ctrl-C, the others are given up."""
     if threads == 1 or len(items) < 2:
         return [function(item) for item in items]
-    pool = ThreadPoolExecutor(threads, "rosenblatt")
+    abandoned = threading.Event()
+    pool = ThreadPoolExecutor(threads, "rosenblatt", _ABANDONED.set, (abandoned,))
     try:
-        return list(pool.map(function, items))
+        with _holding_ctrl_c():
+            results = pool.map(function, items)
+        return list(results)
     finally:
+        abandoned.set()
         pool.shutdown(cancel_futures=True)
 
 
@@ -97,6 +127,8 @@ class Crew:
         *arguments: Any,
         is_alone: bool = False,
     ) -> None:
+        if (abandoned := _ABANDONED.get()) and abandoned.is_set():
+            raise KeyboardInterrupt
         kernel = entry.compiled(dtype, (*arguments, team, 0))
         if is_alone or self._size == 1:
             kernel(*arguments, team, 0)
@@ -108,6 +140,9 @@ class Crew:
                 self._hire(threads - 1)
                 self._keep_apart()
                 for number, (_, inbox) in enumerate(self._helpers[: threads - 1], start=1):
+                    # A job that a slow helper never began is done by now, but still holds its data.
+                    with contextlib.suppress(Empty):
+                        inbox.get_nowait()
                     inbox.put((kernel, (*arguments, team, number * team.tasks // threads)))
             kernel(*arguments, team, 0)
         except BaseException:
@@ -117,6 +152,7 @@ class Crew:
             _at_work.discard(self)
 
     def _hire(self, count: int) -> None:
+        self._helpers = [helper for helper in self._helpers if helper[0].is_alive()]
         # If the system has no thread to spare, the work still gets done.
         with contextlib.suppress(RuntimeError):
             while len(self._helpers) < count:
@@ -125,7 +161,8 @@ class Crew:
                     target=_serve, args=(inbox,), name="rosenblatt", daemon=True
                 )
                 self._helpers.append((thread, inbox))
-                thread.start()
+                with _holding_ctrl_c():
+                    thread.start()
 
     def _keep_apart(self) -> None:
         """Linux may wake a helper on the caller's core, and leave it there for tens of ms."""
@@ -145,6 +182,8 @@ class Crew:
 
 
 def _serve(inbox: "SimpleQueue[Any]") -> None:
-    while job := inbox.get():
-        kernel, arguments = job
-        kernel(*arguments)
+    with contextlib.suppress(Empty):
+        while job := inbox.get(timeout=_IDLE_SECONDS):
+            kernel, arguments = job
+            kernel(*arguments)
+            del job, arguments
