@@ -184,6 +184,7 @@ def test_a_full_disk_for_the_rows_is_named(command, monkeypatch, tmp_path):
     def little_room():
         resource.setrlimit(resource.RLIMIT_FSIZE, (10_000, 10_000))
 
+    command(f"train data.csv --target size {STREAMED}")  # so that nothing is left to compile
     with training(f"data.csv --target size {STREAMED}", preexec_fn=little_room) as process:
         last = process.stderr.read().splitlines()[-1]
     assert last.startswith(f"rosenblatt: {tmp_path}: ")

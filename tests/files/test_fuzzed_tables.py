@@ -1,6 +1,6 @@
 """Whatever a table's file holds, each command gives a result or a one-line error.
 
-ROSENBLATT_FUZZ_ROUNDS multiplies the cases.
+ROSENBLATT_FUZZ_ROUNDS asks for more cases.
 """
 
 import datetime
@@ -19,10 +19,10 @@ import pytest
 from pyarrow import parquet
 from savings import FRAME, SAVINGS, csv
 
-from rosenblatt import read_table
+from rosenblatt import load, read_table
 from rosenblatt.cli.main import main
 
-ROUNDS = int(os.environ.get("ROSENBLATT_FUZZ_ROUNDS", "1"))
+ROUNDS = int(os.environ.get("ROSENBLATT_FUZZ_ROUNDS", "60"))
 CELLS = [
     "", " ", '"', '""', "'", ",", ";", "\t", "\n", "\r", "\0", "-", "NA", "inf", "-inf", "1e400",
     "1e308", "-1e308", "1e-320", "9" * 400, "0x10", "1,5", "1.000,5", "(3)", "5 kg", "true", "é",
@@ -109,11 +109,11 @@ def test_a_result_or_a_clear_error(kind, tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr("rosenblatt.streaming.budget.Budget.block", 2000)
     monkeypatch.setattr("rosenblatt.tables.recipe._MOST_EPOCHS", 1)
-    train = "train t --model linear --drop review --json --target"
+    train = "train t --model linear --drop review --json --output new --target"
     Path("t").write_text(csv())
     assert main(f"{train} member --output m".split()) == 0
     statuses = set()
-    for seed in range(12 * ROUNDS):
+    for seed in range(ROUNDS // 6):
         rng = np.random.default_rng(seed)
         Path("t").write_bytes(MAKERS[kind](rng))
         try:
@@ -130,6 +130,8 @@ def test_a_result_or_a_clear_error(kind, tmp_path, monkeypatch, capsys):
             capsys.readouterr()
             statuses.add(status := main(line.split()))
             last = capsys.readouterr().err.splitlines()[-1]
+            if line.startswith("train") and not status:
+                load("new")
             # Our own messages are sentences. Those of the libraries beneath are not.
             assert status == 0 or (last.startswith("rosenblatt: ") and last[-1] in ".?"), (
                 seed,

@@ -70,7 +70,7 @@ def assert_fits_alike(model, X, y, method="fit"):
 @pytest.mark.parametrize("name", MODELS)
 @pytest.mark.parametrize("form", ["float32", "float64", "a slice"])
 def test_rows_that_suit_the_kernels_are_not_copied_at_all(maps, name, form, monkeypatch):
-    monkeypatch.delattr("rosenblatt.training.mapped.tempfile")
+    monkeypatch.delattr("rosenblatt.training.mapped.scratch_file")
     model, X = clone(MODELS[name]), maps[form]
     expected = assert_fits_alike(model, X, maps["y"][-len(X) :])
     np.testing.assert_array_equal(bounded(lambda: model.predict(X)), expected)
@@ -80,10 +80,11 @@ def test_rows_that_suit_the_kernels_are_not_copied_at_all(maps, name, form, monk
 @pytest.mark.parametrize("form", ["uint8", "float16", "Fortran order", "strided", "byte-swapped"])
 def test_other_rows_are_converted_in_blocks(maps, name, form, monkeypatch, tmp_path):
     monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
+    monkeypatch.setenv("TMPDIR", str(tmp_path))
     model, X = clone(MODELS[name]), maps[form]
     expected = assert_fits_alike(model, X, maps["y"])
     assert not list(tmp_path.iterdir())
-    monkeypatch.delattr("rosenblatt.training.mapped.tempfile")
+    monkeypatch.delattr("rosenblatt.training.mapped.scratch_file")
     np.testing.assert_array_equal(bounded(lambda: model.predict(X)), expected)
 
 

@@ -16,6 +16,7 @@ _METRICS = {
     "r2": "R²",
 }
 _MOST_LISTED = 40
+_WIDEST = 60
 
 
 def _harmless(text: str) -> str:
@@ -49,7 +50,8 @@ def check_destinations(paths: Sequence[str | None], sources: Sequence[str]) -> N
 
 def aligned(rows: Iterable[Sequence[str]]) -> str:
     table = list(rows)
-    widths = [max(map(_width, column)) for column in zip(*table, strict=True)]
+    # One very long cell sticks out, rather than pad all the others.
+    widths = [min(max(map(_width, column)), _WIDEST) for column in zip(*table, strict=True)]
     lines = (
         "  ".join(
             cell + " " * (width - _width(cell)) for cell, width in zip(row, widths, strict=True)

@@ -5,11 +5,13 @@ import math
 
 import numpy as np
 
+from rosenblatt.engine.expansion import HARD_LIMIT
 from rosenblatt.files.conformity import checked, conforms, require
 from rosenblatt.files.states import Record
 from rosenblatt.tables.cells import MOST_COLUMNS
-from rosenblatt.tables.columns import COLUMNS, HARD_LIMIT, Category, Column, Date, Number
+from rosenblatt.tables.columns import COLUMNS, Column, Date, Number
 from rosenblatt.tables.encoder import DATE_FORMAT, TableEncoder
+from rosenblatt.tables.indicators import Category
 from rosenblatt.tables.parsing import ISO
 
 # The format's limits on a column, so that a few bytes cannot ask for much memory.

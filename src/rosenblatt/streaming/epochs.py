@@ -7,7 +7,8 @@ from itertools import chain, repeat
 
 import numpy as np
 
-from rosenblatt.files.states import Record, require
+from rosenblatt.files.conformity import require
+from rosenblatt.files.states import Record
 from rosenblatt.streaming.budget import Budget
 from rosenblatt.streaming.checkpoint import Checkpoint
 from rosenblatt.streaming.learners import Learner, Portion

@@ -14,10 +14,10 @@ from rosenblatt.estimators.inputs import check_numbers
 from rosenblatt.estimators.labels import Balance, class_numbers
 from rosenblatt.estimators.mlp import MLP, Rows
 from rosenblatt.estimators.perceptron import Perceptron
+from rosenblatt.files.conformity import require
 from rosenblatt.files.states import (
     Record,
     describe_state,
-    require,
     restore_perceptron_state,
     restore_state,
 )

@@ -1,7 +1,6 @@
 """Go through arrays that may be mapped from a file, and so be larger than the memory."""
 
 import mmap
-import tempfile
 from collections.abc import Callable, Iterator
 from typing import Any
 
@@ -9,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rosenblatt.engine.network import DType, Floats
+from rosenblatt.training.memory import scratch_file
 
 BLOCK_NUMBERS = 2**18
 
@@ -38,19 +38,11 @@ def copy_of(
     with np.errstate(over="ignore"):
         if array.size <= BLOCK_NUMBERS or not _is_mapped(array):
             return change(array).astype(dtype, order="C")
-        with tempfile.TemporaryFile() as file:
-            try:
-                # On a full disk a write is an error, but a store to a map would kill the process.
-                for block in blocks_of(array):
-                    file.write(change(array[block]).astype(dtype, order="C").data)
-                file.flush()
-            except OSError as error:
-                raise OSError(
-                    error.errno,
-                    f"{error.strerror}: converting a mapped array to {dtype} in C order takes "
-                    f"{array.size * dtype.itemsize / 1e9:,.1f} GB. Set TMPDIR to a folder with room",
-                    tempfile.gettempdir(),
-                ) from None
+        with scratch_file() as file:
+            # On a full disk a write is an error, but a store to a map would kill the process.
+            for block in blocks_of(array):
+                file.write(change(array[block]).astype(dtype, order="C").data)
+            file.flush()
             return np.asarray(np.memmap(file, dtype, "r", shape=array.shape))
 
 
