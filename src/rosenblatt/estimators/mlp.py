@@ -208,8 +208,9 @@ class MLP(MLPModel):
         validation: Examples | None,
         is_partial: bool,
         given: tuple[Any, ...],
+        resumed: History | None = None,
     ) -> History:
-        history, earlier = History(), len(getattr(self, "loss_curve_", ()))
+        history, earlier = resumed or History(), len(getattr(self, "loss_curve_", ()))
 
         def observe(_: History) -> bool:
             figures = f"loss = {history.losses[-1]:.8f}"

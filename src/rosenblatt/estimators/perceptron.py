@@ -41,6 +41,7 @@ from rosenblatt.training.checks import (
 from rosenblatt.training.memory import require_memory
 from rosenblatt.training.perceptron import (
     HISTORY_NUMBERS,
+    Epoch,
     PerceptronHistory,
     PerceptronState,
     train_perceptron,
@@ -137,8 +138,7 @@ class Perceptron(ClassifierMixin, PerceptronModel):  # type: ignore[misc]
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Train for `n_iter` epochs. A row's weight scales its updates."""
         self._fit((X, y, sample_weight), is_partial=False)
-        if self.errors_[-1] and self.n_iter_ == self.n_iter:
-            warn(self._advice(), ConvergenceWarning)
+        self._warn_if_unconverged()
         return self
 
     def partial_fit(self, X: Any, y: Any, classes: Any = None, sample_weight: Any = None) -> Self:
@@ -163,8 +163,7 @@ class Perceptron(ClassifierMixin, PerceptronModel):  # type: ignore[misc]
         dtype = earlier.weights.dtype if earlier else rows.dtype
         check_finite(rows, "X", dtype)
         labels = check_targets(self, y, rows.shape[0])
-        if labels.ndim > 1:
-            raise ValueError(f"y should be a 1d array of labels, but has shape {labels.shape}.")
+        self._check_label_shape(labels)
         if earlier is None:
             self._adopt_classes(
                 self._two_or_more(find_classes(labels if classes is None else np.ravel(classes)))
@@ -187,6 +186,7 @@ class Perceptron(ClassifierMixin, PerceptronModel):  # type: ignore[misc]
         rule: Rule,
         epochs: int,
         given: tuple[Any, ...],
+        elsewhere: Epoch | None = None,
     ) -> None:
         kept = len(self._history) if self.__sklearn_is_fitted__() else 0
         history = PerceptronHistory(room=HISTORY_NUMBERS // state.weights.size - kept)
@@ -203,13 +203,20 @@ class Perceptron(ClassifierMixin, PerceptronModel):  # type: ignore[misc]
         with Progress(self, epochs, *given) as progress:
             try:
                 observer = observe if progress else None
-                train_perceptron(state, rows, data, rule, epochs, history, self.n_jobs, observer)
+                train_perceptron(
+                    state, rows, data, rule, epochs, history, self.n_jobs, observer, elsewhere
+                )
             except KeyboardInterrupt:
                 if np.isfinite(state.weights).all():
                     self._commit(state, history)
                 raise
             self._commit(state, history)
             progress.end_fit()
+
+    @staticmethod
+    def _check_label_shape(labels: NDArray[Any]) -> None:
+        if labels.ndim > 1:
+            raise ValueError(f"y should be a 1d array of labels, but has shape {labels.shape}.")
 
     def _two_or_more(self, classes: NDArray[Any]) -> NDArray[Any]:
         if len(classes) > 1:
@@ -261,6 +268,10 @@ class Perceptron(ClassifierMixin, PerceptronModel):  # type: ignore[misc]
             seed=state.seed,
             shuffle=bool(self.shuffle),
         )
+
+    def _warn_if_unconverged(self) -> None:
+        if self.errors_[-1] and self.n_iter_ == self.n_iter:
+            warn(self._advice(), ConvergenceWarning)
 
     def _advice(self) -> str:
         kind = "updates" if self.margin else "errors"

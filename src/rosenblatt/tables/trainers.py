@@ -19,7 +19,7 @@ Model = TypeVar("Model", bound=Estimator)
 FEWEST_ROWS_TO_HOLD_OUT = 40
 # A model with more multiply-adds than this trains on the caller's thread, where Ctrl-C reaches it.
 _SHORT_FIT = 4e10
-_HELD_OUT = 0.2
+HELD_OUT = 0.2
 
 
 class Trial(NamedTuple):
@@ -82,7 +82,7 @@ class InMemory:
         held: Indices = np.flatnonzero(weights)
         twin_weights = weights.copy()
         if self.can_hold_out:
-            _, held = split_rows(y[:, None], weights, True, _HELD_OUT, perceptron._seed())
+            _, held = split_rows(y[:, None], weights, True, HELD_OUT, perceptron._seed())
             twin_weights[held] = 0
         twin = clone(perceptron)._fit_quietly(X, y, twin_weights)
         trial = Trial(twin.net_input(X[held]), y[held], weights[held])

@@ -35,14 +35,15 @@ def train(
 ) -> None:
     """Train for `max_iter` epochs or until a stop, or for one if `is_partial`.
 
-    `history` is filled in as it goes, so that it survives a KeyboardInterrupt.
+    `history` is filled in as it goes, so that it survives a KeyboardInterrupt. One that has
+    epochs in it already resumes the fit that they came from.
     """
     if state.solver != settings.solver:
         state.solver, state.step, state.vectors[1:] = settings.solver, 0, 0
     if settings.solver == "lbfgs":
         minimise(state, data, settings, history, validation, observer)
         return
-    if not is_partial:
+    if not (is_partial or history.losses):
         state.schedule_start = state.epoch
     size, rule = batch_size(settings, data.size), _rule(settings, state)
     watch = Watch(state, settings, history, validation, is_partial)

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 
@@ -60,6 +60,10 @@ class PerceptronHistory:
     weights: list[Floats] = field(default_factory=list)
 
 
+# Takes a state through one epoch, and adds it to the history.
+Epoch: TypeAlias = Callable[[PerceptronState, PerceptronHistory], None]
+
+
 def _work_per_row(entries: float, is_sparse: bool, units: int) -> float:
     return (entries * (32 if is_sparse else 4) + 200) * units
 
@@ -104,8 +108,12 @@ def train_perceptron(
     history: PerceptronHistory,
     n_jobs: int | None,
     observer: Callable[[PerceptronHistory], bool] | None = None,
+    elsewhere: Epoch | None = None,
 ) -> None:
-    """Train a prepared state on `data`, whose inputs are `X`. The observer may ask for a stop."""
+    """Train a prepared state on `data`, whose inputs are `X`. The observer may ask for a stop.
+
+    If the epochs are taken `elsewhere`, `data` is only a sample by which to judge the best weights.
+    """
     entries, units = entries_per_row(data), len(state.weights)
     work = _work_per_row(X.shape[1] if entries is None else entries, entries is not None, units)
     # Sparse rows keep all units' weights in the same cache lines, which threads would fight over.
@@ -118,7 +126,10 @@ def train_perceptron(
     with Crew(threads) as crew:
         while len(history.errors) < epochs:
             count = 1 if pocket or observer else min(epochs_per_call, epochs - len(history.errors))
-            _advance(state, data, rule, count, rows_per_call, history, crew, threads)
+            if elsewhere:
+                elsewhere(state, history)
+            else:
+                _advance(state, data, rule, count, rows_per_call, history, crew, threads)
             if not np.isfinite(state.weights).all():
                 raise DivergenceError(
                     f"The weights overflowed by epoch {state.epoch}. Lower eta, or scale X down."

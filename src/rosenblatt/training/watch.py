@@ -31,7 +31,7 @@ class Watch:
         self._validation, self._is_partial = validation, is_partial
         self._stops_early = bool(settings.early_stopping and validation)
         self.epochs = 1 if is_partial else int(settings.max_iter)
-        if self._stops_early and validation and state.epoch > 0:
+        if self._stops_early and validation and state.epoch > 0 and not history.losses:
             # More training must beat the weights that it starts from.
             history.best_epoch, history.best_verdict = 0, judge(state, validation, settings.n_jobs)
             history.best_parameters = state.parameters.copy()

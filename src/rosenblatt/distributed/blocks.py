@@ -1,0 +1,57 @@
+"""Some rows with their targets and weights, in any of the forms that pass through a cluster."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from rosenblatt.engine.network import Floats
+from rosenblatt.tables.encoder import Values
+
+
+class Block(NamedTuple):
+    """A tuple, so that Dask can measure the memory that it takes."""
+
+    X: Any  # an array, a sparse matrix, a frame or `Values`
+    y: Any
+    weights: Floats | None = None
+
+    @property
+    def rows(self) -> int:
+        return row_count(self.y)
+
+    def of(self, rows: Any) -> "Block":
+        return Block(*(take(part, rows) for part in self))
+
+
+def join(blocks: Sequence[Block | None]) -> Block:
+    """None stands for no rows, and at least one block must have some."""
+    present = [block for block in blocks if block is not None]
+    return Block(*(concatenate(parts) for parts in zip(*present, strict=True)))
+
+
+def row_count(part: Any) -> int:
+    return int(part.shape[0])
+
+
+def take(part: Any, rows: Any) -> Any:
+    if isinstance(part, Values):
+        return part.of(rows)
+    return None if part is None else getattr(part, "iloc", part)[rows]
+
+
+def concatenate(parts: Sequence[Any]) -> Any:
+    first = parts[0]
+    if first is None or len(parts) == 1:
+        return first
+    if isinstance(first, Values):
+        return Values(*(concatenate(each) for each in zip(*parts, strict=True)))
+    if any(map(sparse.issparse, parts)):
+        return sparse.vstack([sparse.csr_array(part) for part in parts], "csr")
+    if isinstance(first, pd.DataFrame):
+        # pandas forgets that a column is categorical if the parts' categories differ.
+        declared = dict.fromkeys(first.select_dtypes("category"), "category")
+        return pd.concat(parts).astype(declared)
+    return pd.concat(parts) if isinstance(first, pd.Series) else np.concatenate(parts)

@@ -1,0 +1,103 @@
+"""The tasks of one fit.
+
+All are pure functions of their inputs, so Dask can repeat any whose result a dead worker held.
+"""
+
+import functools
+import uuid
+import weakref
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any, Self, TypeAlias
+
+import dask
+import numpy as np
+from distributed import default_client
+
+from rosenblatt.estimators.base import warn
+
+Future: TypeAlias = Any
+
+_FAN_IN = 4
+
+
+class Cluster:
+    """A context that releases all its results at the end, even those that a traceback holds."""
+
+    def __init__(self, client: Any | None) -> None:
+        try:
+            self.client = client or default_client()
+        except ValueError:
+            raise ValueError(
+                "There is no Dask client. Pass client=Client(address), or use model.fit(X, y) "
+                "to train in this process."
+            ) from None
+        self._futures: weakref.WeakSet[Future] = weakref.WeakSet()
+
+    def __enter__(self) -> Self:
+        if not self.client.nthreads():
+            warn("The cluster has no workers yet. Waiting for one to join.")
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.release(list(self._futures))
+
+    def own(self, futures: list[Future]) -> list[Future]:
+        self._futures.update(futures)
+        return futures
+
+    def release(self, futures: Iterable[Future]) -> None:
+        """Dask keeps each result for as long as a task that needs it has yet to run."""
+        for future in futures:
+            future.release()
+
+    def submit(self, task: Callable[..., Any], *inputs: Any, home: str | None = None) -> Future:
+        """Bind data to the task with `functools.partial`: Dask searches `inputs` for futures."""
+        future = self.client.submit(
+            task, *inputs, key=_key(task), workers=home, allow_other_workers=home is not None
+        )
+        return self.own([future])[0]
+
+    def map(self, task: Callable[..., Any], *inputs: Sequence[Any]) -> list[Future]:
+        keys = [_key(task) for _ in inputs[0]]
+        return self.own(self.client.map(task, *inputs, key=keys))
+
+    def put(self, value: Any) -> Future:
+        """Unlike a scattered value, this outlives the workers: the scheduler keeps it."""
+        with dask.config.set({"distributed.admin.large-graph-warning-threshold": "1 PB"}):
+            return self.submit(functools.partial(_given, value))
+
+    def gather(self, futures: list[Future]) -> list[Any]:
+        """Their results, after which they are released."""
+        try:
+            return list(self.client.gather(futures))
+        finally:
+            self.release(futures)
+
+    def homes(self, count: int) -> list[str | None]:
+        """A worker for each of so many shards, evenly by threads, with neighbours together."""
+        threads = sorted(self.client.nthreads().items())
+        slots = [address for address, number in threads for _ in range(number)] or [None]
+        return [slots[shard * len(slots) // count] for shard in range(count)]
+
+    def total(self, futures: list[Future]) -> tuple[Any, ...]:
+        """The sums of tuples, by a tree whose shape, and so whose rounding, is fixed."""
+        while len(futures) > 1:
+            terms, starts = futures, range(0, len(futures), _FAN_IN)
+            futures = [self.submit(_add, *terms[start : start + _FAN_IN]) for start in starts]
+            self.release(terms)
+        return tuple(self.gather(futures)[0])
+
+
+def _key(task: Any) -> str:
+    """Dask estimates durations by the name. A key of our own spares it hashing the data."""
+    name = getattr(getattr(task, "func", task), "__name__", "task")
+    return f"rosenblatt-{name.strip('_<>').replace('_', '-')}-{uuid.uuid4().hex}"
+
+
+def _given(value: Any) -> Any:
+    return value
+
+
+def _add(*terms: tuple[Any, ...]) -> tuple[Any, ...]:
+    with np.errstate(all="ignore"):  # the training loop reports a divergence
+        return tuple(functools.reduce(np.add, parts) for parts in zip(*terms, strict=True))

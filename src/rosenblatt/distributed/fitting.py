@@ -1,0 +1,95 @@
+"""The door for Dask arrays and frames."""
+
+from typing import Any
+
+import dask
+
+from rosenblatt.distributed.arrays import fit_linear, fit_mlp
+from rosenblatt.distributed.blocks import join
+from rosenblatt.distributed.cluster import Cluster
+from rosenblatt.distributed.partitions import columns_of, load, require_dask
+from rosenblatt.distributed.shuffle import SHARDS, check_shards, shard_count
+from rosenblatt.distributed.tables import fit_table
+from rosenblatt.estimators.mlp import MLP
+from rosenblatt.estimators.perceptron import Perceptron
+from rosenblatt.tables.ensemble import TableModel
+from rosenblatt.tables.trainers import Model
+from rosenblatt.training.checks import check_settings
+
+
+def fit(
+    model: Model,
+    X: Any,
+    y: Any,
+    sample_weight: Any = None,
+    *,
+    client: Any = None,
+    shards: int = SHARDS,
+    X_val: Any = None,
+    y_val: Any = None,
+    sample_weight_val: Any = None,
+) -> Model:
+    """Fit the model on a cluster, and return it. If the fit fails, the model stays as it was.
+
+    Parameters
+    ----------
+    model : Perceptron, MLPClassifier, MLPRegressor, TableClassifier or TableRegressor
+        Its `n_jobs` is the threads of each task, by default one.
+    X : Dask array or frame
+    y, sample_weight : Dask or ordinary arrays or series
+        Paired with the rows of X by position. They need not be cut up as X is.
+    client : dask.distributed.Client, default=None
+        None takes the current client. No cluster is ever started.
+    shards : int, default=8
+        The most tasks that train at once. The result depends on this, and not on the workers.
+        Each shard has at least 1,000 rows, and fewer than 2,000 rows go to `model.fit`.
+    X_val, y_val, sample_weight_val : default=None
+        For an MLP, as in its `fit`. They are brought into this process.
+    """
+    validation = {"X_val": X_val, "y_val": y_val, "sample_weight_val": sample_weight_val}
+    validation = {name: value for name, value in validation.items() if value is not None}
+    _check_request(model, X, y, shards, set(validation))
+    with Cluster(client) as cluster:
+        validation = {
+            name: cluster.client.compute(value, sync=True)
+            if dask.is_dask_collection(value)
+            else value
+            for name, value in validation.items()
+        }
+        partitions, given = load(cluster, X, y, sample_weight), (X, y, sample_weight)
+        count = shard_count(partitions.rows, shards)
+        if not count:
+            columns_of(partitions)
+            rows = join(cluster.gather(partitions.futures))
+            model.fit(rows.X, rows.y, sample_weight=rows.weights, **validation)
+        elif isinstance(model, MLP):
+            held_out = validation and tuple(
+                map(validation.get, ("X_val", "y_val", "sample_weight_val"))
+            )
+            fit_mlp(model, partitions, count, given, held_out)
+        elif isinstance(model, Perceptron):
+            fit_linear(model, partitions, count, given)
+        elif isinstance(model, TableModel):
+            fit_table(model, partitions, count)
+    return model
+
+
+def _check_request(model: Any, X: Any, y: Any, shards: int, validation: set[str]) -> None:
+    """All that can be refused before any data is read."""
+    if not isinstance(model, MLP | Perceptron | TableModel):
+        raise TypeError(f"Only rosenblatt's estimators train on a cluster, not {model!r}.")
+    check_settings(model)
+    check_shards(shards)
+    require_dask(X, "For rows that are in memory, use model.fit(X, y).")
+    if y is None:
+        raise ValueError(f"{type(model).__name__} requires y to be passed, but it is None.")
+    if isinstance(model, MLP) and model.solver == "lbfgs":
+        raise ValueError(
+            "solver='lbfgs' needs all the rows in one process. On a cluster, use 'adam' or 'sgd'."
+        )
+    if validation and not isinstance(model, MLP):
+        raise ValueError(f"{type(model).__name__} takes no X_val or y_val.")
+    if validation and not {"X_val", "y_val"} <= validation:
+        raise ValueError(
+            "X_val and y_val must be given together, and sample_weight_val only with them."
+        )

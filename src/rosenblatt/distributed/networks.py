@@ -1,0 +1,59 @@
+"""Fit a network on shards, through the ordinary training loop."""
+
+from typing import Any
+
+from rosenblatt.distributed.bookmarks import Bookmark
+from rosenblatt.distributed.mixing import ClusterStepper, Place
+from rosenblatt.distributed.shards import Shards
+from rosenblatt.engine.data import Examples
+from rosenblatt.engine.optimisers import Rule
+from rosenblatt.estimators.mlp import MLP, Rows
+from rosenblatt.training.history import History
+from rosenblatt.training.loop import STEPPER
+from rosenblatt.training.state import State
+
+_ROWS_FOR_ADVICE = 256
+
+
+def fit_network(
+    model: MLP,
+    state: State,
+    shards: Shards,
+    given: tuple[Any, ...],
+    held_out: Rows | None = None,
+    bookmark: Bookmark | None = None,
+) -> tuple[Examples, History]:
+    """The model knows its columns and outputs. Returns a sample of the rows, and what happened."""
+    if held_out is None and model.early_stopping:
+        shards, held_out = shards.split(model.validation_fraction, state.seed)
+    is_fresh = not model.__sklearn_is_fitted__()
+    sample = shards.sample() if is_fresh and model.scale else shards.sample(_ROWS_FOR_ADVICE)
+    if not sample.mean_weight():
+        sample = sample._replace(weights=None)
+    dtype = state.network.dtype
+    if is_fresh:
+        model._start(state, sample._replace(targets=sample.targets.astype(dtype)))
+    state.mean_weight = state.mean_weight or shards.mean_weight
+    examples = sample.examples(dtype, state.mean_weight)
+    validation = held_out.examples(dtype, held_out.mean_weight()) if held_out else None
+    state, history, place = bookmark.network(state) if bookmark else (state, History(), Place())
+
+    def keep() -> None:
+        if bookmark:
+            bookmark.keep_network(state, history, place)
+
+    # The loop reads only the size of its data. The rows are for the stepper to find.
+    stand_in, usual = examples._replace(size=shards.rows), STEPPER.get()
+
+    def stepper(own: State, data: Examples, rule: Rule, batch: int, *rest: Any) -> Any:
+        if data is not stand_in:  # a callback is fitting some other model
+            return usual(own, data, rule, batch, *rest)
+        return ClusterStepper(shards, model, own, rule, batch, place, keep)
+
+    token = STEPPER.set(stepper)
+    try:
+        model._train(state, stand_in, validation, False, given, history)
+    finally:
+        STEPPER.reset(token)
+    keep()
+    return examples, history

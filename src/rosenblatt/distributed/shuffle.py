@@ -1,0 +1,72 @@
+"""Deal rows out to shards. Where a row goes depends only on the seed and its number in the whole."""
+
+import functools
+from typing import Any
+
+import numpy as np
+
+from rosenblatt.distributed.blocks import Block, join
+from rosenblatt.distributed.cluster import Future
+from rosenblatt.distributed.partitions import Partitions
+from rosenblatt.engine.network import Indices
+from rosenblatt.training.checks import COUNT
+
+SHARDS = 8
+# With fewer, a shard's own noise outweighs what it learns, and a round costs more than its work.
+FEWEST_ROWS = 1000
+
+# Each use of the seed has a stream of its own.
+_DEAL, _ORDER = 2, 3
+
+
+def check_shards(shards: Any) -> None:
+    if not COUNT.test(shards):
+        raise ValueError(f"shards must be {COUNT.description}, but is {shards!r}.")
+
+
+def shard_count(rows: int, most: int) -> int:
+    """0 if the rows are so few that they are better trained in one process."""
+    return min(most, rows // FEWEST_ROWS) if rows >= 2 * FEWEST_ROWS else 0
+
+
+def shuffled(partitions: Partitions, count: int, seed: int) -> list[Future]:
+    """So many shards, equal to within a row, each in a random order. The partitions are released."""
+    cluster, shards = partitions.cluster, []
+    for shard, home in enumerate(cluster.homes(count)):
+        hands = _hands(partitions, shard, count, seed)
+        shards.append(cluster.submit(functools.partial(_shard, seed, shard), *hands, home=home))
+        cluster.release(hands)
+    cluster.release(partitions.futures)
+    return shards
+
+
+def sample(partitions: Partitions, most: int, seed: int) -> Block:
+    """At most so many rows, in their order. Every row is as likely as any other to be there."""
+    hands = _hands(partitions, 0, -(-partitions.rows // most), seed)
+    return join(partitions.cluster.gather(hands))
+
+
+def _hands(partitions: Partitions, shard: int, count: int, seed: int) -> list[Future]:
+    task = functools.partial(_hand, seed, shard, count)
+    return partitions.cluster.map(task, partitions.futures, partitions.starts)
+
+
+def _hand(seed: int, shard: int, count: int, block: Block, start: int) -> Block | None:
+    rows = _members(seed, shard, count, start, start + block.rows) - start
+    return block.of(rows) if len(rows) else None
+
+
+def _members(seed: int, shard: int, count: int, start: int, stop: int) -> Indices:
+    """Each run of `count` rows gives one to each shard, beginning at a random shard.
+
+    So sorted rows are shared out in proportion, and no period in the rows can favour a shard.
+    """
+    runs = np.arange(start // count, (stop - 1) // count + 1)
+    bits = np.random.PCG64([seed, _DEAL]).advance(start // count).random_raw(len(runs))
+    rows = runs * count + ((bits % np.uint64(count)).astype(np.int64) + shard) % count
+    return rows[(start <= rows) & (rows < stop)]  # type: ignore[no-any-return]
+
+
+def _shard(seed: int, shard: int, *hands: Block | None) -> Block:
+    block = join(hands)
+    return block.of(np.random.default_rng([seed, _ORDER, shard]).permutation(block.rows))

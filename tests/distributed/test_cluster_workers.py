@@ -1,0 +1,120 @@
+"""Workers come and go, schedulers may be absent, and a fit may be interrupted."""
+
+import os
+import signal
+import socket
+
+import numpy as np
+import pytest
+from clusters import chunked, local_client, task_count, wait_until
+from sklearn.base import clone
+from support import assert_same_bits, problem, run_python
+
+from rosenblatt import MLPClassifier, Perceptron
+from rosenblatt.distributed import connect, fit
+from rosenblatt.distributed.shards import Shards
+
+X, Y = problem(8000, dtype=np.float32)
+NETWORK = MLPClassifier((16,), max_iter=6, dropout=0.1, random_state=0)
+
+
+@pytest.fixture
+def before_rounds(monkeypatch):
+    """Call a function with (the round's number, the shards) before each round."""
+
+    def watch(function):
+        total, numbers = Shards.total, iter(range(1000))
+
+        def watched(shards, *arguments):
+            function(next(numbers), shards)
+            return total(shards, *arguments)
+
+        monkeypatch.setattr(Shards, "total", watched)
+
+    return watch
+
+
+def test_one_worker_or_two_or_a_killed_one_give_the_same_bits(client, before_rounds):
+    perceptron = Perceptron(n_iter=3, keep="average", shuffle=True, random_state=0)
+    expected = [fit(clone(each), chunked(X), Y, client=client) for each in (NETWORK, perceptron)]
+    with local_client(1) as lone:
+        for model in expected:
+            assert_same_bits(fit(clone(model), chunked(X), Y, client=lone), model)
+        (victim,) = lone.run(os.getpid).values()
+        # It holds every shard. Its nanny starts another, which must make them all again.
+        before_rounds(lambda number, _: number == 3 and os.kill(victim, signal.SIGKILL))
+        assert_same_bits(fit(clone(NETWORK), chunked(X), Y, client=lone), expected[0])
+        assert victim not in lone.run(os.getpid).values()
+
+
+def test_shards_are_even_and_spread_and_rounds_leave_nothing_behind(client, before_rounds):
+    counts = []
+
+    def look(number, shards):
+        if number == 0:
+            holders = client.who_has(shards.futures).values()
+            for worker in client.nthreads():
+                assert sum(worker in each for each in holders) >= 3
+            for block in client.gather(shards.futures):
+                assert block.rows == 1000
+                assert abs(np.bincount(block.y[:, 0].astype(int)) - np.bincount(Y) / 8).max() < 2
+        counts.append(task_count(client))
+
+    before_rounds(look)
+    order = np.argsort(Y)
+    fit(clone(NETWORK).set_params(max_iter=12), chunked(X[order], 8000), Y[order], client=client)
+    assert min(counts[-4:]) <= min(counts[:4])
+
+
+def test_ctrl_c_keeps_the_weights_and_frees_the_cluster(client, before_rounds):
+    before_rounds(lambda number, _: number == 2 and signal.raise_signal(signal.SIGINT))
+    model = clone(NETWORK)
+    with pytest.raises(KeyboardInterrupt) as held:
+        fit(model, chunked(X), Y, client=client)
+    wait_until(lambda: task_count(client) == 0)
+    assert held.traceback  # which holds the fit's futures
+    assert_same_bits(model, fit(clone(NETWORK).set_params(max_iter=2), chunked(X), Y, client=client))
+
+
+def test_the_users_persisted_rows_survive(client):
+    rows = client.persist(chunked(X))
+    fit(Perceptron(n_iter=1), rows, Y, client=client)
+    assert np.array_equal(client.compute(rows, sync=True), X)
+
+
+def test_connect(client):
+    with connect(client.scheduler.address.removeprefix("tcp://")) as own:
+        assert own.nthreads() == client.nthreads()
+    assert own.status == "closed"
+    with pytest.raises(ValueError, match="a Worker answered"), connect(min(client.nthreads())):
+        pass
+
+
+@pytest.mark.parametrize("is_listening", [False, True], ids=["closed", "silent"])
+def test_an_unreachable_scheduler(is_listening, capfd, caplog, monkeypatch):
+    monkeypatch.setattr("rosenblatt.distributed.connection._PATIENCE", 1.2)
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        address = f"tcp://127.0.0.1:{server.getsockname()[1]}"
+        if not is_listening:
+            server.close()
+        with pytest.raises(ValueError, match=f"^Could not reach .* at {address} .*$"), connect(address):
+            pass
+    assert not capfd.readouterr().err
+    assert not caplog.records
+
+
+@pytest.mark.parametrize(
+    "address", ["", "127.0.0.1", "127.0.0.1:port", "127.0.0.1:99999", "http://127.0.0.1:1", ":1"]
+)
+def test_a_malformed_address(address):
+    with pytest.raises(ValueError, match="is not a scheduler's address"), connect(address):
+        pass
+
+
+def test_the_import_says_what_to_install():
+    program = (
+        "import sys; sys.modules['dask'] = None\n"
+        "try: import rosenblatt.distributed\n"
+        "except ImportError as error: print(error)"
+    )
+    assert 'pip install "dask[array,dataframe,distributed]"' in run_python("-c", program)
