@@ -62,31 +62,34 @@ def test_the_partitioning_changes_no_bit(client):
     "settings",
     [
         {"alpha": 3.0},
-        {"weight_decay": 3.0},
-        {"solver": "sgd", "learning_rate_init": 0.01},
         {"learning_rate": "invscaling"},
-        {"learning_rate": "cosine", "warmup_fraction": 0.3, "max_iter": 3},
+        {"learning_rate": "cosine", "warmup_fraction": 0.3},
+        {"batch_size": 16},
+        {"weight_decay": 3.0, "solver": "adam"},
     ],
     ids=lambda settings: "-".join(settings),
 )
 def test_settings_mean_what_they_do_in_one_process(client, settings):
-    model, targets = network(MLPRegressor, **{"max_iter": 6, **settings}), AMOUNT * 1e3 + 1e5
-    alone = clone(model).fit(X, targets)
+    plain, targets = network(MLPRegressor, solver="sgd", scale=True), AMOUNT * 10 + 50
+    model = clone(plain).set_params(**settings)
+    alone, without = (clone(each).fit(X, targets).coefs_[0] for each in (model, plain))
     fit(model, chunked(X), chunked(targets), client=client)
-    assert model.score(X, targets) == pytest.approx(alone.score(X, targets), abs=0.04)
-    sizes = [np.linalg.norm(each.coefs_[0]) for each in (model, alone)]
-    assert sizes[0] == pytest.approx(sizes[1], rel=0.1)
+    assert np.linalg.norm(model.coefs_[0] - alone) < 0.25 * np.linalg.norm(without - alone)
 
 
-@pytest.mark.parametrize("kind", [network, lambda **more: Perceptron(keep="average", **more)])
-def test_weights_of_classes_and_rows(client, kind):
+@pytest.mark.parametrize(
+    "model", [network(), Perceptron(n_iter=2, keep="average")], ids=["mlp", "rule"]
+)
+def test_weights_of_classes_and_rows(client, model):
     rng = np.random.default_rng(0)
     is_rare = X[:, 0] + rng.standard_normal(ROWS) > 1.7
     weights = np.where(is_rare, 8.0, 1.0)
 
     def found(weights=None, **settings):
-        model = fit(kind(**settings), chunked(X), is_rare, weights, client=client)
-        return model.predict(X)[is_rare].mean()
+        fitted = fit(
+            clone(model).set_params(**settings), chunked(X), is_rare, weights, client=client
+        )
+        return fitted.predict(X)[is_rare].mean()
 
     assert found() < 0.5
     assert min(found(weights), found(class_weight="balanced")) > 0.7
@@ -163,7 +166,10 @@ def two_frames(*columns):
 
 
 BAD = {
-    "partition 2: Input X contains NaN, first at row 345, column 0": lambda: (spoiled(X, np.nan), Y),
+    "partition 2: Input X contains NaN, first at row 345, column 0": lambda: (
+        spoiled(X, np.nan),
+        Y,
+    ),
     "partition 2: Input y has no label at row 345": lambda: (chunked(X), spoiled(LABELS, None)),
     "partition 2: .* negative, but is -1 at row 345": lambda: (chunked(X), Y, spoiled(Y * 0.0, -1)),
     "Every row's weight is zero": lambda: (chunked(X), Y, 0),

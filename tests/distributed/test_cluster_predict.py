@@ -30,11 +30,15 @@ def cases():
     ]
 
 
+def without_the_second(part):
+    return part[(part.index < 120) | (part.index >= 240)]
+
+
 def test_frames_keep_their_index(client, cases):
     for lazy, model, rows in cases:
         frame = pd.DataFrame(rows).set_axis(pd.Index(np.arange(len(rows)) * 3, name="key"))
         parts = dd.from_pandas(frame, chunksize=40)
-        result = lazy(model, parts[(parts.index < 120) | (parts.index >= 240)])  # one is emptied
+        result = lazy(model, parts.map_partitions(without_the_second, meta=parts._meta))
         kept, found = frame.drop(frame.index[40:80]), client.compute(result, sync=True)
         assert found.index.equals(kept.index)
         expected = getattr(model, lazy.__name__)(kept)
@@ -58,7 +62,10 @@ def test_it_is_lazy_and_later_changes_do_not_reach_it(client):
     before, spoiled = copy.deepcopy(model), X.copy()
     spoiled[107, 2] = np.nan
     rows = chunked(X, 50)
-    unknown_sizes, doomed = predict(model, rows[rows[:, 0] > 0]), predict(model, chunked(spoiled, 50))
+    unknown_sizes, doomed = (
+        predict(model, rows[rows[:, 0] > 0]),
+        predict(model, chunked(spoiled, 50)),
+    )
     model.w_[...] *= -1
     assert np.array_equal(client.compute(unknown_sizes, sync=True), before.predict(X[X[:, 0] > 0]))
     with pytest.raises(ValueError, match="In partition 2: .* NaN, first at row 7, column 2"):

@@ -25,12 +25,18 @@ def lazy(frame, partitions=3):
 
 @pytest.mark.parametrize(
     "model",
-    [TableClassifier(**SMALL), TableClassifier(model="perceptron", random_state=0), TableRegressor(**SMALL)],
+    [
+        TableClassifier(**SMALL),
+        TableClassifier(model="perceptron", random_state=0),
+        TableRegressor(**SMALL),
+    ],
     ids=["classifier", "perceptron", "regressor"],
 )
 def test_a_sorted_table_is_learned_as_in_one_process(client, model, tmp_path):
     is_classes = isinstance(model, TableClassifier)
-    y, new_y = (LABEL, np.where(NEW_AMOUNT > 3, "high", "low")) if is_classes else (AMOUNT, NEW_AMOUNT)
+    y, new_y = (
+        (LABEL, np.where(NEW_AMOUNT > 3, "high", "low")) if is_classes else (AMOUNT, NEW_AMOUNT)
+    )
     rows = lazy(FRAME.assign(target=y).sort_values("target"))
     fitted = fit(clone(model), rows.drop(columns="target"), rows["target"], client=client)
     alone = clone(model).fit(FRAME, y)
@@ -38,7 +44,9 @@ def test_a_sorted_table_is_learned_as_in_one_process(client, model, tmp_path):
     assert fitted.score(NEW_FRAME, new_y) > alone.score(NEW_FRAME, new_y) - 0.03
     rosenblatt.save(fitted, tmp_path / "model")
     loaded = rosenblatt.load(tmp_path / "model")
-    assert np.array_equal(*(answers(each.partial_fit(FRAME, y), NEW_FRAME) for each in (loaded, fitted)))
+    assert np.array_equal(
+        *(answers(each.partial_fit(FRAME, y), NEW_FRAME) for each in (loaded, fitted))
+    )
 
 
 @pytest.fixture
@@ -91,7 +99,9 @@ def trained(client, model, rows=2400, checkpoint=None):
         functools.partial(copy.copy, (values.of(part), targets[part]))
         for part in (slice(0, 90), slice(0, 0), slice(90, rows))
     ]
-    with cluster_trainer(client, partitions, encoder, 0, classes=2, checkpoint=checkpoint) as trainer:
+    with cluster_trainer(
+        client, partitions, encoder, 0, classes=2, checkpoint=checkpoint
+    ) as trainer:
         model._learn(encoder, trainer)
     return model
 

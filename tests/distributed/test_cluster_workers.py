@@ -58,12 +58,13 @@ def test_shards_are_even_and_spread_and_rounds_leave_nothing_behind(client, befo
             for block in client.gather(shards.futures):
                 assert block.rows == 1000
                 assert abs(np.bincount(block.y[:, 0].astype(int)) - np.bincount(Y) / 8).max() < 2
-        counts.append(task_count(client))
+            counts.append(task_count(client))
+        wait_until(lambda: task_count(client) <= counts[0])
 
     before_rounds(look)
     order = np.argsort(Y)
-    fit(clone(NETWORK).set_params(max_iter=12), chunked(X[order], 8000), Y[order], client=client)
-    assert min(counts[-4:]) <= min(counts[:4])
+    fit(clone(NETWORK), chunked(X[order], 8000), Y[order], client=client)
+    assert counts
 
 
 def test_ctrl_c_keeps_the_weights_and_frees_the_cluster(client, before_rounds):
@@ -73,7 +74,9 @@ def test_ctrl_c_keeps_the_weights_and_frees_the_cluster(client, before_rounds):
         fit(model, chunked(X), Y, client=client)
     wait_until(lambda: task_count(client) == 0)
     assert held.traceback  # which holds the fit's futures
-    assert_same_bits(model, fit(clone(NETWORK).set_params(max_iter=2), chunked(X), Y, client=client))
+    assert_same_bits(
+        model, fit(clone(NETWORK).set_params(max_iter=2), chunked(X), Y, client=client)
+    )
 
 
 def test_the_users_persisted_rows_survive(client):
@@ -97,7 +100,10 @@ def test_an_unreachable_scheduler(is_listening, capfd, caplog, monkeypatch):
         address = f"tcp://127.0.0.1:{server.getsockname()[1]}"
         if not is_listening:
             server.close()
-        with pytest.raises(ValueError, match=f"^Could not reach .* at {address} .*$"), connect(address):
+        with (
+            pytest.raises(ValueError, match=f"^Could not reach .* at {address} .*$"),
+            connect(address),
+        ):
             pass
     assert not capfd.readouterr().err
     assert not caplog.records

@@ -18,11 +18,8 @@ from rosenblatt.training.stepper import Stepper
 
 _FEWEST_STEPS, _MOST_STEPS = 8, 500  # in a round
 _WANDER = 0.05  # how far a weight may stray in one
-_SMALLEST_BATCH = 8
-_LOW=1
-_WD=1
-_MU=0
-_HIGHEST_RAISED_RATE = 0.01
+_SMALLEST_BATCH = 8  # with fewer rows, SGD diverged at rates that suit one process
+_HIGHEST_RAISED_RATE = {"adam": 0.025, "sgd": 0.01}
 _SHARD_SEEDS = 5  # a stream of the seed
 
 
@@ -37,13 +34,13 @@ class Pace(NamedTuple):
     def of(cls, settings: Settings, rule: Rule, batch: int, shards: int) -> "Pace":
         # With its share of a batch, a shard takes as many steps in an epoch as one process.
         own = max(round(batch / shards), min(batch, _SMALLEST_BATCH))
-        fewer_steps = own * shards / batch
+        fewer_steps = own * shards / batch  # near 1, unless that share was too small
         # Adam divides by the gradient's noise, which has grown by this. SGD needs no amends.
         noise = math.sqrt(batch / own) if settings.solver == "adam" else 1.0
-        limit = max(_LOW, _HIGHEST_RAISED_RATE / settings.learning_rate_init)
+        limit = max(1.0, _HIGHEST_RAISED_RATE[settings.solver] / settings.learning_rate_init)
         boost = min(noise * fewer_steps, limit)
         # The penalty is for each batch, and the decay is multiplied by the rate.
-        decay = rule.weight_decay * fewer_steps / boost * _WD
+        decay = rule.weight_decay * fewer_steps / boost
         penalties = {"alpha": rule.alpha * own / batch, "weight_decay": decay}
         return cls(own, boost, rule._replace(**penalties))  # type: ignore[arg-type]
 
@@ -116,9 +113,6 @@ class ClusterStepper:
             for window, seed in zip(windows, seeds, strict=True)
         ]
         loss, *vectors = self._shards.total(tasks, state)
-        if _MU:
-            old=pack(state.network,state.parameters); d=vectors[0]-old
-            self._v=_MU*getattr(self,"_v",0)+d; vectors[0]=old+d+_MU*self._v
         for packed, vector in zip(vectors, state.vectors, strict=True):
             unpack(state.network, packed, vector)
         state.step += len(rates)

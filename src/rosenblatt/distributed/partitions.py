@@ -16,6 +16,7 @@ from scipy import sparse
 from rosenblatt.distributed.blocks import Block, concatenate, row_count, take
 from rosenblatt.distributed.cluster import Cluster, Future
 from rosenblatt.estimators.base import Estimator
+from rosenblatt.estimators.inputs import check_targets
 from rosenblatt.estimators.labels import find_classes
 
 
@@ -71,7 +72,7 @@ def _examine(function: Callable[[Block], Any], block: Block, number: int) -> Any
 
 def hollow(model: Estimator) -> Any:
     """A copy that can encode targets, without the weights and callbacks that would burden a task."""
-    twin = copy.copy(model)
+    twin: Any = copy.copy(model)
     for name in ("_state", "_weights", "_history", "_skl_callbacks", "initial_weights"):
         vars(twin).pop(name, None)
     return twin
@@ -127,6 +128,8 @@ def _computed(cluster: Cluster, given: dict[str, Any]) -> dict[str, list[Future]
 def _in_memory(value: Any, rows: int, name: str) -> Any:
     if sparse.issparse(value):
         return value.tocsr()
+    if isinstance(value, list | tuple) and value and name == "y":
+        return check_targets(None, value, len(value))  # which minds a NaN among text
     if np.ndim(value) > 0:
         return value if hasattr(value, "iloc") else np.asanyarray(value)
     if name == "y":

@@ -64,7 +64,7 @@ def _members(seed: int, shard: int, count: int, start: int, stop: int) -> Indice
     runs = np.arange(start // count, (stop - 1) // count + 1)
     bits = np.random.PCG64([seed, _DEAL]).advance(start // count).random_raw(len(runs))
     rows = runs * count + ((bits % np.uint64(count)).astype(np.int64) + shard) % count
-    return rows[(start <= rows) & (rows < stop)]  # type: ignore[no-any-return]
+    return rows[(start <= rows) & (rows < stop)]
 
 
 def _shard(seed: int, shard: int, *hands: Block | None) -> Block:

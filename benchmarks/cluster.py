@@ -1,0 +1,145 @@
+"""A Dask cluster on this machine: its speed, the cost of a round, and its error on MNIST."""
+
+import os
+import statistics
+import tempfile
+import time
+import warnings
+from contextlib import contextmanager
+from itertools import pairwise
+from pathlib import Path
+from unittest import mock
+
+import numpy as np
+
+SHARDS, WIDE, NARROW = 8, 800, 100
+FAN_IN = 4  # of the tree that adds up the shards' results
+LINK = 1.25e9  # bytes a second on 10 Gbit/s Ethernet
+
+
+@contextmanager
+def _client(workers):
+    from distributed import Client, LocalCluster
+
+    with (
+        LocalCluster(
+            n_workers=workers,
+            threads_per_worker=1,
+            host="127.0.0.1",
+            dashboard_address=None,
+            scheduler_kwargs={"dashboard_address": "127.0.0.1:0"},
+        ) as cluster,
+        Client(cluster, set_as_default=False) as client,
+    ):
+        yield client
+
+
+def _stored(pixels, folder):
+    """The workers read the rows from files, as they would in earnest."""
+    import dask.array as da
+
+    da.to_npy_stack(folder, da.from_array(pixels, (7500, -1), name=False))
+    return da.from_npy_stack(folder, mmap_mode=None) / np.float32(255)
+
+
+def _loopback_bytes():
+    """All that has crossed the loopback interface, so nothing else should be using it."""
+    import psutil
+
+    return psutil.net_io_counters(pernic=True)["lo"].bytes_sent
+
+
+def _round(client, hidden, X, y, epochs):
+    """The median (seconds, bytes) of a round, after the first. Here an epoch is one round."""
+    from rosenblatt import MLPClassifier
+    from rosenblatt.distributed import fit
+    from rosenblatt.distributed.mixing import ClusterStepper
+
+    marks, advance = [], ClusterStepper.advance
+
+    def marked(*arguments):
+        losses = advance(*arguments)
+        marks.append((time.perf_counter(), _loopback_bytes()))
+        return losses
+
+    model = MLPClassifier((hidden,), max_iter=epochs, n_iter_no_change=epochs, random_state=0)
+    with mock.patch.object(ClusterStepper, "advance", marked):
+        fit(model, X, y, client=client, shards=SHARDS)
+    return np.median([np.subtract(after, before) for before, after in pairwise(marks)], axis=0)
+
+
+def _error(train, mnist):
+    from rosenblatt import MLPClassifier
+
+    X, y = mnist["x_test"].reshape(-1, 784) / np.float32(255), mnist["y_test"]
+    models = (MLPClassifier((NARROW,), max_iter=10, random_state=seed) for seed in range(3))
+    return statistics.mean(1 - train(model).score(X, y) for model in models)
+
+
+def _measure(mnist, folder):
+    import dask.array as da
+
+    from rosenblatt.distributed import fit
+
+    pixels, y = mnist["x_train"].reshape(-1, 784), mnist["y_train"]
+    order, found = np.argsort(y), {}
+    X, sorted_X = _stored(pixels, folder / "given"), _stored(pixels[order], folder / "sorted")
+    with _client(1) as client:
+        found["one"], _ = _round(client, WIDE, X, y, 4)
+    with _client(2) as client:
+        found["two"], found["bytes"] = _round(client, WIDE, X, y, 4)
+        tiny = da.zeros((1000 * SHARDS, 1), dtype=np.float32)
+        found["fixed"], found["fixed bytes"] = _round(client, 1, tiny, y[: len(tiny)], 40)
+        found["cluster"] = _error(lambda model: fit(model, X, y, client=client), mnist)
+        found["sorted"] = _error(lambda model: fit(model, sorted_X, y[order], client=client), mnist)
+    rows = pixels / np.float32(255)
+    found["alone"] = _error(lambda model: model.fit(rows, y), mnist)
+    return found
+
+
+def _estimate(workers, found):
+    """A row for one shard on each worker, of the same 7,500 rows as were measured."""
+    state = 3 * 4 * (785 * WIDE + (WIDE + 1) * 10)  # the weights and two moments, in float32
+    levels = int(np.ceil(np.log(workers) / np.log(FAN_IN)))
+    # One after another: client to scheduler to a worker and back, the copies spreading by
+    # doubling, and at each level of the tree the terms that are not already there.
+    in_series = 4 + np.ceil(np.log2(workers)) + (FAN_IN - 1) * levels
+    overhead = found["fixed"] * workers / SHARDS + in_series * state / LINK
+    work = found["one"] / SHARDS
+    return (
+        f"| {workers} | {7500 * workers:,} | {(2 * workers + 2) * state / 1e6:,.0f} MB | "
+        f"{work + overhead:.2f} s | {workers * work / (work + overhead):.0f}× |"
+    )
+
+
+def table():
+    if "ROSENBLATT_DATA" not in os.environ:
+        raise SystemExit("Set ROSENBLATT_DATA to a folder that holds mnist.npz.")
+    from sklearn.exceptions import ConvergenceWarning
+
+    mnist = dict(np.load(Path(os.environ["ROSENBLATT_DATA"]) / "mnist.npz"))
+    with tempfile.TemporaryDirectory() as folder, warnings.catch_warnings():
+        warnings.simplefilter("ignore", ConvergenceWarning)
+        found = _measure(mnist, Path(folder))
+    return f"""| Measured on MNIST, with {SHARDS} shards and single-threaded workers | |
+|---|---:|
+| An epoch of 784-{WIDE}-10 (one round), one worker | {found["one"]:.2f} s |
+| The same, two workers | {found["two"]:.2f} s ({found["one"] / found["two"]:.2f}× as fast) |
+| Bytes that this round moves, two workers | {found["bytes"] / 1e6:.0f} MB |
+| A round with next to no work | {found["fixed"] * 1e3:.0f} ms, {found["fixed bytes"] / 1e3:.0f} kB |
+| Test error of 784-{NARROW}-10 after 10 epochs, mean of 3 seeds: one process | {found["alone"]:.2%} |
+| On the cluster | {found["cluster"]:.2%} |
+| On the cluster, sorted by label | {found["sorted"]:.2%} |
+
+**An estimate, not a measurement,** for 784-{WIDE}-10 with one shard on each worker. It takes a
+shard's round to be as long as above, the fixed cost to grow in proportion to the shards, and links
+of 10 Gbit/s. It says nothing of accuracy, which falls as shards are added.
+
+| Workers | Rows in a round | Bytes moved | A round | Rows a second, against one worker |
+|---:|---:|---:|---:|---:|
+{_estimate(10, found)}
+{_estimate(100, found)}"""
+
+
+if __name__ == "__main__":
+    print(table())
