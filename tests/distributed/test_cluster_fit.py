@@ -67,7 +67,7 @@ def test_the_partitioning_changes_no_bit(client):
         {"batch_size": 16},
         {"weight_decay": 3.0, "solver": "adam"},
     ],
-    ids=lambda settings: "-".join(settings),
+    ids="-".join,
 )
 def test_settings_mean_what_they_do_in_one_process(client, settings):
     plain, targets = network(MLPRegressor, solver="sgd", scale=True), AMOUNT * 10 + 50

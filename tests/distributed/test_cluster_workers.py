@@ -109,6 +109,22 @@ def test_an_unreachable_scheduler(is_listening, capfd, caplog, monkeypatch):
     assert not caplog.records
 
 
+def test_a_scheduler_with_no_workers_that_then_stops(monkeypatch):
+    monkeypatch.setattr("rosenblatt.distributed.connection._PATIENCE", 1.2)
+    with local_client(0) as owner:
+
+        def fit_while_it_stops():
+            with connect(owner.scheduler.address) as own:
+                with pytest.raises(UserWarning, match="no workers yet"):
+                    fit(Perceptron(), chunked(X), Y, client=own)
+                owner.close()
+                owner.cluster.close()
+                fit(Perceptron(), chunked(X), Y, client=own)
+
+        with pytest.raises(ValueError, match="Lost the Dask scheduler"):
+            fit_while_it_stops()
+
+
 @pytest.mark.parametrize(
     "address", ["", "127.0.0.1", "127.0.0.1:port", "127.0.0.1:99999", "http://127.0.0.1:1", ":1"]
 )

@@ -18,6 +18,8 @@ from rosenblatt.estimators.base import warn
 Future: TypeAlias = Any
 
 _FAN_IN = 4
+# Dask would advise scattering a large model, but scattered data dies with its worker.
+_LARGE_GRAPHS = {"distributed.admin.large-graph-warning-threshold": "1 PB"}
 
 
 class Cluster:
@@ -62,8 +64,8 @@ class Cluster:
         return self.own(self.client.map(task, *inputs, key=keys))
 
     def put(self, value: Any) -> Future:
-        """Unlike a scattered value, this outlives the workers: the scheduler keeps it."""
-        with dask.config.set({"distributed.admin.large-graph-warning-threshold": "1 PB"}):
+        """The value as a task, which the scheduler keeps."""
+        with dask.config.set(_LARGE_GRAPHS):
             return self.submit(functools.partial(_given, value))
 
     def gather(self, futures: list[Future]) -> list[Any]:
@@ -79,13 +81,29 @@ class Cluster:
         slots = [address for address, number in threads for _ in range(number)] or [None]
         return [slots[shard * len(slots) // count] for shard in range(count)]
 
-    def total(self, futures: list[Future]) -> tuple[Any, ...]:
-        """The sums of tuples, by a tree whose shape, and so whose rounding, is fixed."""
-        while len(futures) > 1:
-            terms, starts = futures, range(0, len(futures), _FAN_IN)
-            futures = [self.submit(_add, *terms[start : start + _FAN_IN]) for start in starts]
-            self.release(terms)
+    def total(
+        self, tasks: Sequence[Callable[..., Any]], value: Any, inputs: Sequence[Sequence[Future]]
+    ) -> tuple[Any, ...]:
+        """The sums of the tuples that each task(value, *its inputs) gives, run at its home.
+
+        They are added in a tree whose shape, and so whose rounding, is fixed. All goes to the
+        scheduler as one graph, which costs it far less than a task at a time.
+        """
+        shared, terms = _lazy(functools.partial(_given, value)), []
+        for task, own, home in zip(tasks, inputs, self.homes(len(tasks)), strict=True):
+            with dask.annotate(**({"workers": home, "allow_other_workers": True} if home else {})):
+                terms.append(_lazy(task, shared, *own))
+        while len(terms) > 1:
+            starts = range(0, len(terms), _FAN_IN)
+            terms = [_lazy(_add, *terms[start : start + _FAN_IN]) for start in starts]
+        with dask.config.set(_LARGE_GRAPHS):
+            futures = self.own(self.client.compute(terms, optimize_graph=False))
         return tuple(self.gather(futures)[0])
+
+
+def _lazy(task: Callable[..., Any], *inputs: Any) -> Any:
+    key = _key(task)
+    return dask.delayed(task, name=key, traverse=False)(*inputs, dask_key_name=key)
 
 
 def _key(task: Any) -> str:

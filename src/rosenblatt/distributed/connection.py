@@ -36,12 +36,17 @@ def connect(address: str) -> Iterator[Any]:
             ) from None
         try:
             yield client
-        except (CancelledError, CommClosedError) as error:
-            raise ValueError(f"Lost the Dask scheduler at {address}.") from error
         except KilledWorker as error:
             raise ValueError(
                 f"The workers of {address} kept dying. They may need more memory: see their logs."
             ) from error
+        except Exception as error:
+            # Which error a lost scheduler causes depends on what the client was doing.
+            if client.status == "running" and not isinstance(
+                error, CancelledError | CommClosedError
+            ):
+                raise
+            raise ValueError(f"Lost the Dask scheduler at {address}.") from error
         finally:
             client.close()
 

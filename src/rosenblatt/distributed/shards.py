@@ -152,14 +152,8 @@ class Shards:
         The model comes from the client each time. If it stayed on the cluster, the scheduler
         would remember every round, and repeat them all after losing a worker.
         """
-        cluster = self.cluster
-        shared, homes = cluster.put(model), cluster.homes(len(tasks))
-        results = [
-            cluster.submit(task, shared, shard, self.remote_reader, home=home)
-            for task, shard, home in zip(tasks, self.futures, homes, strict=True)
-        ]
-        cluster.release([shared])
-        return cluster.total(results)
+        inputs = [(shard, self.remote_reader) for shard in self.futures]
+        return self.cluster.total(tasks, model, inputs)
 
     def _shares(self, rows: int) -> list[int]:
         count = len(self.futures)
