@@ -3,6 +3,7 @@
 import time
 from contextlib import contextmanager
 
+import dask
 import dask.array as da
 from distributed import Client, LocalCluster
 
@@ -10,6 +11,7 @@ from distributed import Client, LocalCluster
 @contextmanager
 def local_client(workers):
     with (
+        dask.config.set({"distributed.worker.profile.enabled": False}),
         LocalCluster(
             n_workers=workers,
             threads_per_worker=1,

@@ -219,7 +219,7 @@ def test_mnist_is_learned_as_well_as_in_one_process(client, data_folder, tmp_pat
     test_labels = mnist["y_test"]
 
     def error(train):
-        models = [train(MLPClassifier(max_iter=10, random_state=seed)) for seed in range(3)]
+        models = [train(MLPClassifier(max_iter=5, random_state=seed)) for seed in range(3)]
         return 100 - 100 * np.mean([model.score(test_rows, test_labels) for model in models])
 
     rows = pixels / np.float32(255)

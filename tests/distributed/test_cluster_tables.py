@@ -7,15 +7,29 @@ import dask.dataframe as dd
 import numpy as np
 import pytest
 from sklearn.base import clone
+from support import assert_same_bits
 from tabular import answers, shop
 
 import rosenblatt
-from rosenblatt import TableClassifier, TableEncoder, TableRegressor
+from rosenblatt import (
+    MLPClassifier,
+    MLPRegressor,
+    Perceptron,
+    TableClassifier,
+    TableEncoder,
+    TableRegressor,
+)
 from rosenblatt.distributed import cluster_trainer, fit
+from rosenblatt.distributed.blocks import Block
+from rosenblatt.distributed.mixing import Leg, Pace, _train
+from rosenblatt.distributed.shards import Reader, Window
+from rosenblatt.engine.optimisers import Rule
+from rosenblatt.training.state import State
 
 FRAME, AMOUNT = shop(2400)
 LABEL = np.where(AMOUNT > 3, "high", "low")
 NEW_FRAME, NEW_AMOUNT = shop(1000, seed=1)
+ENCODER = TableEncoder().fit(FRAME)
 SMALL = {"hidden_layer_sizes": (8,), "effort": 0.01, "random_state": 0}
 
 
@@ -49,6 +63,21 @@ def test_a_sorted_table_is_learned_as_in_one_process(client, model, tmp_path):
     )
 
 
+def test_features_made_a_portion_at_a_time_give_the_same_steps():
+    block = Block(ENCODER.values_of(FRAME), AMOUNT[:, None])
+    state = State.blank(MLPRegressor(4)._describe(ENCODER.width, 1, np.dtype(np.float32)), 0)
+    state.randomise()
+    pace, rates = Pace(16, 1.0, Rule(1)), np.linspace(0.01, 0.001, 100)
+    leg = Leg(Window(2000, 1590), 0, 1.0, pace, 0, rates, False, 1)
+    whole = _train(leg, state, block, Reader(ENCODER))
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("rosenblatt.distributed.shards._BYTES", 100 * ENCODER.bytes_per_row)
+        assert len(list(Reader(ENCODER).portions(block, np.arange(1590), 16))) == 17
+        portioned = _train(leg, state, block, Reader(ENCODER))
+    assert portioned[0] == pytest.approx(whole[0])
+    np.testing.assert_allclose(portioned[1], whole[1], atol=1e-6)
+
+
 @pytest.fixture
 def small_sample(monkeypatch):
     monkeypatch.setattr("rosenblatt.distributed.tables._MOST_ROWS", 300)
@@ -58,7 +87,7 @@ def small_sample(monkeypatch):
 def test_the_sample_spans_the_partitions_and_classes_come_from_all_rows(client):
     frame, label = FRAME.sort_values("colour"), LABEL[FRAME.sort_values("colour").index]
     label[1234] = "odd"
-    model = TableClassifier(model="perceptron", class_weight="balanced", random_state=0)
+    model = TableClassifier(class_weight="balanced", **{**SMALL, "effort": 1e-4})
     first, second = (fit(clone(model), lazy(frame, n), label, client=client) for n in (1, 5))
     assert first.classes_.tolist() == ["high", "low", "odd"]
     assert first._balance.shares == pytest.approx(np.unique(label, return_counts=True)[1] / 2400)
@@ -69,13 +98,13 @@ def test_the_sample_spans_the_partitions_and_classes_come_from_all_rows(client):
 
 @pytest.mark.usefixtures("small_sample")
 def test_one_target_outside_the_sample_counts(client):
-    model, amount = TableRegressor(model="linear", random_state=0), abs(AMOUNT)
+    model, amount = TableRegressor(**{**SMALL, "effort": 1e-4}), abs(AMOUNT)
     amount[2000] = np.nan
     with pytest.raises(ValueError, match="In partition 2: Input y contains NaN, first at row 400"):
         fit(model, lazy(FRAME), amount, client=client)
     assert not hasattr(model, "target_mean_")
     amount[2000] = -1
-    assert not fit(TableRegressor(**SMALL), lazy(FRAME), amount, client=client).is_non_negative_
+    assert not fit(model, lazy(FRAME), amount, client=client).is_non_negative_
 
 
 class Notebook:
@@ -91,37 +120,53 @@ class Notebook:
             raise InterruptedError
 
 
-def trained(client, model, rows=2400, checkpoint=None):
-    model, encoder = clone(model), TableEncoder().fit(FRAME)
-    model._learn_targets(LABEL, None)
-    values, targets = encoder.values_of(FRAME), model._encode(LABEL)
+def trainer_of(client, rows=2400, checkpoint=None):
+    values, targets = ENCODER.values_of(FRAME), (LABEL == "low").astype(np.int16)
     partitions = [
         functools.partial(copy.copy, (values.of(part), targets[part]))
         for part in (slice(0, 90), slice(0, 0), slice(90, rows))
     ]
-    with cluster_trainer(
-        client, partitions, encoder, 0, classes=2, checkpoint=checkpoint
-    ) as trainer:
-        model._learn(encoder, trainer)
-    return model
+    return cluster_trainer(
+        client, [*partitions, lambda: None], ENCODER, 0, classes=2, checkpoint=checkpoint
+    )
 
 
-@pytest.mark.parametrize(
-    "model",
-    [TableClassifier(**SMALL), TableClassifier(model="perceptron", random_state=0)],
-    ids=["networks", "perceptron"],
-)
-def test_a_resumed_trainer_gives_the_same_bits(client, model):
+def networks(trainer):
+    """A high rate makes several rounds of an epoch."""
+    model = MLPClassifier(
+        4, max_iter=2, learning_rate="cosine", learning_rate_init=0.02, batch_size=64,
+        early_stopping=True, scale=False,
+    )  # fmt: skip
+    models = [clone(model).set_params(random_state=seed) for seed in range(2)]
+    return trainer.train(models, 0, lambda _: None)
+
+
+def perceptrons(trainer):
+    model = Perceptron(n_iter=3, keep="average", shuffle=True, random_state=0)
+    return trainer.train_and_try(model)[:1]
+
+
+@pytest.mark.parametrize("train", [networks, perceptrons])
+def test_a_resumed_trainer_gives_the_same_bits(client, train):
+    def run(checkpoint):
+        with trainer_of(client, checkpoint=checkpoint) as trainer:
+            return train(trainer)
+
     whole = Notebook()
-    expected = trained(client, model, checkpoint=whole)
-    broken = Notebook(life=whole.saves * 3 // 4)
+    expected = run(whole)
+    broken = Notebook(life=whole.saves - 1)
     with pytest.raises(InterruptedError):
-        trained(client, model, checkpoint=broken)
-    resumed = trained(client, model, checkpoint=broken)
-    assert np.array_equal(answers(resumed, NEW_FRAME), answers(expected, NEW_FRAME))
-    assert broken.saves <= whole.saves + 2
+        run(broken)
+    for resumed, model in zip(run(broken), expected, strict=True):
+        assert_same_bits(resumed, model)
+        for name in ("errors_", "loss_curve_", "validation_loss_curve_", "best_epoch_"):
+            assert getattr(resumed, name, None) == getattr(model, name, None)
+    assert broken.saves <= whole.saves + 2  # so it did not begin again
 
 
 def test_the_trainer_keeps_few_rows_in_one_process(client):
-    model = trained(client, TableClassifier(model="logistic", random_state=0), rows=300)
+    model = TableClassifier(model="logistic", random_state=0)
+    model._learn_targets(LABEL, None)
+    with trainer_of(client, rows=300) as trainer:
+        model._learn(ENCODER, trainer)
     assert model.score(FRAME, LABEL) > 0.85

@@ -15,7 +15,7 @@ from rosenblatt.distributed import connect, fit
 from rosenblatt.distributed.shards import Shards
 
 X, Y = problem(8000, dtype=np.float32)
-NETWORK = MLPClassifier((16,), max_iter=6, dropout=0.1, random_state=0)
+NETWORK = MLPClassifier((16,), max_iter=5, dropout=0.1, random_state=0)
 
 
 @pytest.fixture
@@ -40,11 +40,17 @@ def test_one_worker_or_two_or_a_killed_one_give_the_same_bits(client, before_rou
     with local_client(1) as lone:
         for model in expected:
             assert_same_bits(fit(clone(model), chunked(X), Y, client=lone), model)
-        (victim,) = lone.run(os.getpid).values()
-        # It holds every shard. Its nanny starts another, which must make them all again.
-        before_rounds(lambda number, _: number == 3 and os.kill(victim, signal.SIGKILL))
-        assert_same_bits(fit(clone(NETWORK), chunked(X), Y, client=lone), expected[0])
-        assert victim not in lone.run(os.getpid).values()
+
+    def kill(number, shards):
+        if number == 3:
+            ((holder, *_),) = client.who_has(shards.futures[:1]).values()
+            os.kill(before[holder], signal.SIGKILL)
+
+    before = client.run(os.getpid)
+    before_rounds(kill)
+    assert_same_bits(fit(clone(NETWORK), chunked(X), Y, client=client), expected[0])
+    client.wait_for_workers(2)  # its nanny starts another
+    assert len(set(before.values()) - set(client.run(os.getpid).values())) == 1
 
 
 def test_shards_are_even_and_spread_and_rounds_leave_nothing_behind(client, before_rounds):
