@@ -5,12 +5,12 @@ import os
 import statistics
 from pathlib import Path
 
-from benchmarks import report, streaming
+from benchmarks import cluster, report, streaming
 from benchmarks.races import RACES, accuracy
 
 DOCS = Path(__file__).parents[1] / "docs"
 # These write out their own kind of table.
-OTHERS = {"accuracy": accuracy, "large_csv": streaming.large_csv}
+OTHERS = {"accuracy": accuracy, "large_csv": streaming.large_csv, "cluster": cluster.table}
 TABLES = [*RACES, *OTHERS]
 
 

@@ -139,7 +139,3 @@ of 10 Gbit/s. It says nothing of accuracy, which falls as shards are added.
 |---:|---:|---:|---:|---:|
 {_estimate(10, found)}
 {_estimate(100, found)}"""
-
-
-if __name__ == "__main__":
-    print(table())

@@ -19,11 +19,13 @@ from rosenblatt import (
     TableEncoder,
     TableRegressor,
 )
-from rosenblatt.distributed import cluster_trainer, fit
-from rosenblatt.distributed.blocks import Block
+from rosenblatt.distributed import fit
 from rosenblatt.distributed.mixing import Leg, Pace, _train
+from rosenblatt.distributed.pieces import Piece
 from rosenblatt.distributed.shards import Reader, Window
+from rosenblatt.distributed.trainer import cluster_trainer
 from rosenblatt.engine.optimisers import Rule
+from rosenblatt.streaming.checkpoint import Checkpoint
 from rosenblatt.training.state import State
 
 FRAME, AMOUNT = shop(2400)
@@ -64,7 +66,7 @@ def test_a_sorted_table_is_learned_as_in_one_process(client, model, tmp_path):
 
 
 def test_features_made_a_portion_at_a_time_give_the_same_steps():
-    block = Block(ENCODER.values_of(FRAME), AMOUNT[:, None])
+    block = Piece(ENCODER.values_of(FRAME), AMOUNT[:, None])
     state = State.blank(MLPRegressor(4)._describe(ENCODER.width, 1, np.dtype(np.float32)), 0)
     state.randomise()
     pace, rates = Pace(16, 1.0, Rule(1)), np.linspace(0.01, 0.001, 100)
@@ -107,15 +109,16 @@ def test_one_target_outside_the_sample_counts(client):
     assert not fit(model, lazy(FRAME), amount, client=client).is_non_negative_
 
 
-class Notebook:
-    """A checkpoint whose process is killed at its `life`-th save."""
+class Mortal(Checkpoint):
+    """A checkpoint that saves at every chance, and whose process is killed at its `life`-th."""
 
-    def __init__(self, life=None):
-        self.records, self.saves, self.life = {}, 0, life
-        self.get, self.put = self.records.get, self.records.__setitem__
+    def __init__(self, path, life=None):
+        super().__init__(path)
+        self.saves, self.life = 0, life
 
-    def save_if_due(self):
-        self.saves += 1
+    def put(self, *arguments):
+        self._due, self.saves = 0, self.saves + 1
+        super().put(*arguments)
         if self.saves == self.life:
             raise InterruptedError
 
@@ -147,21 +150,21 @@ def perceptrons(trainer):
 
 
 @pytest.mark.parametrize("train", [networks, perceptrons])
-def test_a_resumed_trainer_gives_the_same_bits(client, train):
+def test_a_resumed_trainer_gives_the_same_bits(client, train, tmp_path):
     def run(checkpoint):
         with trainer_of(client, checkpoint=checkpoint) as trainer:
             return train(trainer)
 
-    whole = Notebook()
+    whole = Mortal(tmp_path / "whole")
     expected = run(whole)
-    broken = Notebook(life=whole.saves - 1)
     with pytest.raises(InterruptedError):
-        run(broken)
+        run(Mortal(tmp_path / "broken", life=whole.saves - 1))
+    broken = Mortal(tmp_path / "broken")
     for resumed, model in zip(run(broken), expected, strict=True):
         assert_same_bits(resumed, model)
         for name in ("errors_", "loss_curve_", "validation_loss_curve_", "best_epoch_"):
             assert getattr(resumed, name, None) == getattr(model, name, None)
-    assert broken.saves <= whole.saves + 2  # so it did not begin again
+    assert broken.saves <= 3 < whole.saves  # so it did not begin again
 
 
 def test_the_trainer_keeps_few_rows_in_one_process(client):

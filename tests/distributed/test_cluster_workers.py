@@ -11,7 +11,8 @@ from sklearn.base import clone
 from support import assert_same_bits, problem, run_python
 
 from rosenblatt import MLPClassifier, Perceptron
-from rosenblatt.distributed import connect, fit
+from rosenblatt.distributed import fit
+from rosenblatt.distributed.connection import connect
 from rosenblatt.distributed.shards import Shards
 
 X, Y = problem(8000, dtype=np.float32)

@@ -142,6 +142,6 @@ def test_a_full_disk_is_an_error_with_a_remedy(maps, monkeypatch):
         def write(self, _):
             raise OSError(errno.ENOSPC, "No space left on device")
 
-    monkeypatch.setattr(tempfile, "TemporaryFile", Full)
+    monkeypatch.setattr(tempfile, "TemporaryFile", lambda dir: Full())
     with pytest.raises(OSError, match="No space.*TMPDIR"):
         Perceptron().fit(maps["uint8"], maps["y"])

@@ -3,6 +3,7 @@
 import dataclasses
 import shlex
 from argparse import Namespace
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -28,6 +29,7 @@ from rosenblatt.files.models import save
 from rosenblatt.files.reading import Source
 from rosenblatt.streaming.budget import Budget
 from rosenblatt.streaming.checkpoint import Checkpoint
+from rosenblatt.streaming.parsing import Findings
 from rosenblatt.streaming.sampling import Reservoir
 from rosenblatt.streaming.survey import Survey
 from rosenblatt.streaming.tables import fit_from_disk
@@ -48,11 +50,23 @@ def run(options: Namespace) -> None:
     files = TableFiles(options.file, asked_reading(options), [options.target])
     tested = TableFiles(options.test, asked_reading(options)).paths if options.test else []
     check_destinations([options.output, options.report, options.checkpoint], files.paths + tested)
-    _train(options, files, Budget.of(options.memory))
+    budget = Budget.of(options.memory)
+    if options.scheduler is None:
+        _train(options, files, budget, fit_from_disk)
+        return
+    from rosenblatt.distributed.connection import connect
+    from rosenblatt.distributed.files import fit_on_cluster
+
+    if not all(Path(path).is_file() for path in files.paths):
+        raise ValueError(f"A cluster's workers cannot read {files.path}, which is not a file.")
+    with connect(options.scheduler) as client:
+        _train(options, files, budget, partial(fit_on_cluster, client))
 
 
-def _train(options: Namespace, files: TableFiles, budget: Budget) -> None:
-    survey, is_streamed = None, not budget.holds(files)
+def _train(
+    options: Namespace, files: TableFiles, budget: Budget, fit_in_blocks: Callable[..., Findings]
+) -> None:
+    survey, is_streamed = None, bool(options.scheduler) or not budget.holds(files)
     if is_streamed:
         survey = Survey.of(files, options.target, budget, options.seed, verbose=True)
     run, task, absent = _prepare(options, files, survey)
@@ -63,10 +77,12 @@ def _train(options: Namespace, files: TableFiles, budget: Budget) -> None:
     way: InMemoryRun | StreamedRun = InMemoryRun(run, checkpoint, absent)
     if is_streamed:
         say(
-            f"Streaming, since in memory it would take over {budget.total / 1e9:.3g} GB (--memory)."
+            f"Training on the cluster at {options.scheduler}."
+            if options.scheduler
+            else f"Streaming, since in memory it would take over {budget.total / 1e9:.3g} GB (--memory)."
         )
         rows = survey.rows if survey else len(run.block) + absent
-        fit = partial(fit_from_disk, files, rows=rows, budget=budget, checkpoint=checkpoint)
+        fit = partial(fit_in_blocks, files, rows=rows, budget=budget, checkpoint=checkpoint)
         way = StreamedRun(run, rows, fit, has_reported=not survey)
 
     is_scored = not options.test and len(run.block) >= holdout.FEWEST_ROWS

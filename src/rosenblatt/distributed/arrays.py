@@ -8,7 +8,6 @@ import numpy as np
 import pandas as pd
 from sklearn.exceptions import ConvergenceWarning
 
-from rosenblatt.distributed.blocks import Block
 from rosenblatt.distributed.networks import fit_network
 from rosenblatt.distributed.partitions import (
     Partitions,
@@ -18,6 +17,7 @@ from rosenblatt.distributed.partitions import (
     require_agreement,
 )
 from rosenblatt.distributed.perceptrons import fit_perceptron
+from rosenblatt.distributed.pieces import Piece
 from rosenblatt.distributed.shards import Shards
 from rosenblatt.engine.network import DType
 from rosenblatt.estimators.advice import advice
@@ -89,20 +89,20 @@ def _checked(
     return partitions, _Form(outputs[0], np.result_type(*set(dtypes)))
 
 
-def _check(kind: type[MLP | Perceptron], block: Block) -> Block:
+def _check(kind: type[MLP | Perceptron], piece: Piece) -> Piece:
     blank = kind()
-    X, y = check_rows(blank, block.X, reset=True), check_targets(blank, block.y, block.rows)
-    return Block(X, y, check_weights(block.weights, block.rows))
+    X, y = check_rows(blank, piece.X, reset=True), check_targets(blank, piece.y, piece.rows)
+    return Piece(X, y, check_weights(piece.weights, piece.rows))
 
 
-def _outputs_and_dtype(block: Block) -> tuple[tuple[int, ...], DType]:
-    return block.y.shape[1:], block.X.dtype
+def _outputs_and_dtype(piece: Piece) -> tuple[tuple[int, ...], DType]:
+    return piece.y.shape[1:], piece.X.dtype
 
 
-def _encode(model: MLP | Perceptron, dtype: DType, block: Block) -> Block:
-    check_finite(block.X, "X", dtype)
+def _encode(model: MLP | Perceptron, dtype: DType, piece: Piece) -> Piece:
+    check_finite(piece.X, "X", dtype)
     if isinstance(model, Perceptron):
-        targets = class_numbers(block.y, model.classes_, dtype)
+        targets = class_numbers(piece.y, model.classes_, dtype)
     else:  # the classes' weights wait until all the rows have been counted
-        targets, _ = copy.copy(model)._encode(block.y, None, dtype, "y")
-    return Block(block.X.astype(dtype, copy=False), targets, block.weights)
+        targets, _ = copy.copy(model)._encode(piece.y, None, dtype, "y")
+    return Piece(piece.X.astype(dtype, copy=False), targets, piece.weights)

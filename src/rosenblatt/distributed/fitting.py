@@ -5,9 +5,9 @@ from typing import Any
 import dask
 
 from rosenblatt.distributed.arrays import fit_linear, fit_mlp
-from rosenblatt.distributed.blocks import join
 from rosenblatt.distributed.cluster import Cluster
 from rosenblatt.distributed.partitions import columns_of, load, require_dask
+from rosenblatt.distributed.pieces import join
 from rosenblatt.distributed.shuffle import SHARDS, check_shards, shard_count
 from rosenblatt.distributed.tables import fit_table
 from rosenblatt.estimators.mlp import MLP

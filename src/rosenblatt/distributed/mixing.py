@@ -8,7 +8,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from rosenblatt.distributed.blocks import Block
+from rosenblatt.distributed.pieces import Piece
 from rosenblatt.distributed.shards import Reader, Shards, Window
 from rosenblatt.engine.network import Floats, pack, unpack
 from rosenblatt.engine.optimisers import Rule
@@ -132,7 +132,7 @@ class Leg(NamedTuple):
     n_jobs: int
 
 
-def _train(leg: Leg, start: State, block: Block, reader: Reader) -> tuple[float | Floats, ...]:
+def _train(leg: Leg, start: State, piece: Piece, reader: Reader) -> tuple[float | Floats, ...]:
     """The summed loss, and the shard's share of the parameters and of each moment."""
     state, (batch, _, rule), loss = start.copy(), leg.pace, 0.0
     state.seed = leg.seed
@@ -144,7 +144,7 @@ def _train(leg: Leg, start: State, block: Block, reader: Reader) -> tuple[float 
         done = state.step - start.step
         return leg.rates[done : done + stop - first]
 
-    for rows in reader.portions(block, leg.window.positions(block, first, stop, turn), batch):
+    for rows in reader.portions(piece, leg.window.positions(piece, first, stop, turn), batch):
         data = rows.examples(state.network.dtype, state.mean_weight or 1.0)
         with Stepper(state, data, rule, min(batch, data.size), leg.shuffle, 1, leg.n_jobs) as each:
             loss += float(each.sweep(1, rates)[0])

@@ -1,13 +1,15 @@
 """Fit a network on shards, through the ordinary training loop."""
 
+from dataclasses import asdict
 from typing import Any
 
-from rosenblatt.distributed.bookmarks import Bookmark
 from rosenblatt.distributed.mixing import ClusterStepper, Place
 from rosenblatt.distributed.shards import Shards
 from rosenblatt.engine.data import Examples
 from rosenblatt.engine.optimisers import Rule
 from rosenblatt.estimators.mlp import MLP, Rows
+from rosenblatt.streaming.checkpoint import Checkpoint
+from rosenblatt.streaming.unfinished import describe_network, resume_network
 from rosenblatt.training.history import History
 from rosenblatt.training.loop import STEPPER
 from rosenblatt.training.state import State
@@ -21,7 +23,7 @@ def fit_network(
     shards: Shards,
     given: tuple[Any, ...],
     held_out: Rows | None = None,
-    bookmark: Bookmark | None = None,
+    checkpoint: Checkpoint | None = None,
 ) -> tuple[Examples, History]:
     """The model knows its columns and outputs. Returns a sample of the rows, and what happened."""
     if held_out is None and model.early_stopping:
@@ -36,11 +38,14 @@ def fit_network(
     state.mean_weight = state.mean_weight or shards.mean_weight
     examples = sample.examples(dtype, state.mean_weight)
     validation = held_out.examples(dtype, held_out.mean_weight()) if held_out else None
-    state, history, place = bookmark.network(state) if bookmark else (state, History(), Place())
+    history, place, saved = History(), Place(), checkpoint or Checkpoint()
+    if record := saved.get(key := saved.new_key()):
+        with saved.restoring():
+            resume_network(record, state, history)
+            place = Place(abs(int(record["step"])), float(record["loss"]))
 
     def keep() -> None:
-        if bookmark:
-            bookmark.keep_network(state, history, place)
+        saved.put(key, lambda: describe_network(state, history) | asdict(place))
 
     # The loop reads only the size of its data. The rows are for the stepper to find.
     stand_in, usual = examples._replace(size=shards.rows), STEPPER.get()

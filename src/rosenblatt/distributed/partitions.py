@@ -1,4 +1,4 @@
-"""Dask arrays and frames as checked blocks on the cluster, one for each partition of X."""
+"""Dask arrays and frames as checked pieces on the cluster, one for each partition of X."""
 
 import copy
 import functools
@@ -13,15 +13,15 @@ import pandas as pd
 from numpy.typing import NDArray
 from scipy import sparse
 
-from rosenblatt.distributed.blocks import Block, concatenate, row_count, take
 from rosenblatt.distributed.cluster import Cluster, Future
+from rosenblatt.distributed.pieces import Piece, concatenate, row_count, take
 from rosenblatt.estimators.base import Estimator
 from rosenblatt.estimators.inputs import check_targets
 from rosenblatt.estimators.labels import find_classes
 
 
 class Partitions(NamedTuple):
-    """Blocks in order. Those with no rows are left out."""
+    """Pieces in order. Those with no rows are left out."""
 
     cluster: Cluster
     futures: list[Future]
@@ -43,16 +43,16 @@ class Partitions(NamedTuple):
     def starts(self) -> list[int]:
         return [0, *np.cumsum(self.sizes[:-1]).tolist()]
 
-    def ask(self, question: Callable[[Block], Any]) -> list[Any]:
+    def ask(self, question: Callable[[Piece], Any]) -> list[Any]:
         return self.cluster.gather(self._map(question))
 
-    def converted(self, convert: Callable[[Block], Block]) -> "Partitions":
+    def converted(self, convert: Callable[[Piece], Piece]) -> "Partitions":
         """These are released."""
         futures = self._map(convert)
         self.cluster.release(self.futures)
         return self._replace(futures=futures)
 
-    def _map(self, function: Callable[[Block], Any]) -> list[Future]:
+    def _map(self, function: Callable[[Piece], Any]) -> list[Future]:
         shared = self.cluster.put(function)  # it may hold a large encoder
         return self.cluster.map(_examine, [shared] * len(self.futures), self.futures, self.numbers)
 
@@ -65,9 +65,9 @@ def naming_partition(number: int) -> Iterator[None]:
         raise ValueError(f"In partition {number}: {error}") from None
 
 
-def _examine(function: Callable[[Block], Any], block: Block, number: int) -> Any:
+def _examine(function: Callable[[Piece], Any], piece: Piece, number: int) -> Any:
     with naming_partition(number):
-        return function(block)
+        return function(piece)
 
 
 def hollow(model: Estimator) -> Any:
@@ -106,10 +106,10 @@ def load(cluster: Cluster, X: Any, y: Any, sample_weight: Any) -> Partitions:
     columns = [
         _recut(found, pieces[name], sizes[name]) for name in list(given)[1:] if name in pieces
     ]
-    blocks = cluster.map(Block, found.futures, *columns)
+    paired = cluster.map(Piece, found.futures, *columns)
     for futures in (*pieces.values(), *columns):
         cluster.release(futures)
-    return found._replace(futures=blocks)
+    return found._replace(futures=paired)
 
 
 def _computed(cluster: Cluster, given: dict[str, Any]) -> dict[str, list[Future]]:
@@ -169,18 +169,18 @@ def columns_of(partitions: Partitions) -> int | list[Any]:
     return columns[0]
 
 
-def _columns(block: Block) -> int | list[Any]:
-    return list(block.X.columns) if isinstance(block.X, pd.DataFrame) else int(block.X.shape[1])
+def _columns(piece: Piece) -> int | list[Any]:
+    return list(piece.X.columns) if isinstance(piece.X, pd.DataFrame) else int(piece.X.shape[1])
 
 
 def classes_of(partitions: Partitions) -> NDArray[Any]:
     return find_classes(np.concatenate(partitions.ask(_labels)))
 
 
-def _labels(block: Block) -> NDArray[Any]:
+def _labels(piece: Piece) -> NDArray[Any]:
     try:
-        return find_classes(block.y)
+        return find_classes(piece.y)
     except ValueError:
-        if (gaps := np.flatnonzero(pd.isna(block.y))).size:
+        if (gaps := np.flatnonzero(pd.isna(piece.y))).size:
             raise ValueError(f"Input y has no label at row {gaps[0]}. Drop that row.") from None
         raise

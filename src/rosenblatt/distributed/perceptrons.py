@@ -6,13 +6,14 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from rosenblatt.distributed.blocks import Block
-from rosenblatt.distributed.bookmarks import Bookmark
+from rosenblatt.distributed.pieces import Piece
 from rosenblatt.distributed.shards import Reader, Shards, Window
 from rosenblatt.engine.data import as_examples
 from rosenblatt.engine.network import DType
 from rosenblatt.engine.perceptron import Rule
 from rosenblatt.estimators.perceptron import Perceptron
+from rosenblatt.streaming.checkpoint import Checkpoint
+from rosenblatt.streaming.unfinished import describe_perceptron, resumed_perceptron
 from rosenblatt.training.perceptron import PerceptronHistory, PerceptronState, train_perceptron
 
 
@@ -21,13 +22,15 @@ def fit_perceptron(
     dtype: DType,
     shards: Shards,
     given: tuple[Any, ...],
-    bookmark: Bookmark | None = None,
+    checkpoint: Checkpoint | None = None,
 ) -> None:
     """The model knows its columns and classes."""
     sample = shards.sample() if model.keep == "best" else shards.sample(1)
-    state = model._first_state(dtype)
-    state, earlier = bookmark.perceptron(state) if bookmark else (state, [])
-    state = state.prepared(model.keep, sparse.issparse(sample.X))
+    state = model._first_state(dtype).prepared(model.keep, sparse.issparse(sample.X))
+    earlier, saved = list[int](), checkpoint or Checkpoint()
+    if record := saved.get(key := saved.new_key()):
+        with saved.restoring():
+            state, earlier = resumed_perceptron(record, state)
     rule = model._rule(model._class_weights(*shards.class_totals(len(model.classes_))), state)
     tasks = [
         functools.partial(_train, window, window.size / shards.rows, rule, model.n_jobs or 1)
@@ -50,8 +53,7 @@ def fit_perceptron(
         if history.room > 0:
             history.weights.append(state.weights.copy())
             history.room -= 1
-        if bookmark:
-            bookmark.keep_perceptron(state, history.errors)
+        saved.put(key, lambda: describe_perceptron(state, history.errors))
 
     data = as_examples(sample.X, dtype, sample.targets, sample.weights)
     model._train(state, sample.X, data, rule, int(model.n_iter), given, epoch)
@@ -63,7 +65,7 @@ def _train(
     rule: Rule,
     n_jobs: int,
     start: PerceptronState,
-    block: Block,
+    piece: Piece,
     reader: Reader,
 ) -> tuple[Any, ...]:
     """(updates, the shard's share of the change, visits, the sum of the weights over them)
@@ -72,7 +74,7 @@ def _train(
     """
     state, history = start.prepared(start.keep, np.isfortran(start.weights)), PerceptronHistory(0)
     for X, targets, weights, subset in reader.portions(
-        block, window.positions(block, 0, window.size)
+        piece, window.positions(piece, 0, window.size)
     ):
         visited = subset if weights is None else np.flatnonzero(weights)
         data = as_examples(X, state.weights.dtype, targets, weights, visited)

@@ -9,9 +9,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy import sparse
 
-from rosenblatt.distributed.blocks import Block, join
 from rosenblatt.distributed.cluster import Cluster, Future
 from rosenblatt.distributed.partitions import Partitions
+from rosenblatt.distributed.pieces import Piece, join
 from rosenblatt.distributed.shuffle import shuffled
 from rosenblatt.engine.network import Floats, Indices
 from rosenblatt.estimators.inputs import check_some_weight
@@ -29,10 +29,10 @@ class Window(NamedTuple):
     start: int
     size: int
 
-    def positions(self, block: Block, first: int, stop: int, turn: int = 0) -> Indices:
+    def positions(self, piece: Piece, first: int, stop: int, turn: int = 0) -> Indices:
         """Of its rows `first` to `stop`, counted from row `turn`."""
         own = (turn + np.arange(first, min(stop, self.size))) % self.size
-        return (self.start + own) % block.rows
+        return (self.start + own) % piece.rows
 
 
 @dataclass(frozen=True)
@@ -42,32 +42,32 @@ class Reader:
     encoder: TableEncoder | None  # for shards of `Values`
     by_class: Floats | None = None
 
-    def rows(self, block: Block) -> Rows:
-        X = block.X if self.encoder is None else self.encoder.features_of(block.X)
-        weights = block.weights
+    def rows(self, piece: Piece) -> Rows:
+        X = piece.X if self.encoder is None else self.encoder.features_of(piece.X)
+        weights = piece.weights
         if self.by_class is not None:
-            own = self.by_class[block.y[:, 0].astype(np.intp)]
+            own = self.by_class[piece.y[:, 0].astype(np.intp)]
             weights = own if weights is None else own * weights
-        return Rows(X, block.y, weights)
+        return Rows(X, piece.y, weights)
 
-    def portions(self, block: Block, positions: Indices, batch: int = 1) -> Iterator[Rows]:
+    def portions(self, piece: Piece, positions: Indices, batch: int = 1) -> Iterator[Rows]:
         """Those rows, in whole batches. Features may take far more room than the shard."""
-        if self.encoder is None and self.by_class is None and block.weights is None:
-            yield Rows(block.X, block.y, None, positions)  # with no copy
+        if self.encoder is None and self.by_class is None and piece.weights is None:
+            yield Rows(piece.X, piece.y, None, positions)  # with no copy
             return
-        size = batch * max(1, _BYTES // self.bytes_per_row(block) // batch)
+        size = batch * max(1, _BYTES // self.bytes_per_row(piece) // batch)
         for start in range(0, len(positions), size):
-            yield self.rows(block.of(positions[start : start + size]))
+            yield self.rows(piece.of(positions[start : start + size]))
 
-    def bytes_per_row(self, block: Block) -> int:
+    def bytes_per_row(self, piece: Piece) -> int:
         if self.encoder is not None:
             return self.encoder.bytes_per_row
         size = (
-            block.X.nnz * (block.X.dtype.itemsize + 4)
-            if sparse.issparse(block.X)
-            else block.X.nbytes
+            piece.X.nnz * (piece.X.dtype.itemsize + 4)
+            if sparse.issparse(piece.X)
+            else piece.X.nbytes
         )
-        return int(size + block.y.nbytes) // block.rows
+        return int(size + piece.y.nbytes) // piece.rows
 
 
 @dataclass(frozen=True)
@@ -147,7 +147,7 @@ class Shards:
         )
 
     def total(self, tasks: Sequence[Callable[..., tuple[Any, ...]]], model: Any) -> tuple[Any, ...]:
-        """The sum over the shards of task(model, block, reader).
+        """The sum over the shards of task(model, piece, reader).
 
         The model comes from the client each time. If it stayed on the cluster, the scheduler
         would remember every round, and repeat them all after losing a worker.
@@ -168,10 +168,10 @@ class Shards:
         return self.reader.rows(join(self.cluster.gather(parts)))
 
 
-def _tally(is_classes: bool, block: Block, reader: Reader) -> tuple[int, int, Floats]:
-    groups = block.y[:, 0].astype(np.intp) if is_classes else np.zeros(block.rows, np.intp)
-    return block.rows, reader.bytes_per_row(block), np.bincount(groups, block.weights).astype(float)
+def _tally(is_classes: bool, piece: Piece, reader: Reader) -> tuple[int, int, Floats]:
+    groups = piece.y[:, 0].astype(np.intp) if is_classes else np.zeros(piece.rows, np.intp)
+    return piece.rows, reader.bytes_per_row(piece), np.bincount(groups, piece.weights).astype(float)
 
 
-def _excerpt(window: Window, block: Block) -> Block:
-    return block.of(window.positions(block, 0, window.size))
+def _excerpt(window: Window, piece: Piece) -> Piece:
+    return piece.of(window.positions(piece, 0, window.size))

@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from rosenblatt.distributed.blocks import Block, join
 from rosenblatt.distributed.cluster import Future
 from rosenblatt.distributed.partitions import Partitions
+from rosenblatt.distributed.pieces import Piece, join
 from rosenblatt.engine.network import Indices
 from rosenblatt.training.checks import COUNT
 
@@ -40,7 +40,7 @@ def shuffled(partitions: Partitions, count: int, seed: int) -> list[Future]:
     return shards
 
 
-def sample(partitions: Partitions, most: int, seed: int) -> Block:
+def sample(partitions: Partitions, most: int, seed: int) -> Piece:
     """At most so many rows, in their order. Every row is as likely as any other to be there."""
     hands = _hands(partitions, 0, -(-partitions.rows // most), seed)
     return join(partitions.cluster.gather(hands))
@@ -51,9 +51,9 @@ def _hands(partitions: Partitions, shard: int, count: int, seed: int) -> list[Fu
     return partitions.cluster.map(task, partitions.futures, partitions.starts)
 
 
-def _hand(seed: int, shard: int, count: int, block: Block, start: int) -> Block | None:
-    rows = _members(seed, shard, count, start, start + block.rows) - start
-    return block.of(rows) if len(rows) else None
+def _hand(seed: int, shard: int, count: int, piece: Piece, start: int) -> Piece | None:
+    rows = _members(seed, shard, count, start, start + piece.rows) - start
+    return piece.of(rows) if len(rows) else None
 
 
 def _members(seed: int, shard: int, count: int, start: int, stop: int) -> Indices:
@@ -67,6 +67,6 @@ def _members(seed: int, shard: int, count: int, start: int, stop: int) -> Indice
     return rows[(start <= rows) & (rows < stop)]
 
 
-def _shard(seed: int, shard: int, *hands: Block | None) -> Block:
-    block = join(hands)
-    return block.of(np.random.default_rng([seed, _ORDER, shard]).permutation(block.rows))
+def _shard(seed: int, shard: int, *hands: Piece | None) -> Piece:
+    piece = join(hands)
+    return piece.of(np.random.default_rng([seed, _ORDER, shard]).permutation(piece.rows))

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from rosenblatt.distributed.blocks import Block
 from rosenblatt.distributed.partitions import Partitions, classes_of, columns_of, hollow
+from rosenblatt.distributed.pieces import Piece
 from rosenblatt.distributed.shards import Shards
 from rosenblatt.distributed.shuffle import sample
 from rosenblatt.distributed.trainer import OnCluster, for_workers
@@ -45,16 +45,16 @@ def fit_table(model: TableModel, partitions: Partitions, count: int) -> None:
         model._learn(encoder, OnCluster(shards, encoder.width, classes, model.n_jobs))
 
 
-def _check(kind: type[TableModel], block: Block) -> Block:
+def _check(kind: type[TableModel], piece: Piece) -> Piece:
     blank = kind()
-    y, _ = blank._check(block.y, None, block.rows)
-    return Block(block.X, y, check_weights(block.weights, block.rows))
+    y, _ = blank._check(piece.y, None, piece.rows)
+    return Piece(piece.X, y, check_weights(piece.weights, piece.rows))
 
 
-def _lowest(block: Block) -> Any:
-    return as_numbers(block.y, "y").min()
+def _lowest(piece: Piece) -> Any:
+    return as_numbers(piece.y, "y").min()
 
 
-def _encode(model: TableModel, encoder: TableEncoder, block: Block) -> Block:
-    targets: NDArray[Any] = model._encode(block.y)
-    return Block(encoder.values_of(block.X), targets[:, None], block.weights)
+def _encode(model: TableModel, encoder: TableEncoder, piece: Piece) -> Piece:
+    targets: NDArray[Any] = model._encode(piece.y)
+    return Piece(encoder.values_of(piece.X), targets[:, None], piece.weights)

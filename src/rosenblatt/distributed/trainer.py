@@ -2,7 +2,6 @@
 
 import copy
 import functools
-import itertools
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
@@ -11,16 +10,16 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.base import clone
 
-from rosenblatt.distributed.blocks import Block, join
-from rosenblatt.distributed.bookmarks import Bookmark, Checkpoint
 from rosenblatt.distributed.cluster import Cluster
 from rosenblatt.distributed.networks import fit_network
 from rosenblatt.distributed.partitions import Partitions
 from rosenblatt.distributed.perceptrons import fit_perceptron
+from rosenblatt.distributed.pieces import Piece, join
 from rosenblatt.distributed.shards import Shards
-from rosenblatt.distributed.shuffle import SHARDS, check_shards, shard_count
+from rosenblatt.distributed.shuffle import SHARDS, shard_count
 from rosenblatt.estimators.mlp import MLP
 from rosenblatt.estimators.perceptron import Perceptron
+from rosenblatt.streaming.checkpoint import Checkpoint
 from rosenblatt.tables.encoder import TableEncoder, Values
 from rosenblatt.tables.trainers import HELD_OUT, InMemory, Model, Trainer, Trial
 
@@ -34,9 +33,7 @@ def cluster_trainer(
     partitions: Sequence[Callable[[], tuple[Values, NDArray[Any]] | None]],
     encoder: TableEncoder,
     seed: int,
-    *,
-    classes: int = 0,
-    shards: int = SHARDS,
+    classes: int,
     n_jobs: int | None = None,
     checkpoint: Checkpoint | None = None,
 ) -> Iterator[Trainer]:
@@ -46,12 +43,11 @@ def cluster_trainer(
     their values and encoded targets, or None for no rows. `classes` is how many there are, or 0
     for regression. `n_jobs` is the threads of each task, by default one.
     """
-    check_shards(shards)
     with Cluster(client) as cluster:
         futures = [cluster.submit(functools.partial(_read, each)) for each in partitions]
         sizes = cluster.gather(cluster.map(_size, futures)) if futures else []
         found = Partitions.of(cluster, futures, sizes)
-        if count := shard_count(found.rows, shards):
+        if count := shard_count(found.rows, SHARDS):
             dealt = Shards.of(found, count, seed, classes > 0, for_workers(encoder, n_jobs))
             yield OnCluster(dealt, encoder.width, classes, n_jobs, checkpoint)
         else:
@@ -65,13 +61,13 @@ def for_workers(encoder: TableEncoder, n_jobs: int | None) -> TableEncoder:
     return twin
 
 
-def _read(partition: Callable[[], tuple[Values, NDArray[Any]] | None]) -> Block | None:
+def _read(partition: Callable[[], tuple[Values, NDArray[Any]] | None]) -> Piece | None:
     rows = partition()
-    return None if rows is None else Block(rows[0], np.reshape(rows[1], (-1, 1)))
+    return None if rows is None else Piece(rows[0], np.reshape(rows[1], (-1, 1)))
 
 
-def _size(block: Block | None) -> int:
-    return 0 if block is None else block.rows
+def _size(piece: Piece | None) -> int:
+    return 0 if piece is None else piece.rows
 
 
 class OnCluster:
@@ -87,7 +83,7 @@ class OnCluster:
         checkpoint: Checkpoint | None = None,
     ) -> None:
         self._shards, self._features, self._classes = shards, features, np.arange(classes)
-        self._n_jobs, self._checkpoint, self._numbers = n_jobs, checkpoint, itertools.count()
+        self._n_jobs, self._checkpoint = n_jobs, checkpoint
         self.rows = shards.rows
 
     def train(
@@ -98,7 +94,7 @@ class OnCluster:
             model.n_jobs, model.n_features_in_ = self._n_jobs, self._features
             model._learn_outputs(np.empty(0), self._classes)
             state = model._blank_state(_DTYPE)
-            fit_network(model, state, self._shards, _NOTHING_GIVEN, bookmark=self._bookmark())
+            fit_network(model, state, self._shards, _NOTHING_GIVEN, checkpoint=self._checkpoint)
             advance(1)
         return list(models)
 
@@ -112,10 +108,5 @@ class OnCluster:
     def _trained(self, model: Perceptron, shards: Shards) -> Perceptron:
         model.n_features_in_ = self._features
         model._adopt_classes(self._classes)
-        fit_perceptron(model, _DTYPE, shards, _NOTHING_GIVEN, self._bookmark())
+        fit_perceptron(model, _DTYPE, shards, _NOTHING_GIVEN, self._checkpoint)
         return model
-
-    def _bookmark(self) -> Bookmark | None:
-        if self._checkpoint is None:
-            return None
-        return Bookmark(self._checkpoint, f"cluster model {next(self._numbers)}")

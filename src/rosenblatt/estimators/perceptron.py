@@ -275,10 +275,13 @@ class Perceptron(ClassifierMixin, PerceptronModel):  # type: ignore[misc]
         )
 
     def _warn_if_unconverged(self) -> None:
-        if self.errors_[-1] and self.n_iter_ == self.n_iter:
-            warn(self._advice(), ConvergenceWarning)
+        if message := self._advice():
+            warn(message, ConvergenceWarning)
 
     def _advice(self) -> str:
+        """Empty if the fit converged, or was asked to stop."""
+        if not self.errors_[-1] or self.n_iter_ < self.n_iter:
+            return ""
         kind = "updates" if self.margin else "errors"
         return (
             f"The perceptron has not converged: it still made {self.errors_[-1]} {kind} in epoch "

@@ -12,7 +12,7 @@ from rosenblatt.files.states import Record
 from rosenblatt.streaming.budget import Budget
 from rosenblatt.streaming.checkpoint import Checkpoint
 from rosenblatt.streaming.learners import Learner, Portion
-from rosenblatt.streaming.mixing import Mixing
+from rosenblatt.streaming.loads import Loads
 from rosenblatt.streaming.overlap import ahead
 from rosenblatt.streaming.spill import Spill
 from rosenblatt.tables.encoder import TableEncoder
@@ -33,7 +33,7 @@ class Epochs:
 
     def sample(self, seed: int) -> Portion:
         """Rows from all over the table: all of them, if they are few."""
-        return next(self._portions(self._mixing(1, seed), 1, seed, 0, 0))
+        return next(self._portions(self._loads(1, seed), 1, seed, 0, 0))
 
     def train(
         self, learners: Sequence[Learner], threads: int, advance: Callable[[float], object]
@@ -42,8 +42,8 @@ class Epochs:
         first, rows, key = learners[0], self.spill.rows, self.checkpoint.new_key()
         epoch, done = self._resume(learners, key)
         advance(len(learners) * (epoch + done / rows) / first.epochs)
-        mixing = self._mixing(first.batch_size, first.seed if first.model.shuffle else None)
-        of_epoch = partial(self._portions, mixing, first.batch_size, first.seed)
+        loads = self._loads(first.batch_size, first.seed if first.model.shuffle else None)
+        of_epoch = partial(self._portions, loads, first.batch_size, first.seed)
         later = map(of_epoch, range(epoch, first.epochs), chain([done], repeat(0)))
         for portion in ahead(chain.from_iterable(later)):
             if not (active := [learner for learner in learners if not learner.is_done]):
@@ -69,23 +69,23 @@ class Epochs:
             require(epoch >= 0 and 0 <= done < self.spill.rows, "counts")
         return epoch, done
 
-    def _mixing(self, batch_size: int, seed: int | None) -> Mixing:
+    def _loads(self, batch_size: int, seed: int | None) -> Loads:
         load_rows = max(1, _BLOCKS_IN_A_LOAD * self.budget.block // self.spill.bytes_per_row)
-        return Mixing(self.spill.rows, load_rows, batch_size, seed)
+        return Loads(self.spill.rows, load_rows, batch_size, seed)
 
     def _portions(
-        self, mixing: Mixing, batch_size: int, seed: int, epoch: int, done: int
+        self, loads: Loads, batch_size: int, seed: int, epoch: int, done: int
     ) -> Iterator[Portion]:
         """The rest of an epoch, after `done` rows."""
-        for load in range(done // mixing.load_rows, mixing.loads):
-            values, targets = self.spill.read(*mixing.runs(epoch, load))
+        for load in range(done // loads.size, loads.count):
+            values, targets = self.spill.read(*loads.runs(epoch, load))
             if self.encoder is None:
                 yield Portion(values.numbers, targets)
                 continue
             room = _BLOCKS_IN_A_PORTION * self.budget.block // self.encoder.bytes_per_row
             size = max(1, room // batch_size) * batch_size
             order = np.random.default_rng([seed, 4, epoch, load]).permutation(len(targets))
-            for start in range(max(0, done - load * mixing.load_rows), len(order), size):
+            for start in range(max(0, done - load * loads.size), len(order), size):
                 chosen = order[start : start + size]
                 yield Portion(self.encoder.features_of(values.of(chosen)), targets[chosen])
 

@@ -8,23 +8,23 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from rosenblatt.engine.data import Matrix, as_examples
-from rosenblatt.engine.network import DType, Floats, Indices, pack, unpack
+from rosenblatt.engine.network import DType, Floats, Indices
 from rosenblatt.estimators.advice import advice
-from rosenblatt.estimators.inputs import check_numbers
 from rosenblatt.estimators.labels import Balance, class_numbers
 from rosenblatt.estimators.mlp import MLP, Rows
 from rosenblatt.estimators.perceptron import Perceptron
-from rosenblatt.files.conformity import require
 from rosenblatt.files.states import (
     Record,
-    describe_state,
-    restore_perceptron_state,
-    restore_state,
+)
+from rosenblatt.streaming.unfinished import (
+    describe_network,
+    describe_perceptron,
+    resume_network,
+    resumed_perceptron,
 )
 from rosenblatt.training.history import Ending, History
 from rosenblatt.training.loop import batch_size, train_portion
 from rosenblatt.training.perceptron import HISTORY_NUMBERS, PerceptronHistory, train_perceptron
-from rosenblatt.training.validation import Verdict
 from rosenblatt.training.watch import Watch
 
 
@@ -114,36 +114,11 @@ class NetworkLearner:
         return advice(self._state, self._sample, self.model, self._history)
 
     def describe(self) -> Record:
-        history, best = self._history, self._history.best_parameters
-        return {
-            "state": describe_state(self._state.copy()),
-            "loss": self._loss,
-            "losses": list(history.losses),
-            "verdicts": list(history.verdicts),
-            "best": [history.best_epoch, history.best_verdict],
-            "best_parameters": None if best is None else pack(self._state.network, best),
-            "ending": history.ending.name,
-        }
+        return describe_network(self._state, self._history) | {"loss": self._loss}
 
     def restore(self, record: Record) -> None:
-        state, history, network = restore_state(record["state"]), self._history, self._state.network
-        require(state.network == network, "layers")
-        vars(self._state).update(vars(state))
-        self._loss, history.losses = float(record["loss"]), list(map(float, record["losses"]))
-        history.verdicts = [Verdict(*each) for each in record["verdicts"]]
-        history.best_epoch, verdict = record["best"]
-        history.best_verdict, history.ending = (
-            verdict and Verdict(*verdict),
-            Ending[record["ending"]],
-        )
-        if (best := record["best_parameters"]) is not None:
-            shape = pack(network, state.parameters).shape
-            history.best_parameters = np.zeros_like(state.parameters)
-            unpack(
-                network,
-                check_numbers(best, shape, "the best weights", self._dtype),
-                history.best_parameters,
-            )
+        resume_network(record, self._state, self._history)
+        self._loss = float(record["loss"])
 
     def _checked(self, portion: Portion) -> Rows:
         X, targets = portion
@@ -193,21 +168,15 @@ class PerceptronLearner:
         self.model._commit(self._state, self._history)
 
     def advice(self) -> str:
-        return self.model._advice() if self.model.errors_[-1] else ""
+        return self.model._advice()
 
     def describe(self) -> Record:
-        return {
-            "state": vars(self._state.prepared(self._state.keep, is_sparse=False)),
-            "errors": [*self._history.errors, self._errors],
-            "history": np.array(self._history.weights),
-        }
+        record = describe_perceptron(self._state, [*self._history.errors, self._errors])
+        return record | {"history": np.array(self._history.weights)}
 
     def restore(self, record: Record) -> None:
-        state, shape = restore_perceptron_state(record["state"]), self._state.weights.shape
-        require((state.weights.shape, state.weights.dtype) == (shape, self._dtype), "weights")
-        self._state = state.prepared(self._state.keep, not self._state.weights.flags.c_contiguous)
-        *self._history.errors, self._errors = map(int, record["errors"])
-        self._history.weights = list(record["history"].reshape(-1, *shape))
+        self._state, (*self._history.errors, self._errors) = resumed_perceptron(record, self._state)
+        self._history.weights = list(record["history"].reshape(-1, *self._state.weights.shape))
 
 
 Learner = NetworkLearner | PerceptronLearner

@@ -13,9 +13,9 @@ def calibrated_perceptron(trainer: Trainer, seed: int, n_jobs: int | None) -> ML
     """A network with no hidden layer that chooses as the perceptron does."""
     # Up to a million visits to rows, but five epochs while that makes at most five million.
     epochs = int(np.clip(1_000_000 // trainer.rows, np.clip(5_000_000 // trainer.rows, 1, 5), 30))
-    model, trial = trainer.train_and_try(
-        Perceptron(n_iter=epochs, keep="average", shuffle=True, random_state=seed, n_jobs=n_jobs)
-    )
+    # With a margin of 0, a row that lies on the boundary counts as wrong whatever its class.
+    rule = Perceptron(n_iter=epochs, keep="average", margin=0, shuffle=True, random_state=seed)
+    model, trial = trainer.train_and_try(rule.set_params(n_jobs=n_jobs))
     factor = np.float32(_confidence(trial))
     return MLPClassifier.from_weights(
         [model.coef_.T * factor], [model.intercept_ * factor], random_state=seed

@@ -71,7 +71,7 @@ def recipe(
     """Effort goes half into more members, and half into longer training."""
     rows, more = trainer.rows, math.sqrt(effort)
     growth = max(1, rows / _USUAL_ROWS)
-    batch = int(np.clip(rows // 8, 16, min(128 * growth**0.3, 512)))
+    batch = min(rows, int(np.clip(rows // 8, 16, min(128 * growth**0.3, 512))))
     steps = _STEPS * growth**0.4 * more
     fewest = _FEWEST_EPOCHS if rows < _HUGE_TABLE else 1
     epochs = max(fewest, round(min(steps * batch / rows, _MOST_EPOCHS * more)))

@@ -7,7 +7,7 @@ from rosenblatt.engine.network import Indices
 _STRATA = 2048
 
 
-class Mixing:
+class Loads:
     """The rows are cut into some thousands of equal strata, and a load takes a slice of each.
 
     So every load is spread over the whole table, but is read in runs of many rows. Which slice
@@ -18,15 +18,15 @@ class Mixing:
         self._rows, self._seed = rows, seed
         self._strata = -(-min(_STRATA, load_rows) // batch_size) * batch_size
         self._slice = max(1, load_rows // self._strata)
-        self.load_rows = self._strata * self._slice  # whole batches, in all but the last load
-        self.loads = -(-rows // self.load_rows)
+        self.size = self._strata * self._slice  # whole batches, in all but the last load
+        self.count = -(-rows // self.size)
 
     def runs(self, epoch: int, load: int) -> tuple[Indices, Indices]:
         """The starts and stops of a load's runs of rows."""
-        if self._seed is None or self.loads == 1:
-            start = np.array([load * self.load_rows])
-            return start, np.minimum(start + self.load_rows, self._rows)
-        edges, full = np.arange(self._strata + 1) * self._rows // self._strata, self.loads - 1
+        if self._seed is None or self.count == 1:
+            start = np.array([load * self.size])
+            return start, np.minimum(start + self.size, self._rows)
+        edges, full = np.arange(self._strata + 1) * self._rows // self._strata, self.count - 1
         if load == full:  # what the others leave of each stratum
             return edges[:-1] + full * self._slice, edges[1:]
         turns = np.random.default_rng([self._seed, 3, epoch]).integers(full, size=self._strata)

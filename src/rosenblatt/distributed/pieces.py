@@ -11,7 +11,7 @@ from rosenblatt.engine.network import Floats
 from rosenblatt.tables.encoder import Values
 
 
-class Block(NamedTuple):
+class Piece(NamedTuple):
     """A tuple, so that Dask can measure the memory that it takes."""
 
     X: Any  # an array, a sparse matrix, a frame or `Values`
@@ -22,14 +22,14 @@ class Block(NamedTuple):
     def rows(self) -> int:
         return row_count(self.y)
 
-    def of(self, rows: Any) -> "Block":
-        return Block(*(take(part, rows) for part in self))
+    def of(self, rows: Any) -> "Piece":
+        return Piece(*(take(part, rows) for part in self))
 
 
-def join(blocks: Sequence[Block | None]) -> Block:
-    """None stands for no rows, and at least one block must have some."""
-    present = [block for block in blocks if block is not None]
-    return Block(*(concatenate(parts) for parts in zip(*present, strict=True)))
+def join(pieces: Sequence[Piece | None]) -> Piece:
+    """None stands for no rows, and at least one piece must have some."""
+    present = [piece for piece in pieces if piece is not None]
+    return Piece(*(concatenate(parts) for parts in zip(*present, strict=True)))
 
 
 def row_count(part: Any) -> int:
