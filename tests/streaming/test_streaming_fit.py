@@ -53,6 +53,7 @@ def test_every_epoch_takes_every_row_once_and_each_load_spans_the_table():
     "model",
     [
         Perceptron(n_iter=3),
+        Perceptron(n_iter=1),
         Perceptron(n_iter=1, class_weight="balanced"),
         MLPClassifier(
             (5,), max_iter=3, shuffle=False, dropout=0.1, learning_rate="cosine", random_state=0
@@ -138,6 +139,14 @@ def test_a_tiny_file(tmp_path, rows):
             0,
             1,
         ]
+
+
+@pytest.mark.parametrize("sorted_from", [0, 3000])
+def test_one_pass_meets_a_class_late(tmp_path, sorted_from):
+    X, y = problem(9000)
+    y[:sorted_from], y[sorted_from:] = y[:sorted_from] % 2, np.sort(y[sorted_from:])
+    model = streaming.fit(Perceptron(n_iter=1), written(tmp_path / "t.parquet", X, y), "y")
+    assert_same_bits(model, Perceptron(n_iter=1).fit(X, y))
 
 
 def test_a_warm_start_goes_on_and_a_short_fit_warns(tmp_path):

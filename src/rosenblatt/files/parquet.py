@@ -11,6 +11,7 @@ from rosenblatt.files.blocks import Block
 from rosenblatt.files.reading import Reading
 from rosenblatt.tables.cells import require_distinct
 from rosenblatt.training.memory import require_memory
+from rosenblatt.training.threads import thread_count
 
 MAGIC = b"PAR1"
 _PROBED_ROWS = 256
@@ -25,7 +26,7 @@ def _row_bytes(file: Any) -> int:
     """In memory. The file's own figure is far too low for text that repeats."""
     metadata = file.metadata
     stored = sum(metadata.row_group(group).total_byte_size for group in range(file.num_row_groups))
-    first = next(file.iter_batches(_PROBED_ROWS), None)
+    first = next(file.iter_batches(_PROBED_ROWS, use_threads=False), None)
     columns = first.columns if first else ()
     plain = (each.dictionary_decode() if hasattr(each, "dictionary") else each for each in columns)
     probed = sum(each.nbytes // len(each) for each in plain)
@@ -38,12 +39,9 @@ def parquet_bytes(path: str) -> int:
 
 
 def read_parquet(
-    path: str, source: Any, asked: Reading, size: int | None, offset: int, only: str | None
+    path: str, source: Any, asked: Reading, size: int | None, offset: int
 ) -> Iterator[Block]:
-    """Blocks of about `size` bytes from row `offset` on, or with no size just one.
-
-    `only` names the one column to read, if the file has it.
-    """
+    """Blocks of about `size` bytes from row `offset` on, or with no size just one."""
     reading = Reading("Parquet", missing=asked.missing)
     with _opened(source) as file:
         require_distinct(file.schema_arrow.names)
@@ -55,8 +53,10 @@ def read_parquet(
             require_memory(2 * row_bytes * int(starts[-1]), "The table", "Use fewer rows.")
             tables = iter([file.read()])
         else:
-            columns = [only] if only in file.schema_arrow.names else None
-            batches = file.iter_batches(max(1, size // row_bytes), groups[first_group:], columns)
+            # Another core is using the last block, so Arrow's own threads pay only with more.
+            is_shared = thread_count(None, 1e18) > 2
+            rows, later = max(1, size // row_bytes), groups[first_group:]
+            batches = file.iter_batches(rows, later, use_threads=is_shared)
             tables = map(pa.table, batches)
         for table in tables:
             table.validate(full=True)  # Arrow trusts a file's dictionaries and text

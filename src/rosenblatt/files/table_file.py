@@ -1,6 +1,7 @@
 """One table's file, of any format that we know, in blocks of rows."""
 
 import gzip
+import os
 import re
 import zlib
 from collections.abc import Collection, Iterator, Mapping
@@ -36,7 +37,6 @@ class TableFile:
     known_names: Collection[str] = ()  # columns that it should have, which help to find the header
     usual: Reading | None = None  # how a like file was read
     constants: Mapping[str, str] = field(default_factory=dict)  # columns that its folders name
-    only: str | None = None  # a column for which Parquet may skip all the others
 
     def blocks(self, size: int | None = None, offset: int = 0) -> Iterator[Block]:
         """Blocks of about `size` bytes, none empty, from a block's `offset` on. No size gives one."""
@@ -64,19 +64,11 @@ class TableFile:
             return 0
         with self._opened() as stream:
             if not isinstance(stream, gzip.GzipFile):
-                return (
-                    parquet.parquet_bytes(self.path)
-                    if self.is_parquet
-                    else Path(self.path).stat().st_size
-                )
+                is_parquet = stream.peek(4).startswith(parquet.MAGIC)
+                return (parquet.parquet_bytes if is_parquet else os.path.getsize)(self.path)
             while stream.tell() <= most and stream.read(2**22):
                 pass
             return stream.tell()
-
-    @property
-    def is_parquet(self) -> bool:
-        with self._opened() as stream:
-            return bool(stream.peek(4).startswith(parquet.MAGIC))
 
     @property
     def _own_names(self) -> list[str]:
@@ -104,7 +96,7 @@ class TableFile:
         is_plain = Path(self.path).is_file() and not isinstance(stream, gzip.GzipFile)
         if head.startswith(parquet.MAGIC):
             source = self.path if is_plain else pa.BufferReader(read_all(stream.read))
-            for block in parquet.read_parquet(self.path, source, asked, size, offset, self.only):
+            for block in parquet.read_parquet(self.path, source, asked, size, offset):
                 yield block, False
             return
         if head.startswith(_WORKBOOKS):

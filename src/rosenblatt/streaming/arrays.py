@@ -1,8 +1,8 @@
 """Fit a perceptron or a network on files of plain numbers,."""
 
+from collections import deque
 from collections.abc import Iterator
-from dataclasses import replace
-from itertools import chain
+from itertools import chain, takewhile
 from typing import Any
 
 import numpy as np
@@ -18,7 +18,6 @@ from rosenblatt.estimators.perceptron import Perceptron
 from rosenblatt.estimators.progress import progress_bar
 from rosenblatt.files.blocks import Block
 from rosenblatt.files.folders import TableFiles
-from rosenblatt.files.table_file import TableFile
 from rosenblatt.files.tables import typed
 from rosenblatt.streaming.budget import Budget
 from rosenblatt.streaming.checkpoint import Checkpoint
@@ -63,22 +62,22 @@ class _Labels:
     """Numbers each label as it first goes by, since no one knows them all until the end."""
 
     def __init__(self) -> None:
-        self._numbers: dict[Any, int] = {}
+        self.numbers: dict[Any, int] = {}
 
     def number(self, block: Block, target: str) -> NDArray[Any]:
         """−1 for a gap."""
         cells = block[target]
         labels, positions = _distinct(cells.text if cells.is_text else cells.array)
         found = [
-            -1 if pd.isna(label) else self._numbers.setdefault(label, len(self._numbers))
+            -1 if pd.isna(label) else self.numbers.setdefault(label, len(self.numbers))
             for label in labels
         ]
-        if len(self._numbers) > MOST_CLASSES:
+        if len(self.numbers) > MOST_CLASSES:
             raise ValueError(f"The target has more classes than the limit of {MOST_CLASSES:,}.")
         return np.array(found, np.int16).take(positions)
 
     def values(self) -> NDArray[Any]:
-        return labels_as_values(pa.array(list(self._numbers)))
+        return labels_as_values(pa.array(list(self.numbers)))
 
 
 def fit_on_numbers(
@@ -90,7 +89,7 @@ def fit_on_numbers(
 ) -> None:
     reader = _Reader(model, files, target, budget)
     learner: Learner
-    if isinstance(model, Perceptron) and model.n_iter == 1 and not (model.shuffle or checkpoint):
+    if isinstance(model, Perceptron) and _needs_one_look(model) and not checkpoint:
         learner = _in_one_pass(model, reader)
     else:
         with Spill() as spill:
@@ -110,19 +109,13 @@ class _Reader:
         self._labels = _Labels() if is_classifier(model) else None
         self._counts, self._names = np.zeros(MOST_CLASSES, np.int64), list[str]()
 
-    def targets(self) -> Iterator[NDArray[Any]]:
-        def read(file: TableFile) -> Iterator[Block]:
-            return replace(file, only=self._target).blocks(self._budget.block)
-
-        is_all_parquet = all(file.is_parquet for file in self._files.files)
-        blocks = (
-            self._files.each(read) if is_all_parquet else self._files.blocks(self._budget.block)
-        )
-        return map(self._targets, ahead(blocks))
-
     def portions(self) -> Iterator[Portion]:
         blocks = read_blocks(self._files, self._budget, "Parsing", None, self._verbose)
-        return ahead(map(self._portion, blocks))
+        return map(self._portion, blocks)
+
+    @property
+    def label_count(self) -> int:
+        return len(self._labels.numbers) if self._labels else 0
 
     def count(self, targets: NDArray[Any]) -> None:
         """These are of rows that are trained on."""
@@ -150,17 +143,23 @@ class _Reader:
             return Portion(plain_numbers(table), targets)
 
 
+def _needs_one_look(model: Perceptron) -> bool:
+    return model.n_iter == 1 and not model.shuffle and model.class_weight is None
+
+
 def _in_one_pass(model: Perceptron, reader: _Reader) -> PerceptronLearner:
-    """Rows that are used once and in order need not wait on disk. Only the classes come first."""
-    rows = 0
-    for targets in reader.targets():
-        reader.count(targets)
-        rows += len(targets)
+    """Rows that are used once and in order need not wait on disk, if the first show every class."""
     portions = reader.portions()
     first = next(portions)
-    learner = PerceptronLearner(model, reader.outline(rows, first, None))
-    for portion in chain([first], portions):
-        learner.take(portion, 0)
+    if (known := reader.label_count) > 1:
+        learner = PerceptronLearner(model, reader.outline(0, first, None))
+        for portion in takewhile(lambda _: reader.label_count == known, chain([first], portions)):
+            learner.take(portion, 0)
+    if known < 2 or reader.label_count > known:
+        deque(portions, 0)  # to meet the other classes, before beginning again
+        learner = PerceptronLearner(model, reader.outline(0, first, None))
+        for portion in reader.portions():
+            learner.take(portion, 0)
     learner.end_epoch()
     learner.finish()
     return learner
@@ -169,9 +168,9 @@ def _in_one_pass(model: Perceptron, reader: _Reader) -> PerceptronLearner:
 def _from_disk(model: MLP | Perceptron, reader: _Reader, epochs: Epochs) -> Learner:
     seed, share, first, spare = model._seed(), 0.0, 0, []
     if isinstance(model, MLP) and model.early_stopping:
-        rows, width = sum(map(len, reader.targets())), next(reader.portions()).X.shape[1]
-        share = min(model.validation_fraction, _VALIDATION_NUMBERS / (rows * width))
-    for X, targets in reader.portions():
+        cells = sum(portion.X.size for portion in reader.portions())  # which costs one more pass
+        share = min(model.validation_fraction, _VALIDATION_NUMBERS / cells)
+    for X, targets in ahead(reader.portions()):
         kept: Any = slice(None)
         if share:
             kept, first = chances(first + np.arange(len(X)), seed) >= share, first + len(X)

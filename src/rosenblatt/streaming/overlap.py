@@ -1,7 +1,7 @@
 """Do the next piece of reading while this one is in use."""
 
 from collections.abc import Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
 
 Item = TypeVar("Item")
@@ -13,15 +13,11 @@ def ahead(items: Iterable[Item]) -> Iterator[Item]:
     If this is abandoned, one more is made. Nothing waits for it: the garbage collector may close
     a generator on any thread, even the one that it would wait for.
     """
-    source = iter(items)
-
-    def begin() -> Future[Item | None]:
-        pool = ThreadPoolExecutor(1, "rosenblatt")
+    source, pool = iter(items), ThreadPoolExecutor(1, "rosenblatt")
+    try:
         coming = pool.submit(next, source, None)
+        while (item := coming.result()) is not None:
+            coming = pool.submit(next, source, None)
+            yield item
+    finally:
         pool.shutdown(wait=False)
-        return coming
-
-    coming = begin()
-    while (item := coming.result()) is not None:
-        coming = begin()
-        yield item

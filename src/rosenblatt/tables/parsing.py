@@ -39,7 +39,7 @@ _GROUPED = r"^[+-]?[1-9]\d{0,2}([, '’\x{a0}\x{202f}]\d{3})+(\.\d*)?$"
 _WITH_UNIT = re.compile(r"[+-]?\d+(?:\.\d+)?( ?[^\W\d_]{1,4})")
 
 _GLANCE = 500  # cells, since a cast that fails takes longer than one that does not
-_TRANSPOSED_CELLS = 2**17  # at a time, which stay in the cache
+_TRANSPOSED_CELLS = 2**19  # at a time, which stay in the cache
 
 ISO = "ISO8601"
 _ORDERS = (("%m", "%d"), ("%d", "%m"))
