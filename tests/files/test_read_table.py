@@ -85,6 +85,10 @@ def test_parquet_and_workbooks(tmp_path):
         ("name\nAnn Lee\nBo Kim\n", {"name": ["Ann Lee", "Bo Kim"]}),
         ("price,m²\n£494,1\n£5,2\n".encode("cp1252"), {"price": [494, 5], "m²": [1, 2]}),
         ("이름,나이\n김,1\n이,2\n".encode("cp949"), {"이름": ["김", "이"], "나이": [1, 2]}),
+        (
+            "a,b\n" + "Köln,1\n" * 90 + "x\0,2\n",
+            {"a": ["Köln"] * 90 + ["x\0"], "b": [1] * 90 + [2]},
+        ),
         ("x\n1\n\n3\n\n", {"x": [1, np.nan, 3]}),
         ("a;b\n1.234,5;2\n7;3\n", {"a": [1234.5, 7], "b": [2, 3]}),
         ("a,b\n1,5\nlots,6\n2,7\n", {"a": ["1", "lots", "2"], "b": [5, 6, 7]}),

@@ -38,7 +38,8 @@ class Text:
         self.offset = 0  # of the chunk last read, in bytes
         self.first_line, self.line_count = 1, 0  # of that chunk
         if not encoding and b"\0" in (head := stream.peek(4096)[:4096]):
-            self._encoding = _guess(head)
+            guessed = _guess(head)  # it may only be a stray NUL
+            self._encoding = guessed if guessed.startswith(("utf-16", "utf-32")) else None
         if self._encoding and "\n".encode(self._encoding) != b"\n":  # UTF-16 cannot be cut as bytes
             wide: Any = codecs.getreader(self._encoding)(stream)
             self._take, self._stored_as = lambda size: wide.read(size).encode(), "utf-8"
