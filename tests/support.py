@@ -1,9 +1,11 @@
+import importlib
 import os
 import subprocess
 import sys
 from pathlib import Path
 
 import numpy as np
+import pytest
 
 ROOT = Path(__file__).parents[1]
 GATE_INPUTS = np.array([[0, 0], [0, 1], [1, 0], [1, 1]])
@@ -23,6 +25,12 @@ def run_python(*arguments, cwd=ROOT, **environment):
     )
     assert done.returncode == 0, done.stdout[-4000:] + done.stderr[-4000:]
     return done.stdout
+
+
+def require_onnxruntime():
+    if sys.version_info >= (3, 15):
+        return pytest.importorskip("onnxruntime", reason="it may have no build for this Python")
+    return importlib.import_module("onnxruntime")
 
 
 def problem(rows=120, columns=6, classes=3, seed=0, dtype=np.float64):

@@ -132,6 +132,26 @@ def test_a_bad_row_is_named_by_file_and_line(command, small_buffers, monkeypatch
     )
 
 
+@pytest.mark.parametrize("memory", ["1kB", "9GB"])
+def test_a_file_that_was_split_with_one_header(command, memory):
+    Path("parts").mkdir()
+    table = pd.DataFrame({"a": AMOUNT[:400], "b": ["y", "n"] * 200, "y": AMOUNT[:400] > 3})
+    write(table[:200], "parts/aa")
+    table[200:].to_csv("parts/ab", index=False, header=False)
+    train = f"train parts --target y --model linear --memory {memory} --json"
+    assert command(f"{train} --output m").json["rows"] == 400
+    assert command("evaluate m parts --json").json["score"]["rows"] == 400
+    assert "part of the table" in command(f"{train} --checkpoint parts/c", status=1).err
+
+
+def test_a_checkpoint_knows_the_columns_that_folders_name(command):
+    LABELLED[:90].to_parquet("parts", partition_cols=["member"])
+    train = "train parts --target size --model linear --checkpoint c"
+    assert ["Resuming" in command(train).err for _ in range(2)] == [False, True]
+    Path("parts/member=true").rename("parts/member=yes")
+    assert "Resuming" not in command(train).err
+
+
 def training(line, **options):
     words = [sys.executable, "-m", "rosenblatt", "train", *line.split()]
     return subprocess.Popen(

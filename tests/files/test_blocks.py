@@ -10,12 +10,20 @@ from savings import FRAME, SAVINGS, csv
 
 from rosenblatt import read_table
 from rosenblatt.files.blocks import joined
+from rosenblatt.files.folders import TableFiles
+from rosenblatt.files.reading import Reading
 from rosenblatt.files.table_file import TableFile
 
 ROWS = "".join(f"{number},{number / 8},plain\n" for number in range(300))
 AWKWARD = {
     "cells of many lines": csv(FRAME.assign(city=['a\n"b",\n\nc\n', "d", "e\r\nf"] * 20)).encode(),
     "the same with tabs": csv(FRAME.assign(city=["a\nb\n", "d", "e"] * 20), sep="\t").encode(),
+    "tabs whose quotes are just characters": (
+        "a\tb\n"
+        + "".join(
+            f"1\t{text}\n" + "2\tplain\n" * 300 for text in ('"q"', '"open', '12"', '"Hi" he')
+        )
+    ).encode(),
     "inch marks": ("a,b,c\n" + ROWS.replace("plain", '5" disk', 7) + '1,2,"x\ny"\n' * 99).encode(),
     "a late accent": ("a,b,c\n" + ROWS + "1,2,Größe\n").encode("cp1252"),
     "a late decimal comma": ("a;b\n" + "1;2\n" * 900 + "1,5;2\n").encode(),
@@ -111,6 +119,30 @@ def test_a_folder_is_one_table(tmp_path):
         (tmp_path / name).write_text(text)
     table = read_table(tmp_path)
     pd.testing.assert_frame_equal(table.mask(table.isna()), frame, check_dtype=False)
+
+
+def test_types_that_differ_between_files(tmp_path):
+    days = pd.to_datetime(["2024-01-13", "2024-02-01"])
+    first = pd.DataFrame({"id": [12345678901000, 7], "flag": [1, 0], "x": [0.1, 0.2], "day": days})
+    first.to_parquet(tmp_path / "1.parquet")
+    first.astype({"id": float, "flag": bool, "x": "f4"}).to_parquet(tmp_path / "2.parquet")
+    first.to_csv(tmp_path / "3.csv", index=False, date_format="%d/%m/%Y")
+    assert read_table(tmp_path).to_dict("list") == pd.concat([first] * 3).to_dict("list")
+    spellings = {
+        tuple(block[name].text.to_pylist())
+        for block in TableFiles(tmp_path, Reading()).blocks(1000)
+        for name in ("id", "x")
+    }
+    assert spellings == {("12345678901000", "7"), ("0.1", "0.2")}
+    first.assign(day=1).to_parquet(tmp_path / "4.parquet")
+    with pytest.raises(ValueError, match="'day' holds int64 in .*4.parquet, but timestamp"):
+        read_table(tmp_path)
+
+
+def test_text_that_begins_late_in_parquet_is_counted(file):
+    source = file(pd.DataFrame({"note": [""] * 3000 + ["x" * 1000] * 20_000}).to_parquet())
+    assert source.size(most=1e9) > 2e7
+    assert max(block.table.nbytes for block in source.blocks(10**6)) < 3e6
 
 
 def test_columns_that_folders_name(tmp_path):

@@ -1,8 +1,7 @@
 import numpy as np
 import onnx
-import onnxruntime
 import pytest
-from support import problem
+from support import problem, require_onnxruntime
 from tabular import answers, shop
 
 from rosenblatt import (
@@ -20,6 +19,7 @@ from rosenblatt.engine.activations import ACTIVATIONS
 def run(model, rows):
     exported = to_onnx(model)
     onnx.checker.check_model(exported, full_check=True)
+    onnxruntime = require_onnxruntime()
     session = onnxruntime.InferenceSession(exported.SerializeToString())
     if isinstance(rows, np.ndarray):
         return session.run(None, {"X": rows})

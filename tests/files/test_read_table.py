@@ -100,8 +100,9 @@ def test_parquet_and_workbooks(tmp_path):
     ],
 )
 def test_small_files(read, text, expected):
+    table = read(text)
     pd.testing.assert_frame_equal(
-        read(text), pd.DataFrame(expected), check_dtype=False, check_categorical=False
+        table.mask(table.isna()), pd.DataFrame(expected), check_dtype=False, check_categorical=False
     )
 
 

@@ -7,7 +7,7 @@ from contextlib import redirect_stdout
 from pathlib import Path
 
 import pytest
-from support import ROOT, run_python
+from support import ROOT, require_onnxruntime, run_python
 
 import rosenblatt
 from rosenblatt.cli.main import main
@@ -54,6 +54,8 @@ def test_published_figures(data_folder):
 def test_docs(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     text = page.read_text().replace("```", "")
+    if re.search(">>> import .*onnxruntime", text):
+        require_onnxruntime()
     if page.name == "customers.md":  # its Python reads what its commands write
         for line, destination in re.findall(r"^rosenblatt (.*?)(?: > (\S+))?$", text, re.MULTILINE):
             with Path(destination or os.devnull).open("w") as file, redirect_stdout(file):

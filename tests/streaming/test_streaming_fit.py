@@ -149,6 +149,12 @@ def test_one_pass_meets_a_class_late(tmp_path, sorted_from):
     assert_same_bits(model, Perceptron(n_iter=1).fit(X, y))
 
 
+def test_labels_from_two_formats(tmp_path):
+    for name in ("a.csv", "b.parquet"):
+        written(tmp_path / name, *problem())
+    assert streaming.fit(Perceptron(), tmp_path, "y").classes_.tolist() == [0, 1, 2]
+
+
 def test_a_warm_start_goes_on_and_a_short_fit_warns(tmp_path):
     X, y = problem(3000)
     path, settings = written(tmp_path / "t.csv", X, y), {"random_state": 0, "warm_start": True}

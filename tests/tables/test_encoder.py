@@ -1,6 +1,7 @@
 import numpy as np
 import pandas as pd
 import polars as pl
+import pyarrow as pa
 import pytest
 from scipy import sparse
 from tabular import answers, shop
@@ -87,7 +88,7 @@ def test_pandas_polars_and_text_give_the_same_features():
     frame = shop()[0]
     expected = answers(TableEncoder().fit(frame), frame)
     for other in (
-        pl.from_pandas(frame),
+        pl.from_arrow(pa.table(frame)),
         frame.astype(str),
         frame.convert_dtypes(dtype_backend="pyarrow"),
     ):

@@ -3,6 +3,7 @@ import pickle
 import numpy as np
 import pandas as pd
 import polars as pl
+import pyarrow as pa
 import pytest
 from sklearn.base import clone
 from sklearn.metrics import log_loss, recall_score
@@ -36,7 +37,7 @@ def test_classes_from_every_kind_of_column(model):
 @pytest.mark.parametrize("model", ["mlp", "linear"])
 def test_numbers_of_any_scale_from_every_kind_of_column(model):
     fitted = TableRegressor(model=model, random_state=0).fit(
-        pl.from_pandas(X), pl.Series(AMOUNT * 1e9 + 1e12)
+        pl.from_arrow(pa.table(X)), pl.Series(AMOUNT * 1e9 + 1e12)
     )
     assert fitted.score(X_TEST, AMOUNT_TEST * 1e9 + 1e12) > 0.9
 

@@ -31,6 +31,11 @@ def asked_reading(options: Namespace) -> Reading:
     return Reading.request(**{name: getattr(options, name) for name in _OPTIONS})
 
 
+def check_outside(files: TableFiles, *paths: str | None) -> None:
+    for path in filter(files.would_take, filter(None, paths)):
+        raise ValueError(f"Cannot write {path}: it would become part of the table {files.path}.")
+
+
 def report_reading(files: TableFiles, rows: int, block: Block) -> None:
     where = f"{len(files.files):,} file(s) in {files.path}" if files.is_folder else files.path
     say(

@@ -8,7 +8,14 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from rosenblatt.cli.inputs import blocks_for, check_threshold, files_for, load_predictor, rows_for
+from rosenblatt.cli.inputs import (
+    blocks_for,
+    check_outside,
+    check_threshold,
+    files_for,
+    load_predictor,
+    rows_for,
+)
 from rosenblatt.cli.output import check_destinations, say
 from rosenblatt.files.blocks import Block
 from rosenblatt.files.rows_out import write_csv, write_json
@@ -23,6 +30,7 @@ def run(options: Namespace) -> None:
     model, kept = load_predictor(options), list(dict.fromkeys(options.keep))
     files = files_for(model, options.file, options, kept)
     check_destinations([options.output], [*files.paths, options.model])
+    check_outside(files, options.output)
     check_threshold(model, options.threshold)
     outputs = (
         _output(model, block, kept, options.threshold)

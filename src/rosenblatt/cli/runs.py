@@ -115,6 +115,7 @@ class StreamedRun:
 
     def _trained(self, plan: Holdout | None) -> tuple[Any, Findings]:
         run, model = self._run, clone(self._run.model)
+        model._check_settings()
         model._learn_targets(run.y, None)
         findings = self._fit(Parser(model, run.encoder, run.options.target, run.labels, plan))
         if not self._has_reported:

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from rosenblatt.cli.evaluate import evaluate
-from rosenblatt.cli.inputs import asked_reading, report_absent, report_reading
+from rosenblatt.cli.inputs import asked_reading, check_outside, report_absent, report_reading
 from rosenblatt.cli.output import (
     check_destinations,
     columns_summary,
@@ -50,6 +50,7 @@ def run(options: Namespace) -> None:
     files = TableFiles(options.file, asked_reading(options), [options.target])
     tested = TableFiles(options.test, asked_reading(options)).paths if options.test else []
     check_destinations([options.output, options.report, options.checkpoint], files.paths + tested)
+    check_outside(files, options.output, options.report, options.checkpoint)
     budget = Budget.of(options.memory)
     if options.scheduler is None:
         _train(options, files, budget, fit_from_disk)
@@ -125,9 +126,9 @@ def _prepare(options: Namespace, files: TableFiles, survey: Survey | None) -> tu
         target = read_target(block[options.target], options.task)
     if (absent := int((~target.is_present).sum())) and not survey:
         report_absent(absent, block.copy_of(int(target.is_present.argmin())), options.target)
-    block = block.rows(target.is_present)
+    block, is_guessed = block.rows(target.is_present), bool(survey and not options.task)
     say(
-        f"Task: {target.task} of {options.target!r}, since {'in a sample ' * bool(survey)}"
+        f"Task: {target.task} of {options.target!r}, since {'in a sample ' * is_guessed}"
         f"{target.reason}." + " --task overrules that." * (not options.task)
     )
     model, X = _estimator(options, target), block.table.drop_columns([options.target])
@@ -168,7 +169,7 @@ def _checkpoint(options: Namespace, files: TableFiles, budget: Budget | None) ->
     """A streamed run, which has a `budget`, also depends on the size of its buffers."""
     settings = {name: value for name, value in vars(options).items() if name not in _INCIDENTAL}
     settings |= {"block": budget and budget.block, "is_on_cluster": bool(options.scheduler)}
-    checkpoint = Checkpoint(options.checkpoint, files.paths, settings)
+    checkpoint = Checkpoint(options.checkpoint, files.files, settings)
     if checkpoint.is_resumed:
         say(f"Resuming from {options.checkpoint}.")
     return checkpoint

@@ -1,7 +1,7 @@
 """Rows that were read from files, and where each came from."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -72,21 +72,26 @@ class Block:
 
 
 def joined(blocks: Sequence[Block]) -> Block:
-    """Of blocks with the same column names. A column whose types differ becomes text."""
+    """Of blocks with the same column names. A column whose types differ may become text.
+
+    Its reading is that of the first block's file.
+    """
     if len(blocks) == 1:
         return replace(blocks[0], as_written=None)
     names = blocks[0].table.column_names
     columns = [_joined_column([block.table.select([name]) for block in blocks]) for name in names]
     return Block(
         pa.table(columns, names),
-        blocks[-1].reading,
+        [block for block in blocks if block.origins[0] == blocks[0].origins[0]][-1].reading,
         np.concatenate([block.numbers for block in blocks]),
         np.concatenate([block.origins for block in blocks]),
     )
 
 
 def _joined_column(tables: list[Any]) -> Any:
-    try:
-        return pa.concat_tables(tables, promote_options="permissive").column(0)
-    except pa.ArrowException:
-        return pa.chunked_array([Cells(each.field(0).name, each[0]).as_written for each in tables])
+    kinds = {table.field(0).type for table in tables} - {pa.null()}
+    # Widening float32 would turn 0.1 into 0.10000000149, which is another label.
+    if len(kinds) == 1 or pa.float32() not in kinds:
+        with suppress(pa.ArrowException):
+            return pa.concat_tables(tables, promote_options="permissive").column(0)
+    return pa.chunked_array([Cells(each.field(0).name, each[0]).as_written for each in tables])

@@ -2,9 +2,9 @@
 
 import csv
 import io
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import replace
-from itertools import islice
+from itertools import chain, islice
 from typing import Any
 
 import numpy as np
@@ -26,14 +26,27 @@ def _lines(data: bytes, errors: str = "strict") -> io.TextIOWrapper:
     return io.TextIOWrapper(io.BytesIO(data), "utf-8", errors, newline="")
 
 
+def is_quoted(chunks: Iterable[bytes]) -> bool:
+    """Tab-separated text often has no quoting at all, and then a quote is just a character."""
+    return Dialect("\t").is_well_quoted(chain.from_iterable(map(_lines, chunks)))
+
+
 def read_delimited(
-    path: str, text: Text, data: bytes, asked: Reading, known_names: Collection[str], offset: int
+    path: str,
+    text: Text,
+    data: bytes,
+    asked: Reading,
+    known_names: Collection[str],
+    offset: int,
+    is_all_quoted: Callable[[], bool],
 ) -> Iterator[tuple[Block, bool]]:
     """Each block from `offset` on, and whether it is the last. `data` is the text's first chunk."""
     sample = list(_lines(data[:_SAMPLE_BYTES], "ignore"))
     if len(data) > _SAMPLE_BYTES and len(sample) > 1:
         sample.pop()  # it was cut short
-    splitter = _Splitter(text, asked.delimiter or find_delimiter(sample, known_names))
+    splitter = _Splitter(
+        text, asked.delimiter or find_delimiter(sample, known_names), is_all_quoted
+    )
     splitter.judge_quotes(data)
     rows = first_rows(splitter.dialect, sample)
     if not rows and data.strip():
@@ -67,15 +80,14 @@ def read_delimited(
 class _Splitter:
     """Arrow splits a chunk if it can. Where that is in doubt, the standard library does."""
 
-    def __init__(self, text: Text, delimiter: str) -> None:
-        self._text, self.dialect = text, Dialect(delimiter)
+    def __init__(self, text: Text, delimiter: str, is_all_quoted: Callable[[], bool]) -> None:
+        self._text, self.dialect, self._is_all_quoted = text, Dialect(delimiter), is_all_quoted
         self._knows_quotes = delimiter != "\t"
 
     def judge_quotes(self, data: bytes) -> None:
-        """Tab-separated text often has no quoting at all, and then a quote is just a character."""
         if not self._knows_quotes and b'"' in data:
-            endings = (b"",) if self._text.is_at_end else (b"", b'"')
-            has_quotes = any(self.dialect.is_well_quoted(_lines(data + end)) for end in endings)
+            is_whole = self._text.is_at_end and not self._text.offset
+            has_quotes = is_quoted([data]) if is_whole else self._is_all_quoted()
             self.dialect, self._knows_quotes = self.dialect._replace(has_quotes=has_quotes), True
 
     def split(self, data: bytes, above: list[str], names: list[str]) -> tuple[Any, Indices]:

@@ -10,9 +10,9 @@ from rosenblatt.files.conformity import checked, conforms, require
 from rosenblatt.files.states import Record
 from rosenblatt.tables.cells import MOST_COLUMNS
 from rosenblatt.tables.columns import COLUMNS, Column, Date, Number
+from rosenblatt.tables.dates import ISO
 from rosenblatt.tables.encoder import DATE_FORMAT, TableEncoder
 from rosenblatt.tables.indicators import Category
-from rosenblatt.tables.parsing import ISO
 
 # The format's limits on a column, so that a few bytes cannot ask for much memory.
 _MOST_KNOTS, _MOST_BUCKETS = 65, 4096

@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Callable, Collection, Iterator
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 from urllib.parse import unquote
@@ -14,6 +15,7 @@ from rosenblatt.files.blocks import Block, joined
 from rosenblatt.files.reading import NoRowsError, Reading
 from rosenblatt.files.table_file import TableFile
 from rosenblatt.files.tidying import UNNAMED
+from rosenblatt.tables.cells import Cells
 
 _TABLE_NAME = re.compile(r".*\.(csv|tsv|parquet|parq|pq)(\.gz)?", re.IGNORECASE | re.DOTALL)
 _HIVE_GAP = "__HIVE_DEFAULT_PARTITION__"
@@ -27,13 +29,20 @@ class TableFiles:
         root.stat()  # for the system's own error, if it is not there
         self.is_folder = root.is_dir()
         self.files = [
-            TableFile(str(file), asked, known_names, None, _partition(file.relative_to(root)))
+            TableFile(str(file), asked, known_names, constants=_partition(file.relative_to(root)))
             for file in (_tables_in(root) if self.is_folder else ())
         ] or [TableFile(self.path, asked, known_names)]
 
     @property
     def paths(self) -> list[str]:
         return [file.path for file in self.files]
+
+    def would_take(self, path: str) -> bool:
+        """Whether a new file there would become part of the table."""
+        file, root = Path(path).resolve(), Path(self.path).resolve()
+        is_inside = self.is_folder and file.is_relative_to(root) and _is_visible(file, root)
+        takes_any = not _TABLE_NAME.fullmatch(self.files[0].path)
+        return is_inside and (takes_any or bool(_TABLE_NAME.fullmatch(file.name)))
 
     def is_within(self, size: float) -> bool:
         """Whether the cells take at most about so many bytes in memory."""
@@ -74,7 +83,7 @@ def like(file: TableFile, first: Block | None) -> TableFile:
     if first is None:
         return file
     asked = replace(file.asked, header=False) if first.reading.header is False else file.asked
-    return replace(file, asked=asked, usual=first.reading)
+    return replace(file, asked=asked, usual=first.reading, usual_names=first.table.column_names)
 
 
 def aligned(block: Block, first: Block) -> Block:
@@ -95,18 +104,33 @@ def aligned(block: Block, first: Block) -> Block:
             f"The columns of {block.origins[0].path} disagree with those of "
             f"{first.origins[0].path}: it {' and '.join(differences)}."
         )
+    if clash := next(filter(partial(_is_time_against_number, table, first.table), names), None):
+        raise ValueError(
+            f"Column {clash!r} holds {table[clash].type} in {block.origins[0].path}, "
+            f"but {first.table[clash].type} in {first.origins[0].path}."
+        )
     present, gaps = set(table.column_names), pa.nulls(len(table), pa.large_string())
     columns = [table[name] if name in present else gaps for name in names]
     return replace(block, table=pa.table(columns, names), as_written=None)
 
 
+def _is_time_against_number(one: Any, other: Any, name: str) -> bool:
+    """Other differences of type are settled by going through text."""
+    if one.schema.get_field_index(name) < 0 or one[name].type == other[name].type:
+        return False
+    kinds = [Cells(name, table[name][:0]) for table in (one, other)]
+    return any(each.is_time for each in kinds) and not all(
+        each.is_time or each.is_text for each in kinds
+    )
+
+
+def _is_visible(file: Path, root: Path) -> bool:
+    """Hidden files and markers such as _SUCCESS are not tables."""
+    return not any(part[0] in "._" for part in file.relative_to(root).parts)
+
+
 def _tables_in(root: Path) -> list[Path]:
-    """In natural order. Hidden files and markers such as _SUCCESS are not tables."""
-    visible = [
-        file
-        for file in root.rglob("*")
-        if file.is_file() and not any(part[0] in "._" for part in file.relative_to(root).parts)
-    ]
+    visible = [file for file in root.rglob("*") if file.is_file() and _is_visible(file, root)]
     if not visible:
         raise ValueError(f"Cannot read {root}: it is a folder with no files in it.")
     tables = [file for file in visible if _TABLE_NAME.fullmatch(file.name)]

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 from pyarrow import parquet
 
 from rosenblatt.files.blocks import Block
@@ -14,7 +15,9 @@ from rosenblatt.training.memory import require_memory
 from rosenblatt.training.threads import thread_count
 
 MAGIC = b"PAR1"
-_PROBED_ROWS = 256
+# The size of text is unknown until it is read: a file stores a text that repeats only once.
+_ROWS_WITH_TEXT = 2048
+_WHOLE_FILE_BLOCK = 2**24
 
 
 def _opened(source: Any) -> Any:
@@ -22,20 +25,60 @@ def _opened(source: Any) -> Any:
     return parquet.ParquetFile(source, pre_buffer=False, buffer_size=2**16)
 
 
-def _row_bytes(file: Any) -> int:
-    """In memory. The file's own figure is far too low for text that repeats."""
-    metadata = file.metadata
-    stored = sum(metadata.row_group(group).total_byte_size for group in range(file.num_row_groups))
-    first = next(file.iter_batches(_PROBED_ROWS, use_threads=False), None)
-    columns = first.columns if first else ()
-    plain = (each.dictionary_decode() if hasattr(each, "dictionary") else each for each in columns)
-    probed = sum(each.nbytes // len(each) for each in plain)
-    return int(max(probed, stored // max(1, metadata.num_rows), 4 * metadata.num_columns, 1))
+def _layout(file: Any) -> tuple[int, list[str]]:
+    """The bytes of a row apart from its text, and the columns that have no fixed size."""
+    fixed = [each.type for each in file.schema_arrow if pa.types.is_primitive(each.type)]
+    varied = [each.name for each in file.schema_arrow if not pa.types.is_primitive(each.type)]
+    return 1 + sum(
+        kind.byte_width if kind not in (pa.bool_(), pa.null()) else 1 for kind in fixed
+    ), varied
 
 
-def parquet_bytes(path: str) -> int:
+def _bytes(batch: Any) -> int:
+    def of(column: Any) -> int:
+        if not pa.types.is_dictionary(column.type) or pa.types.is_primitive(column.type.value_type):
+            return int(column.nbytes)
+        lengths = pc.binary_length(column.dictionary).take(column.indices)
+        return int(column.nbytes + (pc.sum(lengths).as_py() or 0))
+
+    return sum(map(of, batch.columns))
+
+
+def parquet_bytes(path: str, most: float) -> int:
+    """In memory, counted no further than `most`."""
     with _opened(path) as file:
-        return int(_row_bytes(file) * file.metadata.num_rows)
+        row_bytes, varied = _layout(file)
+        size = row_bytes * file.metadata.num_rows
+        for batch in file.iter_batches(_ROWS_WITH_TEXT, columns=varied) if varied else ():
+            if (size := size + _bytes(batch)) > most:
+                break
+        return int(size)
+
+
+def _tables(file: Any, size: int, groups: range) -> Iterator[tuple[Any, int]]:
+    """Tables of about that size, each with its bytes."""
+    row_bytes, varied = _layout(file)
+    rows = max(1, size // (row_bytes + 64 * len(varied)))
+    rows = min(rows, _ROWS_WITH_TEXT) if varied else rows
+    # Another core is using the last block, so Arrow's own threads pay only with more.
+    is_shared, batches, held = thread_count(None, 1e18) > 2, [], 0
+    for batch in file.iter_batches(rows, groups, use_threads=is_shared):
+        batches.append(batch)
+        if (held := held + _bytes(batch)) >= 0.8 * size:
+            yield pa.Table.from_batches(batches), held
+            batches, held = [], 0
+    if batches:
+        yield pa.Table.from_batches(batches), held
+
+
+def _whole(file: Any) -> Iterator[Any]:
+    tables, held = [], 0
+    require_memory(2 * _layout(file)[0] * file.metadata.num_rows, "The table", "Use fewer rows.")
+    for table, size in _tables(file, _WHOLE_FILE_BLOCK, range(file.num_row_groups)):
+        tables.append(table)
+        require_memory(2 * (held := held + size), "The table", "Use fewer rows.")
+    if tables:
+        yield pa.concat_tables(tables)
 
 
 def read_parquet(
@@ -45,25 +88,16 @@ def read_parquet(
     reading = Reading("Parquet", missing=asked.missing)
     with _opened(source) as file:
         require_distinct(file.schema_arrow.names)
-        row_bytes, groups = _row_bytes(file), range(file.num_row_groups)
+        groups = range(file.num_row_groups)
         starts = np.cumsum([0, *(file.metadata.row_group(group).num_rows for group in groups)])
         first_group = int(np.searchsorted(starts, offset, "right")) - 1
         row = int(starts[first_group])
-        if size is None:
-            require_memory(2 * row_bytes * int(starts[-1]), "The table", "Use fewer rows.")
-            tables = iter([file.read()])
-        else:
-            # Another core is using the last block, so Arrow's own threads pay only with more.
-            is_shared = thread_count(None, 1e18) > 2
-            rows, later = max(1, size // row_bytes), groups[first_group:]
-            batches = file.iter_batches(rows, later, use_threads=is_shared)
-            tables = map(pa.table, batches)
-        for table in tables:
+        some = (table for table, _ in _tables(file, size or 0, groups[first_group:]))
+        for table in some if size else _whole(file):
             table.validate(full=True)  # Arrow trusts a file's dictionaries and text
             row_labels = [name for name in table.column_names if name.startswith("__index_level_")]
-            numbers, row = np.arange(row, row + len(table)) + 1, row + len(table)
-            block = Block.of(
-                table.drop_columns(row_labels), reading, numbers, path, row - len(table)
-            )
+            first, row = row, row + len(table)
+            numbers = np.arange(first, row) + 1
+            block = Block.of(table.drop_columns(row_labels), reading, numbers, path, first)
             if row > offset:
-                yield block.rows(slice(max(0, offset - block.offset), None))
+                yield block.rows(slice(max(0, offset - first), None))

@@ -1,5 +1,6 @@
 """One table's file, of any format that we know, in blocks of rows."""
 
+import functools
 import gzip
 import os
 import re
@@ -15,7 +16,7 @@ import pyarrow as pa
 
 from rosenblatt.files import formats, parquet
 from rosenblatt.files.blocks import Block
-from rosenblatt.files.delimited import read_delimited
+from rosenblatt.files.delimited import is_quoted, read_delimited
 from rosenblatt.files.reading import NoRowsError, Reading
 from rosenblatt.files.text import Text, read_all
 from rosenblatt.files.tidying import Tidier, rewritten
@@ -36,6 +37,7 @@ class TableFile:
     asked: Reading = field(default_factory=Reading)
     known_names: Collection[str] = ()  # columns that it should have, which help to find the header
     usual: Reading | None = None  # how a like file was read
+    usual_names: Collection[str] = ()  # all the columns of that file
     constants: Mapping[str, str] = field(default_factory=dict)  # columns that its folders name
 
     def blocks(self, size: int | None = None, offset: int = 0) -> Iterator[Block]:
@@ -45,7 +47,8 @@ class TableFile:
         delimiter = self.asked.delimiter
         if delimiter is not None and (len(delimiter) != 1 or delimiter in '"\r\n'):
             raise ValueError(f"The delimiter must be one character, not {delimiter!r}.")
-        tidier = Tidier(self.usual, self._own_names, lambda: self._reread(size))
+        size = size if Path(self.path).is_file() else None  # a pipe gives no second look
+        tidier = Tidier(self.usual, self._own(self.known_names), lambda: self._reread(size))
         has_rows = False
         with self._opened() as stream:
             for raw, is_last in self._parsed(stream, size, offset):
@@ -65,14 +68,17 @@ class TableFile:
         with self._opened() as stream:
             if not isinstance(stream, gzip.GzipFile):
                 is_parquet = stream.peek(4).startswith(parquet.MAGIC)
-                return (parquet.parquet_bytes if is_parquet else os.path.getsize)(self.path)
+                return (
+                    parquet.parquet_bytes(self.path, most)
+                    if is_parquet
+                    else stream.seek(0, os.SEEK_END)
+                )
             while stream.tell() <= most and stream.read(2**22):
                 pass
             return stream.tell()
 
-    @property
-    def _own_names(self) -> list[str]:
-        return [name for name in self.known_names if name not in self.constants]
+    def _own(self, names: Collection[str]) -> list[str]:
+        return [name for name in names if name not in self.constants]
 
     @contextmanager
     def _opened(self) -> Iterator[Any]:
@@ -86,13 +92,20 @@ class TableFile:
                 raise kind(f"Cannot read {self.path}: {str(error).rstrip('.')}.") from None
 
     def _reread(self, size: int | None) -> Iterator[Block]:
-        if not Path(self.path).is_file():
-            raise ValueError("its last row may be totals, which cannot be checked in a pipe")
         with self._opened() as stream:
             yield from (block for block, _ in self._parsed(stream, size, 0))
 
+    def _is_quoted(self) -> bool:
+        """Whether the whole file, split at tabs, keeps the rules of quoting."""
+        details = Path(self.path).stat()
+        return _is_quoted(self.path, self.asked.encoding, details.st_size, details.st_mtime_ns)
+
     def _parsed(self, stream: Any, size: int | None, offset: int) -> Iterator[tuple[Block, bool]]:
-        head, asked, names = stream.peek(4), self.asked, self._own_names
+        head, asked, names = (
+            stream.peek(4),
+            self.asked,
+            self._own(self.usual_names or self.known_names),
+        )
         is_plain = Path(self.path).is_file() and not isinstance(stream, gzip.GzipFile)
         if head.startswith(parquet.MAGIC):
             source = self.path if is_plain else pa.BufferReader(read_all(stream.read))
@@ -110,7 +123,7 @@ class TableFile:
         data, asked = text.read(), replace(asked, sheet=None)
         is_arff = asked.delimiter is None and _ARFF.search(data[: 2**16])
         if not is_arff and (asked.delimiter or not _SVMLIGHT.match(data[: 2**18])):
-            yield from read_delimited(self.path, text, data, asked, names, offset)
+            yield from read_delimited(self.path, text, data, asked, names, offset, self._is_quoted)
             return
         data += read_all(lambda _: b"" if text.is_at_end else text.read())
         if is_arff:
@@ -128,3 +141,11 @@ class TableFile:
                 table = table.append_column(name, pa.repeat(value, len(table)))
         with block.naming_faults():
             return replace(block, table=rewritten(table, block.reading), as_written=table)
+
+
+@functools.lru_cache(maxsize=16)
+def _is_quoted(path: str, encoding: str | None, *_version: int) -> bool:
+    """Remembered, since training goes through a file several times."""
+    with TableFile(path)._opened() as stream:
+        text = Text(stream, encoding, 2**22)
+        return is_quoted(iter(lambda: b"" if text.is_at_end else text.read(), b""))

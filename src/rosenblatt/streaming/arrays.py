@@ -33,7 +33,7 @@ from rosenblatt.streaming.learners import (
 from rosenblatt.streaming.overlap import ahead
 from rosenblatt.streaming.spill import Spill
 from rosenblatt.streaming.survey import read_blocks
-from rosenblatt.tables.cells import Cells
+from rosenblatt.tables.cells import Cells, cells_of
 from rosenblatt.tables.encoder import Values
 from rosenblatt.tables.estimators import MOST_CLASSES
 from rosenblatt.tables.parsing import plain_numbers
@@ -77,7 +77,7 @@ class _Labels:
         return np.array(found, np.int16).take(positions)
 
     def values(self) -> NDArray[Any]:
-        return labels_as_values(pa.array(list(self.numbers)))
+        return labels_as_values(cells_of("", pd.Series(list(self.numbers), dtype=object)).array)
 
 
 def fit_on_numbers(

@@ -14,6 +14,7 @@ from rosenblatt import __version__
 from rosenblatt.files.models import distrusting, read_record, write_record
 from rosenblatt.files.records import describe, restore
 from rosenblatt.files.states import Record
+from rosenblatt.files.table_file import TableFile
 from rosenblatt.tables.trainers import InMemory
 
 _KIND = "checkpoint"
@@ -30,7 +31,7 @@ class Checkpoint:
     def __init__(
         self,
         path: str | os.PathLike[str] | None = None,
-        files: Sequence[str] = (),
+        files: Sequence[TableFile] = (),
         settings: object = None,
     ) -> None:
         """It belongs to the run with those files' contents, and settings of that `repr`."""
@@ -102,13 +103,13 @@ def _digest(settings: object) -> str:
     return hashlib.sha256(ascii(settings).encode()).hexdigest()
 
 
-def _contents(files: Sequence[str]) -> str:
+def _contents(files: Sequence[TableFile]) -> str:
     digest = hashlib.sha256()
-    for path in files:
+    for path, constants in ((file.path, file.constants) for file in files):
         if not Path(path).is_file():
             raise ValueError(f"A checkpoint needs data that can be read again, and {path} cannot.")
         with Path(path).open("rb") as file:
-            digest.update(hashlib.file_digest(file, "sha256").digest())
+            digest.update(hashlib.file_digest(file, "sha256").digest() + ascii(constants).encode())
     return digest.hexdigest()
 
 

@@ -71,7 +71,7 @@ def fit(
         settings = model.get_params() | {"n_jobs": None, "verbose": None}
         with np.printoptions(threshold=2**62, floatmode="unique"):
             run = type(model).__name__, settings, target, files.files[0].asked, budget.block
-            saved = Checkpoint(checkpoint, files.paths, run)
+            saved = Checkpoint(checkpoint, files.files, run)
     with model._all_or_nothing(is_fresh=not is_continued):
         if isinstance(model, TableModel):
             _fit_on_a_table(model, files, target, budget, saved)

@@ -32,14 +32,17 @@ class Survey:
         cls, files: TableFiles, target: str, budget: Budget, seed: int, verbose: int
     ) -> "Survey":
         reservoir, labels = Reservoir(_SAMPLE_ROWS, seed), _FirstOfEachLabel(target)
+        readings = {}
         for block in read_blocks(files, budget, "Sampling", None, verbose):
             with block.naming_faults():
                 labels.add(block)
             reservoir.add(block)
+            readings[block.origins[0]] = block.reading
         sample, positions = reservoir.sample()
         with sample.naming_faults():
             counters = [] if len(sample) == reservoir.seen else _counters(sample, positions)
-        whole = replace(joined([sample, *labels.missing_from(sample)]), reading=block.reading)
+        first = next(iter(readings.values()))
+        whole = replace(joined([sample, *labels.missing_from(sample)]), reading=first)
         return cls(whole, reservoir.seen, [name for name in counters if name != target])
 
     def encoder(self, model: TableModel, table: Any) -> TableEncoder:

@@ -92,6 +92,12 @@ class Cells:
             raise ValueError(
                 f"Column {self.name!r} holds {self.array.type}, which is not text. Drop it."
             ) from None
+        if pa.types.is_floating(self.array.type):  # Arrow would give large ones an exponent
+            values = self.values()
+            is_large = (abs(values) >= 1e6) & (abs(values) < 2**63) & (values == np.floor(values))
+            if is_large.any():
+                whole = pa.array(np.where(is_large, values, 0).astype(np.int64))
+                text = pc.if_else(is_large, whole.cast(text.type), text)
         if self.is_text and (pc.max(pc.binary_length(text)).as_py() or 0) > LONGEST_CELL:
             row = pc.index(pc.greater(pc.binary_length(text), LONGEST_CELL), True).as_py()
             limit = f"is longer than the limit of {LONGEST_CELL:,} bytes."

@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from rosenblatt.engine.expansion import HARD_LIMIT, Expansion
 from rosenblatt.tables import parsing
 from rosenblatt.tables.cells import Cells, RowError
+from rosenblatt.tables.dates import read_dates
 from rosenblatt.tables.indicators import Category, Text
 from rosenblatt.tables.kinds import Finding
 
@@ -152,7 +153,7 @@ class Date(Number):
         return super().features + waves
 
     def parse(self, cells: Cells) -> parsing.Parsed:
-        return parsing.read_dates(cells, self.form)
+        return read_dates(cells, self.form)
 
     def waves(self, values: Numbers) -> NDArray[np.float32]:
         """The last of its features, as rows × waves."""

@@ -178,6 +178,7 @@ class TableModel(Estimator):
     def _recipe(self, trainer: Trainer, features: int, sizes: Any) -> Recipe:
         hidden = None if sizes is None else tuple(np.atleast_1d(sizes).astype(int).tolist())
         effort = EFFORTS[self.effort] if isinstance(self.effort, str) else float(self.effort)
+        effort = effort if self.model == "mlp" else 1.0
         return recipe(trainer, features, hidden, self._outputs, is_classifier(self), effort)
 
     def _networks(self, trainer: Trainer, features: int, seed: int) -> list[MLP]:

@@ -8,6 +8,7 @@ import pyarrow.compute as pc
 
 from rosenblatt.tables import parsing
 from rosenblatt.tables.cells import Cells
+from rosenblatt.tables.dates import ISO, find_date_format, read_dates
 
 KINDS = ("number", "category", "boolean", "date", "text", "ignore")
 
@@ -44,7 +45,7 @@ def find_kind(cells: Cells, date_format: str | None = None) -> Finding:
         return Finding("boolean", booleans)
     if (
         date_format
-        and (dates := parsing.read_dates(Cells(cells.name, sample), date_format)).share > _MOSTLY
+        and (dates := read_dates(Cells(cells.name, sample), date_format)).share > _MOSTLY
     ):
         return read_as("date", cells, date_format)
     unit = parsing.common_unit(texts)
@@ -53,8 +54,8 @@ def find_kind(cells: Cells, date_format: str | None = None) -> Finding:
         numbers = parsing.read_numbers(cells, unit)
         if _is_mostly_read(numbers) and not _has_codes(present):
             return Finding("number", numbers, unit)
-    elif found := parsing.find_date_format(cells, texts):
-        dates = parsing.read_dates(cells, found)
+    elif found := find_date_format(cells, texts):
+        dates = read_dates(cells, found)
         if _is_mostly_read(dates):
             return Finding("date", dates, found)
     distinct, words = len(cells.distinct[0]), np.mean([len(text.split()) for text in texts])
@@ -90,8 +91,8 @@ def read_as(kind: str, cells: Cells, date_format: str | None) -> Finding:
         form = parsing.common_unit(sample)
         parsed = parsing.read_numbers(cells, form)
     elif kind == "date":
-        form = date_format or parsing.find_date_format(cells, sample) or parsing.ISO
-        parsed = parsing.read_dates(cells, form)
+        form = date_format or find_date_format(cells, sample) or ISO
+        parsed = read_dates(cells, form)
     else:
         form, parsed = "", parsing.read_booleans(cells)
     if parsed.strays and parsed.share < 0.5:
