@@ -149,6 +149,14 @@ def test_one_pass_meets_a_class_late(tmp_path, sorted_from):
     assert_same_bits(model, Perceptron(n_iter=1).fit(X, y))
 
 
+def test_logistic_regression_finds_a_rare_class(tmp_path, monkeypatch):
+    monkeypatch.setattr(Budget, "block", 10**6)
+    X = pd.DataFrame({"a": np.sort(np.random.default_rng(0).standard_normal(50_000))})
+    y, model = X["a"] > 2.8, TableClassifier(model="logistic", random_state=0)
+    streamed = streaming.fit(clone(model), written(tmp_path / "t.parquet", X, y), "y")
+    assert streamed.predict(X[y]).mean() > 0.9 * model.fit(X, y).predict(X[y]).mean() > 0.5
+
+
 def test_labels_from_two_formats(tmp_path):
     for name in ("a.csv", "b.parquet"):
         written(tmp_path / name, *problem())

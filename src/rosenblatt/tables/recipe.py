@@ -17,6 +17,7 @@ EFFORTS = {"low": 0.25, "normal": 1.0, "high": 4.0}
 _HIDDEN = (128, 128)
 # Members take these in turn: smooth and sharp networks err differently.
 _STYLES = (("silu", 0.015), ("relu", 0.01))
+_LINEAR_RATE = 0.07
 _STEPS, _MOST_EPOCHS, _FEWEST_EPOCHS = 1600, 150, 3
 _USUAL_ROWS = 10_000  # beyond these, batches grow and there are more of them
 _SMALL_TABLE = 2000  # rows, below which members are cheap and their errors vary most
@@ -46,9 +47,9 @@ class Recipe(NamedTuple):
 
     def linear_settings(self, seed: int, rows: int) -> dict[str, Any]:
         """Ridge or logistic regression by minibatches, for rows that are not all at hand."""
-        return {name: self.shared[name] for name in ("batch_size", "tol", "learning_rate")} | {
+        return {name: self.shared[name] for name in ("batch_size", "tol", "learning_rate", "beta_2")} | {
             "alpha": self.shared["batch_size"] / rows,
-            "learning_rate_init": _STYLES[0][1],
+            "learning_rate_init": _LINEAR_RATE,
             "max_iter": self.epochs,
             "n_iter_no_change": math.inf,
             "initial_weights": _first_weights(self.widths, seed),
