@@ -15,9 +15,16 @@ def tallied(labels, truth, predicted, blocks):
 
 @pytest.mark.parametrize(
     ("rows", "blocks", "classes", "error"),
-    [(500, 1, 2, 1e-12), (500, 7, 4, 1e-12), (700_000, 30, 2, 1e-6), (20_000, 20, 50, 1e-5)],
+    [
+        (500, 1, 2, 1e-12),
+        (500, 7, 4, 1e-12),
+        (700_000, 30, 2, 1e-6),
+        (20_000, 20, 50, 1e-5),
+        (40_000, 20, 50, 1e-3),
+    ],
 )
-def test_classes_beside_scikit_learn(rows, blocks, classes, error):
+def test_classes_beside_scikit_learn(monkeypatch, rows, blocks, classes, error):
+    monkeypatch.setattr("rosenblatt.tables.scoring._ALL_RANKED", 10**6)
     rng = np.random.default_rng(0)
     logits = 3 * rng.standard_normal((rows, classes))
     logits[::3] = logits[0]  # ties

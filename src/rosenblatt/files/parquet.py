@@ -27,11 +27,11 @@ def _opened(source: Any) -> Any:
 
 def _layout(file: Any) -> tuple[int, list[str]]:
     """The bytes of a row apart from its text, and the columns that have no fixed size."""
-    fixed = [each.type for each in file.schema_arrow if pa.types.is_primitive(each.type)]
-    varied = [each.name for each in file.schema_arrow if not pa.types.is_primitive(each.type)]
-    return 1 + sum(
-        kind.byte_width if kind not in (pa.bool_(), pa.null()) else 1 for kind in fixed
-    ), varied
+    fields = list(file.schema_arrow)
+    varied = [each.name for each in fields if not pa.types.is_primitive(each.type)]
+    narrow = (pa.null(), pa.bool_())  # which, like small integers, grow when they are parsed
+    fixed = (each.type for each in fields if pa.types.is_primitive(each.type))
+    return 1 + sum(4 if kind in narrow else max(4, kind.byte_width) for kind in fixed), varied
 
 
 def _bytes(batch: Any) -> int:
@@ -64,7 +64,7 @@ def _tables(file: Any, size: int, groups: range) -> Iterator[tuple[Any, int]]:
     is_shared, batches, held = thread_count(None, 1e18) > 2, [], 0
     for batch in file.iter_batches(rows, groups, use_threads=is_shared):
         batches.append(batch)
-        if (held := held + _bytes(batch)) >= 0.8 * size:
+        if (held := held + max(_bytes(batch), row_bytes * len(batch))) >= 0.8 * size:
             yield pa.Table.from_batches(batches), held
             batches, held = [], 0
     if batches:

@@ -58,7 +58,8 @@ _ATTRIBUTES: dict[type, dict[str, Any]] = {
 def describe(model: Any) -> Record:
     if type(model) not in _ATTRIBUTES:
         raise TypeError(
-            f"Only Rosenblatt's own estimators can be saved, not a {type(model).__name__}."
+            f"Only Rosenblatt's own estimators can be saved, not a {type(model).__name__}. "
+            "Keep a Pipeline with pickle, or use TableClassifier, which has its encoding inside."
         )
     check_is_fitted(model)
     if isinstance(model, Estimator):

@@ -130,7 +130,9 @@ def _shown_decimal(table: Any, reading: Reading, has_usual: bool) -> str | None:
     # Where semicolons are the custom, so are points between thousands.
     doubtful, marks = None, r"[,.]\d{3}" if reading.delimiter == ";" else ","
     for name, column in zip(table.column_names, table.columns, strict=True):
-        has_commas = bool(pc.any(pc.match_substring(column, ",")).as_py())
+        stored = b"".join(chunk.buffers()[2] or b"" for chunk in column.chunks)
+        if not ((has_commas := b"," in stored) or b"." in stored):
+            continue
         cells = Cells(name, column if has_commas else column[:1000])
         comma, point = _fits(cells)
         commas += (comma & ~point).any() and has_commas

@@ -7,7 +7,12 @@ import numpy as np
 from rosenblatt.engine.network import Indices
 from rosenblatt.files.blocks import Block, joined
 
-_MOST_BYTES = 32_000_000
+_MOST_BYTES, _BYTES_PER_CELL = 32_000_000, 16
+
+
+def _bytes_of(block: Block) -> int:
+    """A narrow or repeated value takes more room once it is parsed."""
+    return int(max(block.table.nbytes, _BYTES_PER_CELL * len(block) * block.table.num_columns))
 
 
 class Reservoir:
@@ -28,7 +33,7 @@ class Reservoir:
             self._blocks.append(taken)
             self._draws.append(draws[is_taken])
             self._positions.append(self.seen + np.flatnonzero(is_taken))
-            self._bytes += taken.table.nbytes
+            self._bytes += _bytes_of(taken)
         self.seen += len(block)
         is_crowded = sum(map(len, self._draws)) > 1.5 * self._most_rows
         if is_crowded or self._bytes > 1.5 * _MOST_BYTES or len(self._blocks) > 32:
@@ -48,4 +53,4 @@ class Reservoir:
         block = block.rows(stays)
         self._blocks = [replace(block, table=block.table.combine_chunks())]
         self._draws, self._positions = [draws[stays]], [np.concatenate(self._positions)[stays]]
-        self._bytes = block.table.nbytes
+        self._bytes = _bytes_of(block)

@@ -26,7 +26,8 @@ def fit_from_disk(
 ) -> Findings:
     """Fit the parser's model on about so many `rows`."""
     model, encoder, seed = parser.model, parser.encoder, parser.model._seed()
-    most = min(_MOST_VALIDATION_ROWS, _VALIDATION_BYTES // encoder.bytes_per_row)
+    row_bytes = encoder.bytes_per_row + 16 * len(parser.labels)  # with its answers
+    most = min(_MOST_VALIDATION_ROWS, _VALIDATION_BYTES // row_bytes)
     share = min(max(_VALIDATION_SHARE * rows, FEWEST_ROWS_TO_HOLD_OUT), most) / rows
     share *= rows >= 5 * FEWEST_ROWS_TO_HOLD_OUT
     findings = new_findings(parser, seed)

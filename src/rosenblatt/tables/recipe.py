@@ -47,7 +47,9 @@ class Recipe(NamedTuple):
 
     def linear_settings(self, seed: int, rows: int) -> dict[str, Any]:
         """Ridge or logistic regression by minibatches, for rows that are not all at hand."""
-        return {name: self.shared[name] for name in ("batch_size", "tol", "learning_rate", "beta_2")} | {
+        return {
+            name: self.shared[name] for name in ("batch_size", "tol", "learning_rate", "beta_2")
+        } | {
             "alpha": self.shared["batch_size"] / rows,
             "learning_rate_init": _LINEAR_RATE,
             "max_iter": self.epochs,

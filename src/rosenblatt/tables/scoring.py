@@ -14,6 +14,7 @@ Metrics = dict[str, float | None]
 
 MOST_ANSWERS = 2**21  # rows × classes that are held at once
 _LEAST_PROBABILITY = 1e-15
+_ALL_RANKED, _RIVALS = 2**24, 10
 _BINS, _FEWEST_BINS = 2**18, 1024
 
 
@@ -50,10 +51,10 @@ class Tally:
         contrasts = [1] if len(labels) == 2 else range(len(labels))
         room = max(_FEWEST_BINS, _BINS // max(1, len(contrasts)))
         self._odds = {label: Histogram(room) for label in contrasts}
-        self._targets = Histogram(_BINS)
+        self._targets, self._generator = Histogram(_BINS), np.random.default_rng(0)
 
     def add(self, truth: NDArray[Any], predicted: Floats) -> "Tally":
-        self.rows += len(truth)
+        earlier, self.rows = self.rows, self.rows + len(truth)
         if not self._labels:
             errors = predicted - truth
             self._sums += (errors**2).sum(), abs(errors).sum()
@@ -63,10 +64,14 @@ class Tally:
         self._sums[0] -= np.log(np.maximum(given, _LEAST_PROBABILITY), dtype=float).sum()
         parts = truth, chosen, truth[chosen == truth]
         self._classes += [np.bincount(part, minlength=len(self._labels)) for part in parts]
+        # With many classes and rows, a sample of the rest is enough to rank each class against.
+        step = len(self._labels) // _RIVALS + 1 if earlier * len(self._labels) > _ALL_RANKED else 1
+        is_rival = self._generator.random(len(truth)) * step < 1
         for label, histogram in self._odds.items():
-            chance = predicted[:, label].astype(float)
-            odds = chance / np.maximum(1 - chance, 1e-300)
-            histogram.add(odds, truth == label, truth != label)
+            is_own = truth == label
+            rows = slice(None) if step == 1 else np.flatnonzero(is_own | is_rival)
+            chance, is_own = predicted[rows, label].astype(float), is_own[rows]
+            histogram.add(chance / np.maximum(1 - chance, 1e-300), is_own, step * ~is_own)
         return self
 
     def metrics(self) -> Metrics:
