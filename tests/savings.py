@@ -36,7 +36,7 @@ SAVINGS = {
     "a padded title": ("Orders" + "," * 8 + "\n" + "," * 8 + "\n" + csv()).encode(),
     "blank rows": (csv().replace("\n", "\n\n", 5) + "," * 8 + "\n  \n").encode(),
     "padded cells": padded().encode(),
-    "empty columns": csv(lineterminator=",,\n").encode(),
+    "empty columns": csv().replace("\n", ",,\n").encode(),
     "? for gaps": csv(na_rep="?").encode(),
     "NA for gaps": csv(na_rep="NA").encode(),
     "all quoted": csv(quoting=1).encode(),

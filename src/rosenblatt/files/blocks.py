@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from rosenblatt.engine.network import Indices
 from rosenblatt.files.reading import Reading
-from rosenblatt.tables.cells import Cells, Frame, RowError
+from rosenblatt.tables.cells import Cells, RowError, no_such_column
 
 
 @dataclass(frozen=True)
@@ -38,7 +38,9 @@ class Block:
         return len(self.numbers)
 
     def __getitem__(self, name: str) -> Cells:
-        return Frame(self.table)[name]
+        if (position := self.table.schema.get_field_index(name)) < 0:
+            raise ValueError(no_such_column(name, self.table.column_names))
+        return Cells(name, self.table.column(position))
 
     def place(self, row: int) -> str:
         return f"{self.origins[row].unit} {self.numbers[row]} of {self.origins[row].path}"
@@ -78,8 +80,11 @@ def joined(blocks: Sequence[Block]) -> Block:
     """
     if len(blocks) == 1:
         return replace(blocks[0], as_written=None)
-    names = blocks[0].table.column_names
-    columns = [_joined_column([block.table.select([name]) for block in blocks]) for name in names]
+    tables, names = [block.table for block in blocks], blocks[0].table.column_names
+    if all(table.schema == tables[0].schema for table in tables):
+        columns = pa.concat_tables(tables).columns
+    else:
+        columns = [_joined_column([table.select([name]) for table in tables]) for name in names]
     return Block(
         pa.table(columns, names),
         [block for block in blocks if block.origins[0] == blocks[0].origins[0]][-1].reading,

@@ -87,6 +87,8 @@ def like(file: TableFile, first: Block | None) -> TableFile:
 
 
 def aligned(block: Block, first: Block) -> Block:
+    if block.table.schema == first.table.schema:
+        return replace(block, as_written=None)
     table, names = block.table, first.table.column_names
     if block.reading.header is False and table.num_columns == len(names):
         table = table.rename_columns(names)  # as in the later parts of a file that was split

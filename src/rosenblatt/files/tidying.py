@@ -99,6 +99,8 @@ class Tidier:
 
 def rewritten(table: Any, reading: Reading) -> Any:
     """With points for decimal commas, and gaps for gap codes."""
+    if reading.decimal != "," and not reading.missing:
+        return table
     names, columns = table.column_names, table.columns
     if reading.decimal == ",":
         columns = list(map(_with_points, columns))

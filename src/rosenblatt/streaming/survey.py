@@ -89,8 +89,10 @@ class _FirstOfEachLabel:
 
 
 def _counters(sample: Block, positions: Indices) -> list[str]:
+    top = sample.rows(slice(3))
+
     def counts_rows(name: str) -> bool:
-        first = sample.rows(slice(3))[name]
+        first = top[name]
         if not (first.is_number or all(str(each).isdecimal() for each in first.text.to_pylist())):
             return False
         parsed = find_kind(sample[name]).parsed

@@ -12,7 +12,7 @@ from rosenblatt.tables.histogram import Histogram
 Score = dict[str, Any]
 Metrics = dict[str, float | None]
 
-MOST_ANSWERS = 2**21  # rows × classes that are held at once
+MOST_ANSWERS = 2**20  # rows × classes that are held at once
 _LEAST_PROBABILITY = 1e-15
 _ALL_RANKED, _RIVALS = 2**24, 10
 _BINS, _FEWEST_BINS = 2**18, 1024
