@@ -1,4 +1,5 @@
 import os
+import signal
 from pathlib import Path
 
 import pytest
@@ -6,6 +7,9 @@ import pytest
 from rosenblatt.engine import target
 
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+
+# A shell ignores Ctrl-C in what it runs in the background, and the tests that send it would never end.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 # LLVM splits vectors that are too wide, so any processor can run the AVX-512 shapes.
 if os.environ.get("ROSENBLATT_TEST_WIDE_VECTORS"):
