@@ -9,10 +9,10 @@ from rosenblatt import MLPClassifier
 
 X, y = load_breast_cancer(return_X_y=True)
 X = scale(X)
-C = 0.5
 
-unit = MLPClassifier(hidden_layer_sizes=(), solver="lbfgs", alpha=1 / C, tol=1e-10).fit(X, y)
-regression = LogisticRegression(C=C, tol=1e-10).fit(X, y)
+# scikit-learn's default penalty, C=1, is alpha = 1 / C here.
+unit = MLPClassifier(hidden_layer_sizes=(), solver="lbfgs", alpha=1, tol=1e-10).fit(X, y)
+regression = LogisticRegression(tol=1e-10).fit(X, y)
 
 print("one unit:           ", unit.coefs_[0][:4, 0].round(3))
 print("logistic regression:", regression.coef_[0, :4].round(3))

@@ -1,9 +1,10 @@
+import inspect
 import sys
 
 import numpy as np
 import pytest
 from sklearn.base import clone
-from sklearn.callback import ProgressBar, ScoringMonitor
+from sklearn.callback import FitCallback, ProgressBar, ScoringMonitor
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from support import assert_same_bits, problem
@@ -18,7 +19,7 @@ MODELS = [
 ]
 
 
-class Recorder:
+class Recorder(FitCallback):
     def __init__(self, stop_after=None):
         self.stop_after, self.events, self.models = stop_after, [], []
 
@@ -56,11 +57,11 @@ def test_callbacks_see_each_epoch_and_can_stop_the_fit(model, stop_after):
 
 
 def test_scikit_learns_own_callbacks(capsys):
-    monitor = ScoringMonitor(scoring="accuracy")
+    is_old = "scoring" in inspect.signature(ScoringMonitor).parameters  # before scikit-learn 1.10
+    monitor = ScoringMonitor(**{"scoring" if is_old else "scoring_train": "accuracy"})
     model = clone(MODELS[0]).set_callbacks(monitor).fit(X, y)
-    scores = [
-        entry["accuracy"] for entry in monitor.get_logs().data if entry["task_name"] == "iteration"
-    ]
+    entries = getattr(monitor.get_logs(), "data" if is_old else "train_scores")
+    scores = [entry["accuracy"] for entry in entries if entry["task_name"] == "iteration"]
     assert len(scores) == 6
     assert scores[-1] == model.score(X, y)
     make_pipeline(StandardScaler(), clone(MODELS[0])).set_callbacks(ProgressBar()).fit(X, y)

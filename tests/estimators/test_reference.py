@@ -92,7 +92,8 @@ def test_one_sigmoid_unit_is_logistic_regression(load, C):
     ours = MLPClassifier(
         (), solver="lbfgs", alpha=1 / C, tol=1e-10, max_iter=5000, random_state=0
     ).fit(X, y)
-    theirs = LogisticRegression(C=C, tol=1e-10, max_iter=5000).fit(X, y)
+    penalty = {"alpha": 1 / C} if "alpha" in LogisticRegression().get_params() else {"C": C}
+    theirs = LogisticRegression(**penalty, tol=1e-10, max_iter=5000).fit(X, y)
     np.testing.assert_allclose(ours.coefs_[0].T, theirs.coef_, atol=1e-5)
     difference = ours.intercepts_[0] - theirs.intercept_
     np.testing.assert_allclose(

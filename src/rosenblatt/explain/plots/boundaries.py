@@ -10,6 +10,7 @@ from matplotlib.axes import Axes
 from matplotlib.colors import LinearSegmentedColormap, Normalize
 from scipy import sparse
 from sklearn.base import is_classifier
+from sklearn.callback import FitCallback
 from sklearn.decomposition import PCA
 from sklearn.utils.validation import check_is_fitted
 
@@ -94,7 +95,7 @@ def hidden(model: MLP, X: Any, y: Any, *, layer: int = -1, ax: Axes | None = Non
     return ax
 
 
-class _Camera:
+class _Camera(FitCallback):  # type: ignore[misc]
     """A scikit-learn callback that keeps evenly spaced epochs, however many there turn out to be."""
 
     def __init__(self, most: int) -> None:
