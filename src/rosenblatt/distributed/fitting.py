@@ -10,7 +10,7 @@ from rosenblatt.distributed.partitions import columns_of, load, require_dask
 from rosenblatt.distributed.pieces import join
 from rosenblatt.distributed.shuffle import SHARDS, check_shards, shard_count
 from rosenblatt.distributed.tables import fit_table
-from rosenblatt.estimators.mlp import MLP
+from rosenblatt.estimators.mlp import MLP, validation_of
 from rosenblatt.estimators.perceptron import Perceptron
 from rosenblatt.tables.ensemble import TableModel
 from rosenblatt.tables.trainers import Model
@@ -48,7 +48,7 @@ def fit(
     """
     validation = {"X_val": X_val, "y_val": y_val, "sample_weight_val": sample_weight_val}
     validation = {name: value for name, value in validation.items() if value is not None}
-    _check_request(model, X, y, shards, set(validation))
+    _check_request(model, X, y, shards, validation)
     with Cluster(client) as cluster:
         validation = {
             name: cluster.client.compute(value, sync=True)
@@ -63,10 +63,7 @@ def fit(
             rows = join(cluster.gather(partitions.futures))
             model.fit(rows.X, rows.y, sample_weight=rows.weights, **validation)
         elif isinstance(model, MLP):
-            held_out = validation and tuple(
-                map(validation.get, ("X_val", "y_val", "sample_weight_val"))
-            )
-            fit_mlp(model, partitions, count, given, held_out)
+            fit_mlp(model, partitions, count, given, validation_of(**validation))
         elif isinstance(model, Perceptron):
             fit_linear(model, partitions, count, given)
         elif isinstance(model, TableModel):
@@ -74,7 +71,7 @@ def fit(
     return model
 
 
-def _check_request(model: Any, X: Any, y: Any, shards: int, validation: set[str]) -> None:
+def _check_request(model: Any, X: Any, y: Any, shards: int, validation: dict[str, Any]) -> None:
     """All that can be refused before any data is read."""
     if not isinstance(model, MLP | Perceptron | TableModel):
         raise TypeError(f"Only rosenblatt's estimators train on a cluster, not {model!r}.")
@@ -89,7 +86,4 @@ def _check_request(model: Any, X: Any, y: Any, shards: int, validation: set[str]
         )
     if validation and not isinstance(model, MLP):
         raise ValueError(f"{type(model).__name__} takes no X_val or y_val.")
-    if validation and not {"X_val", "y_val"} <= validation:
-        raise ValueError(
-            "X_val and y_val must be given together, and sample_weight_val only with them."
-        )
+    validation_of(**validation)

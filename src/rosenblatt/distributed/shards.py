@@ -15,6 +15,7 @@ from rosenblatt.distributed.pieces import Piece, join
 from rosenblatt.distributed.shuffle import shuffled
 from rosenblatt.engine.network import Floats, Indices
 from rosenblatt.estimators.inputs import check_some_weight
+from rosenblatt.estimators.labels import weighed
 from rosenblatt.estimators.mlp import Rows
 from rosenblatt.tables.encoder import TableEncoder
 
@@ -44,11 +45,7 @@ class Reader:
 
     def rows(self, piece: Piece) -> Rows:
         X = piece.X if self.encoder is None else self.encoder.features_of(piece.X)
-        weights = piece.weights
-        if self.by_class is not None:
-            own = self.by_class[piece.y[:, 0].astype(np.intp)]
-            weights = own if weights is None else own * weights
-        return Rows(X, piece.y, weights)
+        return Rows(X, piece.y, weighed(piece.y, piece.weights, self.by_class))
 
     def portions(self, piece: Piece, positions: Indices, batch: int = 1) -> Iterator[Rows]:
         """Those rows, in whole batches. Features may take far more room than the shard."""

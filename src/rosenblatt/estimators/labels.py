@@ -77,6 +77,13 @@ def _look_up(labels: NDArray[Any], classes: NDArray[Any]) -> Indices:
     return np.array([positions.get(label, -1) for label in labels.tolist()])
 
 
+def weighed(numbers: Floats, weights: Floats | None, by_class: Floats | None) -> Floats | None:
+    """Each row's own weight times its class's. None stands for all 1."""
+    if by_class is None:
+        return weights
+    return by_class[numbers[:, 0].astype(np.intp)] * (1 if weights is None else weights)
+
+
 class Balance(NamedTuple):
     """Each class's share of all the rows seen, so that "balanced" holds across partial fits."""
 
@@ -126,10 +133,7 @@ class HasClasses:
     def _row_weights(
         self, numbers: Floats, weights: Floats | None, counts: bool = True
     ) -> Floats | None:
-        by_class = self._class_weights(numbers, weights, counts)
-        if by_class is None:
-            return weights
-        return by_class[numbers[:, 0].astype(np.intp)] * (1 if weights is None else weights)
+        return weighed(numbers, weights, self._class_weights(numbers, weights, counts))
 
     def _class_weights(
         self, numbers: Floats, weights: Floats | None, counts: bool = True

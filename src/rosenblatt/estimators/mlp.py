@@ -51,6 +51,16 @@ class Rows(NamedTuple):
         return as_examples(self.X, dtype, self.targets, relative, self.subset)
 
 
+def validation_of(
+    X_val: Any = None, y_val: Any = None, sample_weight_val: Any = None
+) -> tuple[Any, Any, Any] | None:
+    if (X_val is None) != (y_val is None) or (X_val is None and sample_weight_val is not None):
+        raise ValueError(
+            "X_val and y_val must be given together, and sample_weight_val only with them."
+        )
+    return None if X_val is None else (X_val, y_val, sample_weight_val)
+
+
 def can_fit_partially(estimator: "MLP") -> bool:
     if estimator.solver == "lbfgs":
         raise AttributeError(
@@ -89,11 +99,7 @@ class MLP(MLPModel):
         share of X. If the fit fails, the estimator stays as it was; after Ctrl-C it holds the
         weights that it had reached.
         """
-        if (X_val is None) != (y_val is None) or (X_val is None and sample_weight_val is not None):
-            raise ValueError(
-                "X_val and y_val must be given together, and sample_weight_val only with them."
-            )
-        validation = None if X_val is None else (X_val, y_val, sample_weight_val)
+        validation = validation_of(X_val, y_val, sample_weight_val)
         data, history = self._fit((X, y, sample_weight), False, validation)
         if message := advice(self._state, data, self, history):
             warn(message, ConvergenceWarning)

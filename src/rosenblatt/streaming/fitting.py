@@ -1,13 +1,13 @@
 """Fit any of the estimators on files that need not fit in memory."""
 
 import os
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
 from sklearn.base import is_classifier
 
-from rosenblatt.estimators.base import Estimator, warn
+from rosenblatt.estimators.base import warn
 from rosenblatt.estimators.mlp import MLP
 from rosenblatt.estimators.perceptron import Perceptron
 from rosenblatt.files.folders import TableFiles
@@ -20,8 +20,7 @@ from rosenblatt.streaming.survey import Survey
 from rosenblatt.streaming.tables import fit_from_disk
 from rosenblatt.tables.ensemble import TableModel
 from rosenblatt.tables.targets import CLASSIFICATION, REGRESSION, read_target
-
-Model = TypeVar("Model", bound=Estimator)
+from rosenblatt.tables.trainers import Model
 
 
 def fit(

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from rosenblatt.engine.data import Matrix, as_examples
 from rosenblatt.engine.network import DType, Floats, Indices
 from rosenblatt.estimators.advice import advice
-from rosenblatt.estimators.labels import Balance, class_numbers
+from rosenblatt.estimators.labels import Balance, class_numbers, weighed
 from rosenblatt.estimators.mlp import MLP, Rows
 from rosenblatt.estimators.perceptron import Perceptron
 from rosenblatt.files.states import (
@@ -125,10 +125,7 @@ class NetworkLearner:
         if self._numbers is None:
             return Rows(X, *self.model._encode(targets, None, self._dtype, "the target"))
         numbers = self._numbers[targets]
-        by_class = self._by_class
-        return Rows(
-            X, numbers, None if by_class is None else by_class[numbers[:, 0].astype(np.intp)]
-        )
+        return Rows(X, numbers, weighed(numbers, None, self._by_class))
 
 
 class PerceptronLearner:

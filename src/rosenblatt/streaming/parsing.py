@@ -61,9 +61,7 @@ class Parser:
         """Those rows' values, and their targets as the networks take them."""
         values = parsed.values if is_chosen.all() else parsed.values.of(is_chosen)
         truth = parsed.truth[is_chosen]
-        return values, truth.astype(np.int16) if self.labels or not len(
-            truth
-        ) else self.model._encode(truth)
+        return values, truth.astype(np.int16) if self.labels else self.model._encode(truth)
 
 
 @dataclass
