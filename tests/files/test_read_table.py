@@ -165,7 +165,7 @@ def test_options(read):
         ("a,b\n1,2\n3," + "x" * 200_000, "limit of 100,000"),
         ("1," * 20_000 + "1\n", "limit is 10,000"),
         ("1 1:1 99999999:1\n", "limit is 10,000"),
-        (gzip.compress(b"a,b\n1,2\n" * 99)[:-9], "ended before"),
+        (gzip.compress(b"a,b\n1,2\n" * 99, mtime=0)[:-9], "ended before"),
         (b"PAR1 and then nothing", "Cannot read"),
         (b"PK\x03\x04 and then nothing", "not a sound workbook"),
     ],
