@@ -84,7 +84,11 @@ def files_for(model: Any, path: str, options: Namespace, also: Sequence[str]) ->
     """A table that should have the model's columns, and those `also` named."""
     names = getattr(model, "feature_names_in_", ())
     needed = model.kinds_ if len(names) and isinstance(model, TableModel) else names
-    return TableFiles(path, asked_reading(options), [*needed, *also])
+    files = TableFiles(path, asked_reading(options), [*needed, *also])
+    files.files = [
+        replace(file, is_predicting=options.command == "predict") for file in files.files
+    ]
+    return files
 
 
 def blocks_for(model: Any, files: TableFiles, options: Namespace) -> Iterator[Block]:
@@ -126,7 +130,7 @@ def _attempts(file: TableFile, source: Source | None) -> list[TableFile]:
     asked = replace(asked, missing=tuple(dict.fromkeys([*source.asked.missing, *asked.missing])))
     told = {
         name: getattr(asked, name) or getattr(source.asked, name)
-        for name in ("encoding", "delimiter", "sheet")
+        for name in ("delimiter", "encoding", "header_rows", "sheet")
     }
     header = source.found.header if asked.header is None else asked.header
     readings = dict.fromkeys([replace(asked, header=header, **told), asked])

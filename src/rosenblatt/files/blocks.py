@@ -31,7 +31,7 @@ class Block:
 
     @classmethod
     def of(cls, table: Any, reading: Reading, numbers: Indices, path: str, offset: int) -> "Block":
-        origin = Origin(path, "line" if reading.format == "text" else "row")
+        origin = Origin(path, "line" if reading.format in ("text", "ARFF") else "row")
         return cls(table, reading, numbers, np.broadcast_to(np.array(origin), len(table)), offset)
 
     def __len__(self) -> int:
@@ -44,6 +44,11 @@ class Block:
 
     def place(self, row: int) -> str:
         return f"{self.origins[row].unit} {self.numbers[row]} of {self.origins[row].path}"
+
+    def spot(self, row: int) -> str:
+        """The same, for a message that already names the file."""
+        sheet = "" if self.reading.sheet is None else f" of sheet {self.reading.sheet!r}"
+        return f"{self.origins[row].unit} {self.numbers[row]}{sheet}"
 
     @contextmanager
     def naming_faults(self) -> Iterator[None]:

@@ -14,9 +14,10 @@ from pyarrow import csv as arrow_csv
 from rosenblatt.engine.network import Indices
 from rosenblatt.files.blocks import Block
 from rosenblatt.files.dialects import Dialect, find_delimiter, first_rows
+from rosenblatt.files.footer import FOOTER_OPTION, without_notes
 from rosenblatt.files.header import find_start, text_table
-from rosenblatt.files.reading import Reading
-from rosenblatt.files.text import Text
+from rosenblatt.files.reading import MOST_FOOTER_ROWS, Reading
+from rosenblatt.files.text import Text, count_lines
 from rosenblatt.tables.cells import LONGEST_CELL
 
 _SAMPLE_BYTES = 2**21
@@ -39,6 +40,7 @@ def read_delimited(
     known_names: Collection[str],
     offset: int,
     is_all_quoted: Callable[[], bool],
+    is_predicting: bool,
 ) -> Iterator[tuple[Block, bool]]:
     """Each block from `offset` on, and whether it is the last. `data` is the text's first chunk."""
     sample = list(_lines(data[:_SAMPLE_BYTES], "ignore"))
@@ -53,28 +55,33 @@ def read_delimited(
         raise ValueError(
             f"its first row has a cell longer than the limit of {LONGEST_CELL:,} bytes"
         )
-    start = find_start(rows, asked.header, known_names)
-    reader = splitter.dialect.reader(sample)
-    for _ in islice(reader, start.skipped + start.has_header):
-        pass
-    found = replace(
-        asked,
-        format="text",
-        delimiter=splitter.dialect.delimiter,
-        header=start.has_header,
-        skipped=start.skipped,
-    )
-    above = sample[: reader.line_num]
+
+    def lines_above(row: int) -> int:
+        reader = splitter.dialect.reader(sample)
+        for _ in islice(reader, row):
+            pass
+        return int(reader.line_num)
+
+    start = find_start(rows, asked, known_names, lambda row: f"line {lines_above(row) + 1}")
+    found = replace(start.noted_in(asked), format="text", delimiter=splitter.dialect.delimiter)
+    above = sample[: lines_above(start.body)]
     if offset:
         text.skip_to(offset)
         data, above = text.read(), []
     while True:
         table, lines = splitter.split(data, above, start.names)
-        reading = replace(found, encoding=text.encoding)
-        yield Block.of(table, reading, lines + text.first_line, path, text.offset), text.is_at_end
+        reading = replace(found, encoding=text.encoding, sample=text.sample)
+        block = Block.of(table, reading, lines + text.first_line, path, text.offset)
         if text.is_at_end:
-            return
+            break
+        yield block, False
         data, above = text.read(), []
+    if len(start.names) == 1:  # its empty lines are missing values, but not those at the end
+        block = block.rows(lines < count_lines(data.rstrip()))
+    block = without_notes(block, is_predicting)
+    if splitter.ragged and splitter.ragged[0] in block.numbers:
+        raise ValueError(f"line {splitter.ragged[0]} {splitter.ragged[1]}. {FOOTER_OPTION}")
+    yield block, True
 
 
 class _Splitter:
@@ -83,6 +90,7 @@ class _Splitter:
     def __init__(self, text: Text, delimiter: str, is_all_quoted: Callable[[], bool]) -> None:
         self._text, self.dialect, self._is_all_quoted = text, Dialect(delimiter), is_all_quoted
         self._knows_quotes = delimiter != "\t"
+        self.ragged: tuple[int, str] | None = None  # a line and its fault, unless it is a note
 
     def judge_quotes(self, data: bytes) -> None:
         if not self._knows_quotes and b'"' in data:
@@ -150,10 +158,14 @@ class _Splitter:
                     raise fault("opens a quote that is not closed")
                 is_blank = not "".join(row).strip()
                 if not is_blank and (len(row) < width or "".join(row[width:]).strip()):
-                    raise fault(
+                    problem = (
                         f"has {len(row)} cell(s), but the table has {width} columns. Mend it, "
                         f"or give the delimiter (--delimiter) if that is not {dialect.delimiter!r}"
                     )
+                    if not text.is_at_end or len(lines) - line > 2 * MOST_FOOTER_ROWS:
+                        raise fault(problem)
+                    self.ragged = self.ragged or (text.first_line + line, problem)
+                    row = [" ".join(row), *[""] * (width - 1)]  # noqa: PLW2901
                 # An empty line is no row, except in a table of one column.
                 if len(row) > 1 or width == 1:
                     starts.append(line)

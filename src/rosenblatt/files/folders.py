@@ -12,12 +12,12 @@ from urllib.parse import unquote
 import pyarrow as pa
 
 from rosenblatt.files.blocks import Block, joined
+from rosenblatt.files.packing import is_visible, likeliest_tables, table_rank
 from rosenblatt.files.reading import NoRowsError, Reading
 from rosenblatt.files.table_file import TableFile
 from rosenblatt.files.tidying import UNNAMED
 from rosenblatt.tables.cells import Cells
 
-_TABLE_NAME = re.compile(r".*\.(csv|tsv|parquet|parq|pq)(\.gz)?", re.IGNORECASE | re.DOTALL)
 _HIVE_GAP = "__HIVE_DEFAULT_PARTITION__"
 
 
@@ -28,9 +28,12 @@ class TableFiles:
         self.path, root = os.fspath(path), Path(path)
         root.stat()  # for the system's own error, if it is not there
         self.is_folder = root.is_dir()
+        visible = _files_in(root) if self.is_folder else []
+        tables = likeliest_tables(visible)
+        self._others = sorted({file.name for file in {*visible} - {*tables}})
         self.files = [
             TableFile(str(file), asked, known_names, constants=_partition(file.relative_to(root)))
-            for file in (_tables_in(root) if self.is_folder else ())
+            for file in tables
         ] or [TableFile(self.path, asked, known_names)]
 
     @property
@@ -40,9 +43,9 @@ class TableFiles:
     def would_take(self, path: str) -> bool:
         """Whether a new file there would become part of the table."""
         file, root = Path(path).resolve(), Path(self.path).resolve()
-        is_inside = self.is_folder and file.is_relative_to(root) and _is_visible(file, root)
-        takes_any = not _TABLE_NAME.fullmatch(self.files[0].path)
-        return is_inside and (takes_any or bool(_TABLE_NAME.fullmatch(file.name)))
+        is_inside = self.is_folder and file.is_relative_to(root)
+        is_likely = table_rank(file.name) <= table_rank(self.files[0].path)
+        return is_inside and is_visible(file.relative_to(root)) and is_likely
 
     def is_within(self, size: float) -> bool:
         """Whether the cells take at most about so many bytes in memory."""
@@ -53,13 +56,19 @@ class TableFiles:
         empty = 0
         for file in self.files:
             try:
-                yield from read(file)
+                yield from map(self._with_others, read(file))
             except NoRowsError as error:
                 empty += 1
                 if not self.is_folder:
                     raise ValueError(str(error)) from None
         if empty == len(self.files):
             raise ValueError(f"Cannot read {self.path}: none of its files has any rows of data.")
+
+    def _with_others(self, block: Block) -> Block:
+        if not self._others:
+            return block
+        what = f"{len(self._others)} other file(s) such as {self._others[0]!r}"
+        return replace(block, reading=block.reading.passing_over(what))
 
     def blocks(self, size: int | None) -> Iterator[Block]:
         """Blocks that all have the first one's columns, in its order."""
@@ -126,17 +135,13 @@ def _is_time_against_number(one: Any, other: Any, name: str) -> bool:
     )
 
 
-def _is_visible(file: Path, root: Path) -> bool:
-    """Hidden files and markers such as _SUCCESS are not tables."""
-    return not any(part[0] in "._" for part in file.relative_to(root).parts)
-
-
-def _tables_in(root: Path) -> list[Path]:
-    visible = [file for file in root.rglob("*") if file.is_file() and _is_visible(file, root)]
-    if not visible:
+def _files_in(root: Path) -> list[Path]:
+    files = [
+        each for each in root.rglob("*") if each.is_file() and is_visible(each.relative_to(root))
+    ]
+    if not files:
         raise ValueError(f"Cannot read {root}: it is a folder with no files in it.")
-    tables = [file for file in visible if _TABLE_NAME.fullmatch(file.name)]
-    return sorted(tables or visible, key=_natural_order)
+    return sorted(files, key=_natural_order)
 
 
 def _natural_order(file: Path) -> tuple[list[Any], str]:

@@ -1,113 +1,115 @@
-"""Workbooks, ARFF and svmlight, each read whole through its library."""
+"""JSON, Feather, Stata and svmlight, each read whole through its library."""
 
-import functools
 import io
+import json
 import re
-import zipfile
-from collections.abc import Collection
-from dataclasses import replace
+import struct
+from collections.abc import Collection, Iterator
 from typing import Any
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 
-from rosenblatt.files.header import find_start, text_table
-from rosenblatt.files.reading import Reading
-from rosenblatt.tables.cells import MOST_COLUMNS
+from rosenblatt.files.parquet import as_saved
+from rosenblatt.tables.cells import MOST_COLUMNS, require_distinct
 from rosenblatt.training.memory import require_memory
 
-_FILLED_CELL = re.compile(rb'c [^<>]{0,99}?\br="([A-Za-z]{1,9})(\d{1,12})"[^<>/]{0,999}>')
-_BYTES_PER_CELL = 60
+FEATHER = b"ARROW1\0\0"
+STATA = re.compile(rb"<stata_dta>|[\x66-\x73][\x01\x02]\x01\0")
+JSON = re.compile(rb'\s*(\{\s*["}]|\[\s*[{\[\]])')
+# Rows of zeros are only a label, and tell nothing.
+SVMLIGHT = re.compile(
+    rb"(?:[-+.\deE]*[ \t]*(?:#[^\n]*|\r)?\n)*+"
+    rb"(?:[-+.,\deE]+(?:[ \t]+(?:qid|\d+):[-+.\deE]+)+[ \t]*(?:#.*)?(?:\r?\n|$))"
+)
+_SPACE = re.compile(r"\s*")
+_BYTES_PER_JSON_BYTE = 16
 
 # ruff: noqa: PLC0415 (a file pays to import only its own format's library)
 
 
-def read_workbook(data: bytes, asked: Reading, known_names: Collection[str]) -> tuple[Any, Reading]:
-    """The sheet that was asked for, or the first that has the known names, or anything."""
-    from python_calamine import CalamineError, CalamineWorkbook
-
+def read_json(text: str) -> Any:
+    """JSON or JSON Lines. Values stay text, as in CSV, so that nothing is retyped here."""
+    require_memory(_BYTES_PER_JSON_BYTE * len(text), "This JSON", "Save it as CSV or Parquet.")
     try:
-        _check_extents(data)
-        workbook = CalamineWorkbook.from_filelike(io.BytesIO(data))
-        sheets = {
-            name: workbook.get_sheet_by_name(name, load_merged_cells=False)
-            for name in workbook.sheet_names
-        }
-    except (CalamineError, zipfile.BadZipFile, RuntimeError) as error:
-        raise ValueError(f"it is not a sound workbook: {error}") from None
-    if asked.sheet is not None and asked.sheet not in sheets:
-        raise ValueError(
-            f"it has no sheet {asked.sheet!r}. Its sheets are {', '.join(map(repr, sheets))}"
-        )
-
-    def grid(name: str, rows: int | None = None) -> list[list[str]]:
-        return [list(map(_as_text, row)) for row in sheets[name].to_python(nrows=rows)]
-
-    def merit(name: str) -> tuple[bool, bool]:
-        top = grid(name, 30)
-        return any({*known_names} <= {*row} for row in top), len(top) > 1
-
-    sheet = max(sheets, key=merit) if asked.sheet is None else asked.sheet
-    rows = grid(sheet)
-    start = find_start(rows[:500], asked.header, known_names)
-    table = text_table(start.names, rows[start.skipped + start.has_header :])
-    return table, replace(
-        asked, format="workbook", sheet=sheet, header=start.has_header, skipped=start.skipped
-    )
+        documents = list(_documents(text))
+    except json.JSONDecodeError as error:
+        raise ValueError(f"it is not sound JSON: {error}") from None
+    records = _records(documents[0]) if len(documents) == 1 else documents
+    if not all(isinstance(record, dict) for record in records):
+        raise ValueError("it is JSON, but not a table: its rows must be records with names")
+    rows = [dict(_fields(record)) for record in records]
+    require_distinct(names := list({name: None for row in rows for name in row}))
+    require_memory(16 * len(names) * len(rows), "The table", "Use fewer rows.")
+    columns = [pa.array([row.get(name) for row in rows]) for name in names]
+    return as_saved(pa.table(columns, names))
 
 
-def _check_extents(data: bytes) -> None:
-    """Calamine makes room for a sheet's whole rectangle, and aborts the process if there is none."""
-    if not data.startswith(b"PK"):
-        return
-    with zipfile.ZipFile(io.BytesIO(data)) as archive:
-        size = sum(part.file_size for part in archive.infolist())
-        require_memory(4 * size, "This workbook", "Save the table as CSV.")
-        for name in archive.namelist():
-            if places := _FILLED_CELL.findall(archive.read(name)):
-                letters, rows = map(set, zip(*places, strict=True))
-                last, height = max(letters, key=lambda each: (len(each), each)), max(map(int, rows))
-                width = functools.reduce(
-                    lambda count, code: 26 * count + code - 64, last.upper(), 0
-                )
-                require_memory(
-                    _BYTES_PER_CELL * width * height,
-                    f"A sheet that reaches {last.decode()}{height}",
-                    "Clear any stray cells, or save the table as CSV.",
-                )
+def _documents(text: str) -> Iterator[Any]:
+    decoder, end = json.JSONDecoder(parse_int=str, parse_float=str, parse_constant=str), 0
+    while (space := _SPACE.match(text, end)) and space.end() < len(text):
+        document, end = decoder.raw_decode(text, space.end())
+        yield document
 
 
-def _as_text(cell: object) -> str:
-    if isinstance(cell, float) and cell.is_integer() and abs(cell) < 1e18:
-        return str(int(cell))
-    return str(cell).strip()
+def _records(document: Any) -> Any:
+    """The rows of one document, laid out in any of the ways in which pandas writes names."""
+    if not isinstance(document, dict):
+        return document
+    values = list(document.values())
+    if isinstance(document.get("columns"), list) and isinstance(document.get("data"), list):
+        frame = pd.DataFrame(document["data"], None, map(str, document["columns"]), object)
+        return frame.to_dict("records")
+    lists = [each for each in values if isinstance(each, list) and each and type(each[0]) is dict]
+    if len(lists) == 1:  # records in an envelope
+        return lists[0]
+    if {type(each) for each in values} not in ({dict}, {list}):
+        return [document]
+    has_named_fields = isinstance(values[0], dict) and not all(map(str.isdecimal, values[0]))
+    if has_named_fields and all(map(str.isdecimal, document)):  # records by their row numbers
+        return values
+    return pd.DataFrame(document, dtype=object).replace({np.nan: None}).to_dict("records")
 
 
-def read_arff(data: bytes, asked: Reading) -> tuple[Any, Reading]:
-    from scipy.io import arff
-
-    try:
-        records, attributes = arff.loadarff(io.StringIO(data.decode(), newline=None))
-    except (arff.ArffError, NotImplementedError, StopIteration, IndexError, ValueError) as error:
-        raise ValueError(
-            f"it is not ARFF that we can read ({error}). Rows must be dense, and attributes "
-            "numeric, dates, or nominal in ASCII"
-        ) from None
-    columns = {}
-    for name, kind in zip(attributes.names(), attributes.types(), strict=True):
-        if kind == "nominal":
-            columns[name] = pa.array(records[name].astype(str)).dictionary_encode()
+def _fields(record: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
+    """A record inside a record gives names such as `address.city`."""
+    for name, value in record.items():
+        if isinstance(value, dict):
+            yield from _fields(value, f"{prefix}{name}.")
         else:
-            values = records[name].astype("datetime64[s]" if kind == "date" else float)
-            columns[name] = pa.array(values, from_pandas=True)
-    return pa.table(columns), Reading("ARFF", asked.encoding, missing=asked.missing)
+            yield prefix + name, str(value).lower() if isinstance(value, bool) else value
 
 
-def read_svmlight(data: bytes, asked: Reading, known_names: Collection[str]) -> tuple[Any, Reading]:
+def read_feather(data: bytes) -> Any:
+    file, batches, size = pa.ipc.open_file(pa.BufferReader(data)), [], 0
+    require_distinct(file.schema.names)
+    for batch in map(file.get_batch, range(file.num_record_batches)):  # which may be compressed
+        batch.validate(full=True)
+        batches.append(batch)
+        require_memory(2 * (size := size + batch.nbytes), "The table", "Use fewer rows.")
+    return as_saved(pa.Table.from_batches(batches, file.schema))
+
+
+def read_stata(data: bytes) -> Any:
+    try:
+        frame = pd.read_stata(io.BytesIO(data))
+    except (struct.error, StopIteration, TypeError, OverflowError) as error:
+        raise ValueError(f"it is not a sound Stata file: {error}") from None
+    require_distinct(list(frame))
+    for name in frame.select_dtypes("category"):  # only some of whose values may have labels
+        frame[name] = frame[name].cat.rename_categories(str)
+    return pa.Table.from_pandas(frame, preserve_index=False)
+
+
+def read_svmlight(data: bytes, known_names: Collection[str]) -> Any:
     """Column 0 is the label, and the others have their own numbers. Any feature 0 is `feature_0`."""
     from sklearn.datasets import load_svmlight_file
 
-    X, labels = load_svmlight_file(io.BytesIO(data), zero_based=True)
+    try:
+        X, labels = load_svmlight_file(io.BytesIO(data), zero_based=True)
+    except (ValueError, OverflowError) as error:
+        raise ValueError(f"it is not svmlight with one label in each row: {error}") from None
     if X.shape[1] > MOST_COLUMNS:
         raise ValueError(
             f"it has {X.shape[1]:,} columns; the limit is {MOST_COLUMNS:,}. Perceptron and "
@@ -121,4 +123,4 @@ def read_svmlight(data: bytes, asked: Reading, known_names: Collection[str]) -> 
     columns = {"0": labels} | {str(number): values for number, values in enumerate(others, start=1)}
     if np.any(first) or "feature_0" in known_names:
         columns["feature_0"] = first
-    return pa.table(columns), Reading("svmlight", missing=asked.missing)
+    return pa.table(columns)

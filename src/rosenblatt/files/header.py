@@ -3,26 +3,33 @@
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
+from dataclasses import replace
 from itertools import islice, pairwise
 from typing import Any, NamedTuple, TypeAlias
 
 import pyarrow as pa
 
-from rosenblatt.files.reading import NoRowsError
+from rosenblatt.files.reading import NoRowsError, Reading
 from rosenblatt.tables.cells import GAPS, MOST_COLUMNS
 
 Grid: TypeAlias = Sequence[Sequence[str]]
 
-_NUMERIC = re.compile(r"[-+−($€£¥₩ ]*[.,]?\d[\d.,:/ '-]*([eE][-+]?\d+)?[ %)$€£]*")
+NUMERIC = re.compile(r"[-+−($€£¥₩ ]*[.,]?\d[\d.,:/ '-]*([eE][-+]?\d+)?[ %)$€£]*")
+_PERIOD = re.compile(r"\d[-/]\d")  # as in a date or a range of ages
+_NO_VALUE = re.compile(r"[-–—.]*|none|missing|nil|n\.?a\.?|[-+]?inf(inity)?", re.IGNORECASE)
+_HEADER_OPTION = "Say how many rows hold the names (--header-rows), or that none does (--no-header)"
 _ROWS_TO_JUDGE = 200
 _MOST_TITLE_ROWS = 30
 
 
 class Start(NamedTuple):
     skipped: int  # rows above the header, or above the data if there is none
-    has_header: bool
+    body: int  # the first row of data
     names: list[str]
+
+    def noted_in(self, reading: Reading) -> Reading:
+        return replace(reading, header=self.body > self.skipped, skipped=self.skipped)
 
 
 def usual_width(rows: Grid) -> int:
@@ -30,8 +37,18 @@ def usual_width(rows: Grid) -> int:
     return max(widths, key=lambda width: (widths[width], width), default=0)
 
 
-def find_start(rows: Grid, header: bool | None, known_names: Collection[str]) -> Start:
-    """`rows` are the first, with trimmed cells. A row that holds the `known_names` is the header."""
+def find_start(
+    rows: Grid,
+    asked: Reading,
+    known_names: Collection[str],
+    place: Callable[[int], str],
+    merged_up: Collection[int] = (),
+) -> Start:
+    """Where the table starts in its first `rows`, whose cells are trimmed.
+
+    A row that holds the `known_names` is the header. `place` names a row for a message, and
+    `merged_up` are the rows that share a cell with the one above.
+    """
     width = usual_width(rows)
     if width > MOST_COLUMNS:
         raise ValueError(f"the table has {width:,} columns; the limit is {MOST_COLUMNS:,}")
@@ -41,22 +58,29 @@ def find_start(rows: Grid, header: bool | None, known_names: Collection[str]) ->
     body = [rows[index] for index in filled[:_ROWS_TO_JUDGE] if len(rows[index]) == width]
     in_use = sum(map(any, zip(*body, strict=True)))
 
+    depth = asked.header_rows or 1
+
+    def below(index: int) -> Grid:
+        return [row for row in rows[index + 1 :] if len(row) == width and any(row)][:_ROWS_TO_JUDGE]
+
     def is_title(index: int) -> bool:
-        row, below = (
-            rows[index],
-            [rows[later] for later in filled[:_ROWS_TO_JUDGE] if later > index],
-        )
-        cells, even = sum(map(bool, row)), [each for each in below if len(each) == width]
-        if len(row) < width - 1 or (cells == 1 < in_use and bool(row[0])) or cells * 3 <= in_use:
+        row, cells = rows[index], sum(map(bool, rows[index]))
+        if len(row) < width - 1 or (cells == 1 < in_use and bool(row[0])):
             return True
-        is_fuller = bool(even) and even[0] is below[0] and sum(map(bool, even[0])) > cells
-        return is_fuller and votes_for_names(even[0], even[1:]) > 2
+        if depth > 1:  # the upper row of a header has names only for groups of columns
+            return False
+        under, *rest = below(index) or [row]
+        is_within = all(lower for upper, lower in zip(row, under, strict=False) if upper)
+        is_fuller = is_within and sum(map(bool, under)) > cells
+        return cells * 3 <= in_use or (is_fuller and votes_for_names(under, rest) > 2)
 
     def is_header(index: int) -> bool:
-        if header is not None:
-            return header
-        below = [row for row in rows[index + 1 :][:_ROWS_TO_JUDGE] if len(row) == width]
-        return len(rows[index]) != width or votes_for_names(rows[index], below) >= 0
+        if asked.header or asked.header_rows or len(rows[index]) != width:
+            return True
+        votes = _votes(rows[index], below(index))
+        if sum(votes) < 0 and _may_be_names(rows[index], below(index), votes):
+            raise ValueError(f"{place(index)} could be the header, or data. {_HEADER_OPTION}")
+        return sum(votes) >= 0
 
     # Positions cannot tell: a first row of data may well hold the number 4.
     wanted = {name for name in known_names if not name.isdecimal()}
@@ -67,52 +91,113 @@ def find_start(rows: Grid, header: bool | None, known_names: Collection[str]) ->
         if wanted and wanted <= {*rows[index]} and len(rows[index]) >= width - 1
     ]
     top = next(iter(named or (index for index in candidates if not is_title(index))), filled[0])
-    if header is not False and (named or is_header(top)):
-        return Start(top, True, _names(rows[top], width, body))
-    # With no header to mark the start, only rows of another width can be told from data.
-    top = next(index for index in filled if len(rows[index]) == width)
-    return Start(top, False, [str(position) for position in range(width)])
+    if asked.header is False or not (named or is_header(top)):
+        # With no header to mark the start, only rows of another width can be told from data.
+        top = next(index for index in filled if len(rows[index]) == width)
+        return Start(top, top, [str(position) for position in range(width)])
+    header = [_fitted(row, width, body) for row in rows[top : top + depth]]
+    if any(len(row) != width for row in header):
+        other = next(index for index in filled if len(rows[index]) == width)
+        raise ValueError(
+            f"{place(other)} has {width} cell(s), but the header at {place(top)} has "
+            f"{len(header[0])} names. Mend it, or give the delimiter (--delimiter)"
+        )
+    second = next((index for index in filled if index > top and len(rows[index]) == width), None)
+    if second and not asked.header_rows:
+        is_merged = second == top + 1 and second in merged_up
+        if is_merged or _is_more_header(rows[second], below(second), asked.missing):
+            raise ValueError(
+                f"{place(second)} looks like a second row of the header, or a row of units. Say "
+                "how many rows hold the names: --header-rows 2 joins them, and 1 makes it data"
+            )
+    names = _names(header)
+    if twice := [name for name, count in Counter(names).items() if count > 1]:
+        raise ValueError(
+            f"two columns are named {twice[0]!r}, at {place(top)}. Rename one, or say how many "
+            "rows hold the names (--header-rows), or that none does: header=False (--no-header)"
+        )
+    return Start(top, top + depth, names)
+
+
+def holds_numbers(cells: Iterable[str]) -> bool:
+    """Whether most of a column's values are numbers or dates."""
+    are_numbers = [bool(NUMERIC.fullmatch(cell)) for cell in cells if cell not in GAPS]
+    return 2 * sum(are_numbers) > len(are_numbers)
 
 
 def votes_for_names(first: Sequence[str], below: Grid) -> int:
+    return sum(_votes(first, below))
+
+
+def _votes(first: Sequence[str], below: Grid) -> list[int]:
     """Each column votes: a word above numbers is a name; a value like those below is data."""
-    numbers = [cell for cell in first if _NUMERIC.fullmatch(cell)]
-    # Names that are numbers run in order, as years or positions do.
-    are_counted = len(numbers) > 2 and all(map(str.isdecimal, numbers))
-    are_years = all(len(cell) == 4 and cell[:2] in ("19", "20") for cell in numbers)
-    steps = {int(b) - int(a) for a, b in pairwise(numbers)} if are_counted else set()
-    are_counted = steps == {1} or (are_years and min(steps, default=0) > 0)
-    votes = 0
+    series = _series(first)
+    is_series = series and 10 * sum(_series(row) == series for row in below) <= len(below)
+    votes = []
     for cell, *column in zip(first, *below, strict=True):
         values = [value for value in column if value not in GAPS]
         if cell in GAPS or not values:
-            continue
-        if 2 * sum(map(bool, map(_NUMERIC.fullmatch, values))) > len(values):
-            votes += 4 if not _NUMERIC.fullmatch(cell) else 1 if are_counted else -2
-        elif cell in values:
-            votes -= 3
-        elif 2 * len({*values}) <= len(values):
-            votes += 1
+            votes.append(0)
+        elif holds_numbers(values):
+            is_period = _PERIOD.search(cell) and not any(map(_PERIOD.search, values))
+            votes.append(4 if is_period or not NUMERIC.fullmatch(cell) else 1 if is_series else -2)
+        else:
+            votes.append(-3 if cell in values else int(2 * len({*values}) <= len(values)))
     return votes
 
 
-def _names(header: Sequence[str], width: int, body: Grid) -> list[str]:
+def _series(row: Sequence[str]) -> str | None:
+    """Names that are numbers run in order: as "years", or in even "steps" as positions do."""
+    cells = list(filter(NUMERIC.fullmatch, row))
+    if not all(cell.isdecimal() and len(cell) < 10 for cell in cells):
+        return None
+    numbers = list(map(int, cells))
+    steps = {after - before for before, after in pairwise(numbers)}
+    if steps and all(1900 <= number < 2100 for number in numbers):
+        return "years" if all(0 < abs(step) <= 25 for step in steps) else None
+    return "steps" if len(numbers) > 2 and len(steps) == 1 and min(steps) > 0 else None
+
+
+def _may_be_names(first: Sequence[str], below: Grid, votes: list[int]) -> bool:
+    """Whether a row that is mostly numbers has no word like those below, and one that is unlike."""
+    return -3 not in votes and any(
+        (vote == 4 and not _NO_VALUE.fullmatch(cell) and cell not in column)
+        or (vote == 1 and min(Counter(column).values()) > 2)
+        for vote, cell, *column in zip(votes, first, *below, strict=True)
+    )
+
+
+def _is_more_header(row: Sequence[str], below: Grid, missing: Collection[str]) -> bool:
+    """Whether no cell is like those below it, and the row is more than one stray word."""
+    cells = ["" if cell in missing or _NO_VALUE.fullmatch(cell) else cell for cell in row]
+    columns = list(zip(cells, *below, strict=True))
+    votes = _votes(cells, below)
+    has_blank = any(not cell and all(column) for cell, *column in columns)
+    has_words = any(
+        v == 4 and cell not in rest for v, (cell, *rest) in zip(votes, columns, strict=True)
+    )
+    is_unlike = min(votes) >= 0 and len(below) > 1
+    return is_unlike and (has_words or _series(cells) == "years") and (has_blank or sum(votes) > 4)
+
+
+def _fitted(header: Sequence[str], width: int, body: Grid) -> list[str]:
     cells = list(header)
     if len(cells) == width - 1:  # the rows end in a delimiter, or start with a row name as R's do
         cells.insert(0 if 2 * sum(bool(row[-1]) for row in body) > len(body) else width, "")
     while len(cells) > width and not cells[-1]:
         cells.pop()
-    if len(cells) != width:
-        raise ValueError(f"the header has {len(cells)} names, but the rows have {width} cells")
-    names = [
-        unicodedata.normalize("NFC", cell) or f"Unnamed: {position}"
-        for position, cell in enumerate(cells)
-    ]
-    if twice := [name for name, count in Counter(names).items() if count > 1]:
-        raise ValueError(
-            f"two columns are named {twice[0]!r}. Rename one, "
-            "or if the first row is data, pass header=False (--no-header)"
-        )
+    return cells
+
+
+def _names(header: Grid) -> list[str]:
+    """Each column's cells, joined. A group's name stands only above the first of its columns."""
+    names: list[str] = []
+    left: Sequence[str] = ()
+    for position, cells in enumerate(zip(*header, strict=True)):
+        first = next((depth for depth, cell in enumerate(cells) if cell), 0)
+        left = (*left[:first], *cells[first:])
+        name = " ".join(dict.fromkeys(filter(None, left)))
+        names.append(unicodedata.normalize("NFC", name) or f"Unnamed: {position}")
     return names
 
 

@@ -1,5 +1,6 @@
 """Parquet, a few pages at a time."""
 
+import re
 from collections.abc import Iterator
 from typing import Any
 
@@ -15,6 +16,7 @@ from rosenblatt.training.memory import require_memory
 from rosenblatt.training.threads import thread_count
 
 MAGIC = b"PAR1"
+_ROW_LABELS = re.compile(r"__index_level_\d+__")
 # The size of text is unknown until it is read: a file stores a text that repeats only once.
 _ROWS_WITH_TEXT = 2048
 _WHOLE_FILE_BLOCK = 2**24
@@ -22,7 +24,25 @@ _WHOLE_FILE_BLOCK = 2**24
 
 def _opened(source: Any) -> Any:
     # By default Arrow would hold a whole row group, which may be the whole file.
-    return parquet.ParquetFile(source, pre_buffer=False, buffer_size=2**16)
+    # Spark's times would be read as nanoseconds, which wrap round after the year 2262.
+    return parquet.ParquetFile(
+        source, pre_buffer=False, buffer_size=2**16, coerce_int96_timestamp_unit="us"
+    )
+
+
+def as_saved(table: Any, first_row: int = 0) -> Any:
+    """Rows of a frame that was saved through Arrow: its named index is a column, and text is plain."""
+    for index in (table.schema.pandas_metadata or {}).get("index_columns", ()):
+        # Of an index that counts, pandas stores only the start and the step.
+        if isinstance(index, dict) and index["name"] not in (None, *table.column_names):
+            values = index["start"] + index["step"] * (first_row + np.arange(len(table)))
+            table = table.append_column(str(index["name"]), pa.array(values))
+    views = {pa.string_view(): pa.large_string(), pa.binary_view(): pa.large_binary()}
+    for position, kind in enumerate(table.schema.types):
+        if kind in views:
+            name = table.column_names[position]
+            table = table.set_column(position, name, table.column(position).cast(views[kind]))
+    return table.drop_columns([name for name in table.column_names if _ROW_LABELS.match(name)])
 
 
 def _layout(file: Any) -> tuple[int, list[str]]:
@@ -38,7 +58,7 @@ def _bytes(batch: Any) -> int:
     def of(column: Any) -> int:
         if not pa.types.is_dictionary(column.type) or pa.types.is_primitive(column.type.value_type):
             return int(column.nbytes)
-        lengths = pc.binary_length(column.dictionary).take(column.indices)
+        lengths = pc.binary_length(column.dictionary.cast(pa.large_binary())).take(column.indices)
         return int(column.nbytes + (pc.sum(lengths).as_py() or 0))
 
     return sum(map(of, batch.columns))
@@ -95,9 +115,8 @@ def read_parquet(
         some = (table for table, _ in _tables(file, size or 0, groups[first_group:]))
         for table in some if size else _whole(file):
             table.validate(full=True)  # Arrow trusts a file's dictionaries and text
-            row_labels = [name for name in table.column_names if name.startswith("__index_level_")]
             first, row = row, row + len(table)
             numbers = np.arange(first, row) + 1
-            block = Block.of(table.drop_columns(row_labels), reading, numbers, path, first)
+            block = Block.of(as_saved(table, first), reading, numbers, path, first)
             if row > offset:
                 yield block.rows(slice(max(0, offset - first), None))

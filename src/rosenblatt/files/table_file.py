@@ -1,9 +1,10 @@
 """One table's file, of any format that we know, in blocks of rows."""
 
 import functools
-import gzip
+import io
+import lzma
 import os
-import re
+import zipfile
 import zlib
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
@@ -14,21 +15,20 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from rosenblatt.files import formats, parquet
+from rosenblatt.files import arff, formats, parquet, workbooks
 from rosenblatt.files.blocks import Block
 from rosenblatt.files.delimited import is_quoted, read_delimited
+from rosenblatt.files.footer import without_notes
+from rosenblatt.files.packing import unpacked
 from rosenblatt.files.reading import NoRowsError, Reading
 from rosenblatt.files.text import Text, read_all
 from rosenblatt.files.tidying import Tidier, rewritten
 from rosenblatt.training.memory import require_memory
 
-_GZIP = b"\x1f\x8b"
-_WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
-_ARFF = re.compile(rb"^[ \t]*@relation\s", re.IGNORECASE | re.MULTILINE)
-_SVMLIGHT = re.compile(
-    rb"(?:#.*\n)*(?:[-+.\d]+(?: qid:\d+)?(?:[ \t]+\d+:[-+.\deE]+)+[ \t]*(?:#.*)?(?:\r?\n|$)){1,3}"
+_FAULTS = (
+    *(ValueError, LookupError, EOFError, OSError, pa.ArrowException),
+    *(zlib.error, lzma.LZMAError, zipfile.BadZipFile, RuntimeError),  # as for an encrypted zip
 )
-_FAULTS = (ValueError, LookupError, EOFError, zlib.error, OSError, pa.ArrowException)
 
 
 @dataclass(frozen=True)
@@ -39,16 +39,14 @@ class TableFile:
     usual: Reading | None = None  # how a like file was read
     usual_names: Collection[str] = ()  # all the columns of that file
     constants: Mapping[str, str] = field(default_factory=dict)  # columns that its folders name
+    is_predicting: bool = False  # then whatever may be a row is one
 
     def blocks(self, size: int | None = None, offset: int = 0) -> Iterator[Block]:
         """Blocks of about `size` bytes, none empty, from a block's `offset` on. No size gives one."""
-        if self.asked.decimal not in (None, ".", ","):
-            raise ValueError(f"The decimal mark must be '.' or ',', not {self.asked.decimal!r}.")
-        delimiter = self.asked.delimiter
-        if delimiter is not None and (len(delimiter) != 1 or delimiter in '"\r\n'):
-            raise ValueError(f"The delimiter must be one character, not {delimiter!r}.")
+        self.asked.check_request()
         size = size if Path(self.path).is_file() else None  # a pipe gives no second look
-        tidier = Tidier(self.usual, self._own(self.known_names), lambda: self._reread(size))
+        names = self._own(self.known_names)
+        tidier = Tidier(self.usual, names, self.is_predicting, lambda: self._reread(size))
         has_rows = False
         with self._opened() as stream:
             for raw, is_last in self._parsed(stream, size, offset):
@@ -66,7 +64,7 @@ class TableFile:
         if not Path(self.path).is_file():
             return 0
         with self._opened() as stream:
-            if not isinstance(stream, gzip.GzipFile):
+            if _is_plain(stream):
                 is_parquet = stream.peek(4).startswith(parquet.MAGIC)
                 return (
                     parquet.parquet_bytes(self.path, most)
@@ -75,7 +73,7 @@ class TableFile:
                 )
             while stream.tell() <= most and stream.read(2**22):
                 pass
-            return stream.tell()
+            return int(stream.tell())
 
     def _own(self, names: Collection[str]) -> list[str]:
         return [name for name in names if name not in self.constants]
@@ -85,8 +83,7 @@ class TableFile:
         with ExitStack() as stack:
             stream: Any = stack.enter_context(Path(self.path).open("rb"))
             try:
-                is_zipped = stream.peek(2).startswith(_GZIP)
-                yield stack.enter_context(gzip.open(stream)) if is_zipped else stream
+                yield unpacked(stream, stack)
             except _FAULTS as error:
                 kind = NoRowsError if isinstance(error, NoRowsError) else ValueError
                 raise kind(f"Cannot read {self.path}: {str(error).rstrip('.')}.") from None
@@ -101,38 +98,56 @@ class TableFile:
         return _is_quoted(self.path, self.asked.encoding, details.st_size, details.st_mtime_ns)
 
     def _parsed(self, stream: Any, size: int | None, offset: int) -> Iterator[tuple[Block, bool]]:
-        head, asked, names = (
-            stream.peek(4),
-            self.asked,
-            self._own(self.usual_names or self.known_names),
-        )
-        is_plain = Path(self.path).is_file() and not isinstance(stream, gzip.GzipFile)
+        """Each block, and whether it is the last of its text or its sheet."""
+        head, asked = stream.peek(16), replace(self.asked, passed_over=())
+        names = self._own(self.usual_names or self.known_names)
         if head.startswith(parquet.MAGIC):
-            source = self.path if is_plain else pa.BufferReader(read_all(stream.read))
+            source = self.path if _is_plain(stream) else pa.BufferReader(read_all(stream.read))
             for block in parquet.read_parquet(self.path, source, asked, size, offset):
                 yield block, False
-            return
-        if head.startswith(_WORKBOOKS):
-            yield self._whole(*formats.read_workbook(read_all(stream.read), asked, names))
-            return
-        if size is None and is_plain:
+        elif head.startswith(workbooks.MAGIC):
+            block = workbooks.read_workbook(self.path, read_all(stream.read), asked, names)
+            yield without_notes(block, self.is_predicting), True
+        elif head.startswith(formats.FEATHER):
+            yield self._whole(formats.read_feather(read_all(stream.read)), Reading("Feather"))
+        elif formats.STATA.match(head):
+            yield self._whole(formats.read_stata(read_all(stream.read)), Reading("Stata"))
+        else:
+            yield from self._parsed_text(stream, replace(asked, sheet=None), names, size, offset)
+
+    def _parsed_text(
+        self, stream: Any, asked: Reading, names: list[str], size: int | None, offset: int
+    ) -> Iterator[tuple[Block, bool]]:
+        if size is None and _is_plain(stream):
             require_memory(
                 4 * Path(self.path).stat().st_size, "Reading it whole", "Use fewer rows."
             )
-        text = Text(stream, asked.encoding, size)
-        data, asked = text.read(), replace(asked, sheet=None)
-        is_arff = asked.delimiter is None and _ARFF.search(data[: 2**16])
-        if not is_arff and (asked.delimiter or not _SVMLIGHT.match(data[: 2**18])):
-            yield from read_delimited(self.path, text, data, asked, names, offset, self._is_quoted)
+        text = Text(stream, asked.encoding, size, self.usual.encoding if self.usual else None)
+        data = text.read()
+        forms = {"ARFF": arff.START, "JSON": formats.JSON, "svmlight": formats.SVMLIGHT}
+        kind = next((kind for kind, form in forms.items() if form.match(data, 0, 2**18)), None)
+        if asked.delimiter or not kind:
+            yield from read_delimited(
+                self.path, text, data, asked, names, offset, self._is_quoted, self.is_predicting
+            )
             return
         data += read_all(lambda _: b"" if text.is_at_end else text.read())
-        if is_arff:
-            yield self._whole(*formats.read_arff(data, replace(asked, encoding=text.encoding)))
+        reading = Reading(kind, text.encoding, sample=text.sample)
+        if kind == "ARFF":
+            table, lines = arff.read_arff(data.decode())
+            yield self._whole(table, reading, lines)
+        elif kind == "JSON":
+            yield self._whole(formats.read_json(data.decode()), reading)
         else:
-            yield self._whole(*formats.read_svmlight(data, asked, names))
+            reading = Reading(kind, passed_over=("qid",) if b"qid:" in data else ())
+            yield self._whole(formats.read_svmlight(data, names), reading)
 
-    def _whole(self, table: Any, reading: Reading) -> tuple[Block, bool]:
-        return Block.of(table, reading, np.arange(len(table)) + 1, self.path, 0), True
+    def _whole(
+        self, table: Any, reading: Reading, lines: list[int] | None = None
+    ) -> tuple[Block, bool]:
+        numbers = np.array(lines) if lines else np.arange(len(table)) + 1
+        reading = replace(reading, missing=self.asked.missing)
+        return Block.of(table, reading, numbers, self.path, 0), True
 
     def _finished(self, block: Block) -> Block:
         table = block.table
@@ -141,6 +156,11 @@ class TableFile:
                 table = table.append_column(name, pa.repeat(value, len(table)))
         with block.naming_faults():
             return replace(block, table=rewritten(table, block.reading), as_written=table)
+
+
+def _is_plain(stream: Any) -> bool:
+    """Whether it is the file itself, and neither a pipe nor what was unpacked."""
+    return isinstance(stream.raw, io.FileIO) and stream.seekable()
 
 
 @functools.lru_cache(maxsize=16)

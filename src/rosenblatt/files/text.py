@@ -2,20 +2,15 @@
 
 import codecs
 import io
-import re
-from itertools import islice
 from typing import Any
 
-import chardet
 import numpy as np
 
+from rosenblatt.files.encodings import narrow_encoding, sample_of, wide_encoding
 from rosenblatt.training.memory import require_memory
 
-# With more to choose from, a few symbols or a short header are too little to go on.
-_ENCODINGS = ["utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp949", "cp932", "cp1252"]
-_NOT_ASCII = re.compile(rb"[A-Za-z]{0,9}[\x80-\xff][^\r\n,;\t]*")
 _PIECE = 2**24
-_BLANK_TAIL = 1000  # bytes
+_TAIL = 2**16  # bytes
 LONGEST_ROW = 2**25  # bytes, in a file that is read in blocks
 
 
@@ -29,17 +24,18 @@ def read_all(read: Any) -> bytes:
 
 
 class Text:
-    def __init__(self, stream: Any, encoding: str | None, size: int | None) -> None:
-        """`size` is about how many bytes each `read` gives. None is all of them."""
-        self._stream, self._size, self._take = stream, size, stream.read
+    def __init__(
+        self, stream: Any, encoding: str | None, size: int | None, usual: str | None = None
+    ) -> None:
+        """Each `read` gives about `size` bytes, or with None all. `usual` is a like file's encoding."""
+        self._stream, self._size, self._take, self._usual = stream, size, stream.read, usual
+        encoding = encoding or wide_encoding(stream.peek(4096)[:4096])
         self._encoding = self._stored_as = encoding and codecs.lookup(encoding).name
+        self.sample = ""
         self._chunk = self._waiting = b""
         self._is_exhausted = False
         self.offset = 0  # of the chunk last read, in bytes
         self.first_line, self.line_count = 1, 0  # of that chunk
-        if not encoding and b"\0" in (head := stream.peek(4096)[:4096]):
-            guessed = _guess(head)  # it may only be a stray NUL
-            self._encoding = guessed if guessed.startswith(("utf-16", "utf-32")) else None
         if self._encoding and "\n".encode(self._encoding) != b"\n":  # UTF-16 cannot be cut as bytes
             wide: Any = codecs.getreader(self._encoding)(stream)
             self._take, self._stored_as = lambda size: wide.read(size).encode(), "utf-8"
@@ -66,6 +62,8 @@ class Text:
                 f"it is not {self.encoding}{where * (self._take == self._stream.read)}. "
                 "Give its encoding (--encoding)"
             ) from None
+        if not (self.sample or self.encoding == "utf-8" or data.isascii()):
+            self.sample = sample_of(data)
         return data if self.offset else data.removeprefix(codecs.BOM_UTF8)
 
     def unread(self, lines: int) -> None:
@@ -96,8 +94,8 @@ class Text:
             if len(more) < self._size:
                 self._is_exhausted, cut = True, len(data)
                 break
-            # The last line is held back, so that the file's last chunk has its last row.
-            last = max(len(data.rstrip()), len(data) - _BLANK_TAIL)
+            # Some lines are held back, so that the file's last chunk has all of its footer.
+            last = max(0, len(data) - min(_TAIL, self._size // 2))
             cut = 1 + max(data.rfind(b"\n", 0, last), data.rfind(b"\r", 0, last))
             cut += data[cut - 1 : cut + 1] == b"\r\n"
             if len(data) > LONGEST_ROW + self._size:
@@ -108,12 +106,10 @@ class Text:
         return data[:cut]
 
     def _as_utf8(self, data: bytes) -> bytes:
-        # Only what is not UTF-8 is guessed at: a guess can prefer another reading of sound UTF-8.
         if self._encoding is None:
             if data.isascii():
                 return data
-            is_utf8 = len(data.decode(errors="ignore").encode()) == len(data)
-            self._encoding = "utf-8" if is_utf8 else _guess(_telling_part(data))
+            self._encoding = narrow_encoding(data, self._usual)
         stored_as = self._stored_as or self._encoding
         return data if stored_as == "utf-8" and data.isascii() else data.decode(stored_as).encode()
 
@@ -124,14 +120,3 @@ def count_lines(data: bytes) -> int:
     if b"\r" in data:
         ends |= (codes == ord("\r")) & ~np.append(ends[1:], False)
     return int(np.count_nonzero(ends)) + (data[-1:] not in b"\r\n")
-
-
-def _guess(data: bytes) -> str:
-    if encoding := chardet.detect(data, include_encodings=_ENCODINGS)["encoding"]:
-        return codecs.lookup(encoding).name
-    raise ValueError("it is not text in an encoding that we know. Give its encoding (--encoding)")
-
-
-def _telling_part(data: bytes) -> bytes:
-    """The cells that are not ASCII. Among all the others, a short Korean header goes unnoticed."""
-    return b"\n".join(cell[0] for cell in islice(_NOT_ASCII.finditer(data), 2000))

@@ -1,4 +1,4 @@
-"""Undo what differs from one saving of a table to another: decimal commas, gap codes, blanks, totals."""
+"""Undo what differs from one saving of a table to another, and leave out the rows that are no data."""
 
 import re
 from collections.abc import Callable, Collection, Iterator
@@ -10,22 +10,15 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from rosenblatt.engine.network import Indices
 from rosenblatt.files.blocks import Block
+from rosenblatt.files.decimals import DecimalMarks, with_points
+from rosenblatt.files.footer import without_totals
 from rosenblatt.files.reading import Reading
 from rosenblatt.tables.cells import Cells
-from rosenblatt.tables.columns import Numbers
 from rosenblatt.tables.parsing import numbers_in, read_numbers
 
-
-def _number(digits: str) -> str:
-    return rf"^[-+−($€£¥₩ ]*({digits})([eE][-+]?\d+)?[ \x{{a0}}%)$€£]*$"
-
-
 UNNAMED = re.compile(r"Unnamed: \d+")
-_TOTAL = re.compile(r"((grand )?totals?|sum|summe|합계|총계|合計|合计):?", re.IGNORECASE)
-_GROUPS = r"[1-9]\d{0,2}([.\x{a0}\x{202f} ]\d{3})+"
-_WITH_COMMA = _number(rf"({_GROUPS}|\d+)(,\d*)?|,\d+")
-_WITH_POINT = _number(r"([1-9]\d{0,2}(,\d{3})+|\d+)(\.\d*)?|\.\d+")
 
 
 class Tidier:
@@ -35,132 +28,90 @@ class Tidier:
         self,
         usual: Reading | None,
         known_names: Collection[str],
+        is_predicting: bool,
         reread: Callable[[], Iterator[Block]],
     ) -> None:
-        """How a like file was read, `usual`, settles a decimal mark that this one's numbers do not."""
+        """`usual` is how a like file was read, and `reread` gives this one's blocks again."""
         self._usual, self._known_names, self._reread = usual, set(known_names), reread
-        self._decimal: str | None = None  # once some numbers have shown it
-        self._blank = 0
+        self._is_predicting, self._marks = is_predicting, DecimalMarks(usual)
+        self._blank = self._headers = 0
 
     def tidy(self, block: Block, is_last: bool) -> Block:
-        is_filled = self._are_filled(block.table, is_last)
-        self._blank += int((~is_filled).sum())
-        block = block.rows(is_filled)
-        table, reading = block.table, block.reading
+        blank, headers = self._blank_rows(block.table, is_last), _repeated_headers(block)
+        self._blank, self._headers = self._blank + len(blank), self._headers + len(headers)
+        is_data = np.ones(len(block), bool)
+        is_data[blank] = is_data[headers] = False
+        block = block.rows(is_data)
+        table = block.table
         unnamed = filter(UNNAMED.fullmatch, table.column_names)
         table = table.drop_columns([name for name in unnamed if _is_empty(table[name]).all()])
-        reading = replace(reading, blank=self._blank, decimal=self._decimal_mark(table, reading))
-        block = replace(block, table=table, reading=reading)
-        if is_last and self._ends_in_totals(block):
-            return replace(
-                block.rows(slice(len(block) - 1)), reading=replace(reading, has_totals=True)
+        block = replace(block, table=table)
+        reading = replace(self._marks.settled(block), blank=self._blank)
+        if self._headers:
+            reading = reading.passing_over(f"{self._headers} repeat(s) of the header")
+        block = replace(block, reading=reading)
+        return without_totals(block, self._reread, self._inputs(block)) if is_last else block
+
+    def _inputs(self, block: Block) -> Collection[str]:
+        """The columns in which a prediction may meet a level such as "sum"."""
+        if not self._is_predicting or (self._usual and self._usual.has_totals):
+            return ()
+        is_named = block.reading.header and self._known_names
+        return self._known_names if is_named else block.table.column_names
+
+    def _blank_rows(self, table: Any, is_last: bool) -> Indices:
+        """Rows of empty cells that are not rows of missing values."""
+        if table.num_columns == 1 or set(table.column_names) <= self._known_names:
+            return np.arange(0)
+        blank = _rows_where(table, _is_empty)
+        if not self._is_predicting:
+            return blank
+        is_trailing = blank - np.arange(len(blank)) == len(table) - len(blank)
+        return blank[is_trailing & is_last]  # type: ignore[no-any-return]
+
+
+def _rows_where(table: Any, test: Callable[[Any], NDArray[np.bool_]]) -> Indices:
+    """Those whose every cell passes."""
+    rows = np.flatnonzero(test(table.column(0)))
+    for column in table.columns[1:]:
+        rows = rows[test(column.take(rows))] if len(rows) else rows
+    return rows
+
+
+def _repeated_headers(block: Block) -> Indices:
+    """As in files that were joined end to end, each perhaps with a byte-order mark."""
+    names = ["" if UNNAMED.fullmatch(name) else name for name in block.table.column_names]
+    # A row of data may well hold one word that is its column's name, or the digits 0, 1, 2.
+    if not block.reading.header or len(names) < 2 or all(map(re.compile(r"\d?").fullmatch, names)):
+        return np.arange(0)
+
+    def trimmed(column: Any) -> Any:
+        return pc.utf8_trim(column, '\ufeff" ')
+
+    wanted, headers = pa.array(names, pa.large_string()), []
+    for row in _rows_where(block.table, lambda cells: pc.is_in(trimmed(cells), wanted).to_numpy()):
+        cells = [trimmed(column[row]).as_py() for column in block.table.columns]
+        if cells == names:
+            headers.append(row)
+        elif sorted(cells) == sorted(names) and block.reading.header_rows is None:
+            raise ValueError(
+                f"{block.spot(row)} is the header again, in another order. Put the parts in a "
+                "folder as separate files, or if that row is data, say so (--header-rows 1)"
             )
-        return block
-
-    def _are_filled(self, table: Any, is_last: bool) -> NDArray[np.bool_]:
-        blank = np.flatnonzero(_is_empty(table.column(0)))
-        for column in table.columns[1:]:
-            blank = blank[_is_empty(column.take(blank))] if len(blank) else blank
-        if table.num_columns == 1:  # a blank line between values is a gap
-            blank = blank[(blank - np.arange(len(blank)) == len(table) - len(blank)) & is_last]
-        elif set(table.column_names) <= self._known_names:  # a row of gaps, to be predicted
-            blank = blank[:0]
-        is_filled = np.ones(len(table), bool)
-        is_filled[blank] = False
-        return is_filled
-
-    def _decimal_mark(self, table: Any, reading: Reading) -> str:
-        if reading.decimal or reading.format == "workbook":  # whose numbers are stored as numbers
-            return reading.decimal or "."
-        is_alike = self._usual and self._usual.delimiter == reading.delimiter
-        usual = self._usual.decimal if self._usual and is_alike else None
-        self._decimal = self._decimal or _shown_decimal(table, reading, has_usual=bool(usual))
-        return self._decimal or usual or "."
-
-    def _ends_in_totals(self, block: Block) -> bool:
-        """Whether the last row calls itself a total, and holds a column's sum."""
-        last = [str(column[-1].as_py()).strip() for column in block.table.columns if len(block)]
-        if not any(map(_TOTAL.fullmatch, last)):
-            return False
-        names, rows = block.table.column_names, 0
-        sums = np.zeros(len(names))
-
-        def numbers(part: Block) -> Numbers:
-            table = rewritten(part.table.select(names), block.reading)
-            return np.array([read_numbers(Cells("", column)).values for column in table.columns])
-
-        for part in self._reread() if block.offset else [block]:
-            sums, rows = sums + np.nansum(numbers(part), axis=1), rows + len(part)
-        totals = numbers(block.rows(slice(len(block) - 1, None)))[:, 0]
-        return rows > 2 and bool(
-            (np.isclose(sums - totals, totals, rtol=1e-3) & (totals != 0)).any()
-        )
+    return np.array(headers, np.int64)
 
 
 def rewritten(table: Any, reading: Reading) -> Any:
-    """With points for decimal commas, and gaps for gap codes."""
-    if reading.decimal != "," and not reading.missing:
+    """With points for decimal commas, and nulls for the codes of missing values."""
+    table = with_points(table, reading)
+    if not reading.missing:
         return table
-    names, columns = table.column_names, table.columns
-    if reading.decimal == ",":
-        columns = list(map(_with_points, columns))
-    if reading.missing:
-        columns = [
-            _with_gaps(name, column, reading.missing)
-            for name, column in zip(names, columns, strict=True)
-        ]
-    return pa.table(columns, names)
+    columns = [_with_gaps(name, table[name], reading.missing) for name in table.column_names]
+    return pa.table(columns, table.column_names)
 
 
 def _is_empty(column: Any) -> Any:
     return pc.equal(pc.binary_length(pc.utf8_trim_whitespace(column)), 0).to_numpy()
-
-
-def _fits(cells: Cells) -> tuple[Any, Any]:
-    """Which distinct texts are numbers with a decimal comma, and which with a point."""
-    patterns = (_WITH_COMMA, _WITH_POINT)
-    comma, point = (
-        pc.match_substring_regex(cells.distinct[0], form).to_numpy(False) for form in patterns
-    )
-    counts = cells.counts[:-1]
-    is_numeric = 2 * counts[comma | point].sum() > counts.sum()
-    return comma & is_numeric, point & is_numeric
-
-
-def _shown_decimal(table: Any, reading: Reading, has_usual: bool) -> str | None:
-    commas = points = 0
-    # Where semicolons are the custom, so are points between thousands.
-    doubtful, marks = None, r"[,.]\d{3}" if reading.delimiter == ";" else ","
-    for name, column in zip(table.column_names, table.columns, strict=True):
-        stored = b"".join(chunk.buffers()[2] or b"" for chunk in column.chunks)
-        if not ((has_commas := b"," in stored) or b"." in stored):
-            continue
-        cells = Cells(name, column if has_commas else column[:1000])
-        comma, point = _fits(cells)
-        commas += (comma & ~point).any() and has_commas
-        points += (point & ~comma).any()
-        either = cells.distinct[0].filter(comma & point)
-        if len(either := either.filter(pc.match_substring_regex(either, marks))):
-            doubtful = name, either[0].as_py()
-    if commas or points:
-        return "," if commas + (reading.delimiter == ";") > points else "."
-    if doubtful and not has_usual and reading.delimiter != ",":
-        raise ValueError(
-            f"the mark in {doubtful[1]!r}, in column {doubtful[0]!r}, could be for decimals or "
-            "thousands. Give the decimal mark (--decimal) as ',' or '.'"
-        )
-    return None
-
-
-def _with_points(column: Any) -> Any:
-    cells = Cells("", column)
-    fits, with_point = _fits(cells)
-    has_own_points = (with_point & ~fits).any() and not (fits & ~with_point).any()
-    if has_own_points or not fits.any():
-        return column
-    texts, positions = cells.distinct
-    swapped = pc.replace_substring(pc.replace_substring(texts, ".", ""), ",", ".")
-    return pc.if_else(fits, swapped, texts).take(pa.array(positions, mask=positions == len(texts)))
 
 
 def _with_gaps(name: str, column: Any, missing: tuple[str, ...]) -> Any:

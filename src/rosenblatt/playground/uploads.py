@@ -10,6 +10,7 @@ from pandas.api.types import is_numeric_dtype
 
 from rosenblatt.engine.network import Floats
 from rosenblatt.explain.drawing import padded
+from rosenblatt.files.packing import is_compressed
 from rosenblatt.files.tables import read_table
 from rosenblatt.playground.datasets import Dataset
 from rosenblatt.playground.settings import MOST_CLASSES, Settings
@@ -26,7 +27,7 @@ class Upload:
     def __init__(self, name: str, contents: bytes) -> None:
         if len(contents) > MOST_BYTES:
             raise ValueError(f"{name} is too large: the limit is {MOST_BYTES // 10**6} MB.")
-        if contents.startswith(b"\x1f\x8b"):  # its size says nothing of what it holds
+        if is_compressed(contents):
             raise ValueError(f"{name} is compressed. Unpack it first.")
         with tempfile.TemporaryDirectory() as folder:
             path = Path(folder, "upload")

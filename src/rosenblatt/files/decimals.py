@@ -1,0 +1,147 @@
+"""Decimal commas. What is settled for a file and for each column then holds for every row."""
+
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from rosenblatt.files.blocks import Block
+from rosenblatt.files.reading import Reading
+from rosenblatt.tables.cells import GAPS
+
+
+def _number(digits: str) -> str:
+    return rf"^[-+−($€£¥₩ ]*({digits})([eE][-+]?\d+)?[ \x{{a0}}%)$€£]*$"
+
+
+_GROUPS = r"[1-9]\d{0,2}([.\x{a0}\x{202f} ]\d{3})+"
+_WITH_COMMA = _number(rf"({_GROUPS}|\d+)(,\d*)?|,\d+")
+_WITH_POINT = _number(r"([1-9]\d{0,2}(,\d{3})+|\d+)(\.\d*)?|\.\d+")
+
+
+class _Marks(NamedTuple):
+    """What one column's cells show."""
+
+    is_text: bool
+    commas: bool  # some number can only have a decimal comma
+    points: bool
+    either: list[str]  # numbers such as 1,234 and 1.234, which could have either
+
+
+class DecimalMarks:
+    """Takes a file's blocks in order. The first that shows something settles it."""
+
+    def __init__(self, usual: Reading | None) -> None:
+        """How a like file was read, `usual`, settles what this one's numbers do not."""
+        self._usual = usual
+        self._decimal: str | None = None
+        self._judged: set[str] = set()
+        self._text: list[str] = []
+        self._points: list[str] = []
+
+    def settled(self, block: Block) -> Reading:
+        reading, usual = block.reading, self._usual
+        if reading.format == "workbook" and reading.decimal != ",":  # it stores numbers as numbers
+            return replace(reading, decimal=".")
+        if reading.text_columns is not None:  # an earlier pass settled everything
+            return reading
+        decimal = reading.decimal or self._decimal
+        marks = {} if decimal == "." else _marks_of(block.table, is_thorough=decimal == ",")
+        # Without a header, a column's name depends on whether the target is there.
+        if usual and usual.text_columns is not None and reading.header:
+            self._text, self._points = list(usual.text_columns), list(usual.point_columns)
+            self._judged = set(marks)
+        for name, found in marks.items():
+            if name not in self._judged and found.is_text:
+                self._text.append(name)
+        numeric = {name: found for name, found in marks.items() if name not in self._text}
+        is_alike = usual and usual.delimiter == reading.delimiter
+        remembered = usual.decimal if usual and is_alike else None
+        if not decimal:
+            self._decimal = _shown(numeric, reading.delimiter, has_usual=bool(remembered))
+        decimal = decimal or self._decimal or remembered or "."
+        for name, found in numeric.items() if decimal == "," else ():
+            if name not in self._judged and found.points and not found.commas:
+                self._points.append(name)
+            dotted = [text for text in found.either if "." in text]
+            if found.points and dotted and name not in self._points and not reading.decimal:
+                raise _doubt(name, dotted[0])
+        self._judged.update(marks)
+        return replace(
+            reading,
+            decimal=decimal,
+            text_columns=tuple(self._text),
+            point_columns=tuple(self._points),
+        )
+
+
+def with_points(table: Any, reading: Reading) -> Any:
+    """The table with points for decimal commas. Each cell is rewritten by itself."""
+    if reading.decimal != ",":
+        return table
+    columns = [
+        column
+        if name in (reading.text_columns or ())
+        else _with_points(column, name in reading.point_columns)
+        for name, column in zip(table.column_names, table.columns, strict=True)
+    ]
+    return pa.table(columns, table.column_names)
+
+
+def _with_points(column: Any, has_own_points: bool) -> Any:
+    coded = column.combine_chunks().dictionary_encode()
+    texts = pc.utf8_trim_whitespace(coded.dictionary)
+    fits = pc.match_substring_regex(texts, _WITH_COMMA)
+    if has_own_points:
+        fits = pc.and_(fits, pc.match_substring(texts, ","))
+    swapped = pc.replace_substring(pc.replace_substring(texts, ".", ""), ",", ".")
+    return pc.if_else(fits, swapped, texts).take(coded.indices)
+
+
+def _marks_of(table: Any, is_thorough: bool) -> dict[str, _Marks]:
+    """For each column that has a comma or a point."""
+    marks = {}
+    for name, column in zip(table.column_names, table.columns, strict=True):
+        stored = b"".join(chunk.buffers()[2] or b"" for chunk in column.chunks)
+        if not ((has_commas := b"," in stored) or b"." in stored):
+            continue
+        texts = pc.utf8_trim_whitespace(
+            (column if has_commas or is_thorough else column[:1000]).unique()
+        )
+        is_missing = pc.is_in(texts, pa.array(GAPS, texts.type))
+        texts = texts.filter(pc.and_not(pc.match_substring_regex(texts, r"[\pL\d]"), is_missing))
+        comma, point = (
+            pc.match_substring_regex(texts, form).to_numpy(False)
+            for form in (_WITH_COMMA, _WITH_POINT)
+        )
+        either = texts.filter(comma & point)
+        examples = [either.filter(pc.match_substring(either, mark))[:1] for mark in ",."]
+        if len(texts):
+            marks[name] = _Marks(
+                2 * (comma | point).sum() < len(texts),
+                (comma & ~point).any() and has_commas,
+                (point & ~comma).any(),
+                pa.concat_arrays(examples).to_pylist(),
+            )
+    return marks
+
+
+def _shown(marks: dict[str, _Marks], delimiter: str | None, has_usual: bool) -> str | None:
+    commas = sum(found.commas for found in marks.values())
+    points = sum(found.points for found in marks.values())
+    if commas or points:
+        return "," if commas + (delimiter == ";") > points else "."
+    for name, found in marks.items() if not has_usual and delimiter != "," else ():
+        for text in found.either:
+            # Where semicolons are the custom, so are points between thousands.
+            if "," in text or (delimiter == ";" and text.rpartition(".")[2][:3].isdecimal()):
+                raise _doubt(name, text)
+    return None
+
+
+def _doubt(name: str, text: str) -> ValueError:
+    return ValueError(
+        f"the mark in {text!r}, in column {name!r}, could be for decimals or "
+        "thousands. Give the decimal mark (--decimal) as ',' or '.'"
+    )

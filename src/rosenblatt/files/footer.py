@@ -1,0 +1,126 @@
+"""Find where a table ends: notes and a row of totals below it are not data."""
+
+import re
+from collections.abc import Callable, Collection, Iterable
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pyarrow.compute as pc
+
+from rosenblatt.files.blocks import Block
+from rosenblatt.files.decimals import with_points
+from rosenblatt.files.header import NUMERIC, holds_numbers
+from rosenblatt.files.reading import MOST_FOOTER_ROWS
+from rosenblatt.tables.cells import Cells
+from rosenblatt.tables.parsing import read_numbers
+
+FOOTER_OPTION = "Say how many last rows are not data (--footer-rows), or 0 if all are"
+_ROWS_TO_JUDGE = 1000
+_WORDS_IN_PROSE = 5
+_MARK = re.compile(
+    r"((data )?sources?|(foot)?notes?|quelle|fuente|fonte|nota|источник|출처|자료|주|出典|(资料)?来源|注)"
+    r" ?\d? ?[:\uff1a]|([*†‡©※]+|# |\(?\d\) |\[\d\] ).*\w \w",
+    re.IGNORECASE,
+)
+_TOTAL = re.compile(
+    r"((grand )?totals?|totale|totaal|sum|summe|gesamt|итого|всего|합계|총계|合計|合计|总计):?",
+    re.IGNORECASE,
+)
+
+
+def without_notes(block: Block, is_predicting: bool) -> Block:
+    """The last block of a file, without the footer that was asked for, or else without its notes.
+
+    A row that may be either is an error, except that every such row gets a prediction.
+    """
+    rows = _last_rows(block, MOST_FOOTER_ROWS + _ROWS_TO_JUDGE)
+    filled = [index for index, row in enumerate(rows) if any(row)]
+    if (asked := block.reading.footer_rows) is not None:
+        notes = filled[max(0, len(filled) - asked) :]
+    else:
+        notes = _notes(block.rows(slice(len(block) - len(rows), None)), rows, filled, is_predicting)
+    if not notes:
+        return block
+    first = len(block) - len(rows) + notes[0]
+    reading = block.reading.passing_over(f"{len(notes)} row(s) of notes from {block.spot(first)}")
+    end = (
+        len(block) - len(rows) + max((index + 1 for index in filled if index < notes[0]), default=0)
+    )
+    return replace(block.rows(slice(end)), reading=reading)
+
+
+def _last_rows(block: Block, count: int) -> list[list[str]]:
+    table = block.table[max(0, len(block) - count) :]
+    columns = (pc.utf8_trim_whitespace(column).to_pylist() for column in table.columns)
+    return list(map(list, zip(*columns, strict=True)))
+
+
+def _notes(
+    block: Block, rows: list[list[str]], filled: list[int], is_predicting: bool
+) -> list[int]:
+    def may_be_note(row: list[str]) -> bool:
+        cells = list(filter(None, row))
+        return len(cells) < in_use and (len(cells) == 1 or bool(_MARK.match(cells[0])))
+
+    in_use, end = sum(map(any, zip(*rows, strict=True))), len(filled)
+    while end and may_be_note(rows[filled[end - 1]]):
+        end -= 1
+    for rank in range(end, len(filled)) if end else ():
+        index, before = filled[rank], filled[rank - 1]
+        position, text = next(each for each in enumerate(rows[index]) if each[1])
+        column = list(filter(None, (rows[above][position] for above in filled[:end])))
+        words = max((len(cell.split()) for cell in column), default=0)
+        is_marked = _MARK.match(text) and not any(map(_MARK.match, column))
+        is_wordy = len(text.split()) > (1 if holds_numbers(column) else max(2, words))
+        is_apart = block.numbers[index] - block.numbers[before] > 1
+        follows_totals = any(map(_TOTAL.fullmatch, rows[before]))
+        if NUMERIC.fullmatch(text) or (words >= _WORDS_IN_PROSE and not is_apart):
+            continue
+        if is_marked or (is_wordy and (is_apart or follows_totals) and not is_predicting):
+            return filled[rank:]
+        if is_wordy and not is_predicting:
+            raise ValueError(f"{block.spot(index)} may be a note: {text[:40]!r}. {FOOTER_OPTION}")
+    return []
+
+
+def without_totals(
+    block: Block, earlier: Callable[[], Iterable[Block]], inputs: Collection[str]
+) -> Block:
+    """The last block of a file, without a last row that calls itself a total and holds a sum.
+
+    `earlier` gives the file's blocks from the start. In the columns that are `inputs` to a
+    prediction, any word may be a level.
+    """
+    rows = _last_rows(block, _ROWS_TO_JUDGE)
+    if block.reading.footer_rows is not None or len(rows) < 3:
+        return block
+    columns = dict(zip(block.table.column_names, zip(*rows, strict=True), strict=True))
+    labels = [
+        (back, cells[-back])
+        for back in (1, 2, 3)
+        for position, (name, cells) in enumerate(columns.items())
+        if _TOTAL.fullmatch(cells[-back]) or not (cells[-back] or position or inputs or back > 1)
+        if cells.count(cells[-back]) == 1 and (name not in inputs or holds_numbers(cells[:-back]))
+    ]
+    if not labels:
+        return block
+    (back, label), names = max(labels), list(columns)
+    row = len(block) - back
+
+    def numbers(part: Block) -> Any:
+        table = with_points(part.table.select(names), block.reading)
+        return np.array([read_numbers(Cells("", column)).values for column in table.columns])
+
+    parts = earlier() if block.offset else [block]
+    sums = sum(
+        np.nansum(numbers(each.rows(each.numbers < block.numbers[row])), 1) for each in parts
+    )
+    totals = numbers(block.rows(slice(row, row + 1)))[:, 0]
+    # With no word to mark the row, one sum could be chance.
+    adds_up = np.sum(np.isclose(sums, totals, rtol=1e-3) & (totals != 0)) > (0 if label else 1)
+    if adds_up and back == 1:
+        return replace(block.rows(slice(row)), reading=replace(block.reading, has_totals=True))
+    if not inputs and (adds_up or (label and back == 1 and not np.isnan(totals).all())):
+        raise ValueError(f"{block.spot(row)} may be a row of totals. {FOOTER_OPTION}")
+    return block

@@ -1,0 +1,158 @@
+"""One sheet of a workbook, as text."""
+
+import functools
+import io
+import re
+import zipfile
+from collections.abc import Collection
+from dataclasses import replace
+from typing import Any, TypeAlias
+from xml.etree import ElementTree
+
+import numpy as np
+
+from rosenblatt.files.blocks import Block
+from rosenblatt.files.header import Grid, find_start, text_table
+from rosenblatt.files.packing import ZIP
+from rosenblatt.files.reading import NoRowsError, Reading
+from rosenblatt.training.memory import require_memory
+
+Merge: TypeAlias = tuple[tuple[int, int], tuple[int, int]]  # the first and last (row, column)
+
+MAGIC = (ZIP, b"\xd0\xcf\x11\xe0")
+_FILLED_CELL = re.compile(rb'c [^<>]{0,99}?\br="([A-Za-z]{1,9})(\d{1,12})"[^<>/]{0,999}>')
+_BYTES_PER_CELL = 60
+_ODS = "{urn:oasis:names:tc:opendocument:xmlns:table:1.0}"
+
+# ruff: noqa: PLC0415 (a file pays to import only its own format's library)
+
+
+def read_workbook(path: str, data: bytes, asked: Reading, known_names: Collection[str]) -> Block:
+    """Its rows have the sheet's own numbers."""
+    import python_calamine as calamine
+
+    try:
+        _check_extents(data)
+        workbook = calamine.CalamineWorkbook.from_filelike(io.BytesIO(data))
+        is_ods = data.startswith(ZIP) and zipfile.Path(io.BytesIO(data), "content.xml").exists()
+        sheets = {
+            name: workbook.get_sheet_by_name(name, load_merged_cells=not is_ods)
+            for name in workbook.sheet_names
+        }
+        visible = {
+            each.name: sheets[each.name]
+            for each in workbook.sheets_metadata
+            if each.visible == calamine.SheetVisibleEnum.Visible
+        }
+        name = _table_sheet(visible, known_names) if asked.sheet is None else asked.sheet
+        if name not in sheets:
+            raise ValueError(f"it has no sheet {name!r}. Its sheets are {_listed(sheets)}")
+        merges = _merges_in_ods(data, name) if is_ods else sheets[name].merged_cell_ranges
+    except (calamine.CalamineError, zipfile.BadZipFile, RuntimeError, SyntaxError) as error:
+        raise ValueError(f"it is not a table in a sound workbook: {error}") from None
+    rows, (above, left) = _grid(sheets[name]), sheets[name].start or (0, 0)
+    merges = [((a - above, b - left), (c - above, d - left)) for (a, b), (c, d) in merges]
+
+    def place(row: int) -> str:
+        return f"row {above + row + 1} of sheet {name!r}"
+
+    merged_up = {first + 1 for (first, _), (last, _) in merges if last > first}
+    start = find_start(rows[:500], asked, known_names, place, merged_up)
+    _fill_merges(rows, merges, start.body)
+    others = [other for other, sheet in sheets.items() if other != name and sheet.start]
+    reading = replace(
+        start.noted_in(asked),
+        format="workbook",
+        sheet=name,
+        passed_over=(f"sheet(s) {_listed(others)}",) if others else (),
+    )
+    numbers = np.arange(start.body, len(rows)) + above + 1
+    return Block.of(text_table(start.names, rows[start.body :]), reading, numbers, path, 0)
+
+
+def _listed(names: Collection[str]) -> str:
+    return ", ".join(map(repr, names))
+
+
+def _grid(sheet: Any, rows: int | None = None) -> list[list[str]]:
+    return [list(map(_as_text, row)) for row in sheet.to_python(nrows=rows)]
+
+
+def _table_sheet(sheets: dict[str, Any], known_names: Collection[str]) -> str:
+    """The first of those most like the table, unless it may be the cover of a larger one."""
+
+    def merit(top: Grid) -> tuple[bool, bool, bool]:
+        has_names = any({*known_names} <= {*row} for row in top)
+        return has_names, sum(sum(map(bool, row)) > 1 for row in top) > 1, len(top) > 1
+
+    merits = {name: merit(_grid(sheet, 30)) for name, sheet in sheets.items()}
+    if not merits:
+        raise NoRowsError("it has no visible sheet. Name a hidden one (--sheet)")
+    tables = [name for name in sheets if merits[name] == max(merits.values())]
+    if any(sheets[name].height > sheets[tables[0]].height for name in tables):
+        raise ValueError(
+            f"the table could be on any of the sheets {_listed(tables)}. Name one (--sheet)"
+        )
+    return tables[0]
+
+
+def _fill_merges(rows: list[list[str]], merges: list[Merge], body: int) -> None:
+    """Give a merged cell's value to all the rows and columns that it covers."""
+    for (top, left), (bottom, right) in sorted(merges):
+        # One that is alone in its row is a heading or a note.
+        if body <= top < len(rows) and 0 <= left < len(rows[top]) and sum(map(bool, rows[top])) > 1:
+            for row in rows[top : bottom + 1]:
+                row[left : right + 1] = [rows[top][left]] * len(row[left : right + 1])
+
+
+def _merges_in_ods(data: bytes, name: str) -> list[Merge]:
+    """Calamine finds those of the other formats only."""
+
+    def count(element: Any, what: str) -> int:
+        return int(element.get(f"{_ODS}number-{what}", 1))
+
+    with zipfile.ZipFile(io.BytesIO(data)) as archive:
+        content = archive.read("content.xml")
+    if b"-spanned" not in content:
+        return []
+    sheets = ElementTree.fromstring(content).iter(f"{_ODS}table")
+    sheet, merges, row = {each.get(f"{_ODS}name"): each for each in sheets}[name], [], 0
+    for cells in sheet.iter(f"{_ODS}table-row"):
+        column = 0
+        for cell in cells:
+            last = (
+                row + count(cell, "rows-spanned") - 1,
+                column + count(cell, "columns-spanned") - 1,
+            )
+            if last != (row, column):
+                merges.append(((row, column), last))
+            column += count(cell, "columns-repeated")
+        row += count(cells, "rows-repeated")
+    return merges
+
+
+def _check_extents(data: bytes) -> None:
+    """Calamine makes room for a sheet's whole rectangle, and aborts the process if there is none."""
+    if not data.startswith(b"PK"):
+        return
+    with zipfile.ZipFile(io.BytesIO(data)) as archive:
+        size = sum(part.file_size for part in archive.infolist())
+        require_memory(4 * size, "This workbook", "Save the table as CSV.")
+        for name in archive.namelist():
+            if places := _FILLED_CELL.findall(archive.read(name)):
+                letters, rows = map(set, zip(*places, strict=True))
+                last, height = max(letters, key=lambda each: (len(each), each)), max(map(int, rows))
+                width = functools.reduce(
+                    lambda count, code: 26 * count + code - 64, last.upper(), 0
+                )
+                require_memory(
+                    _BYTES_PER_CELL * width * height,
+                    f"A sheet that reaches {last.decode()}{height}",
+                    "Clear any stray cells, or save the table as CSV.",
+                )
+
+
+def _as_text(cell: object) -> str:
+    if isinstance(cell, float) and cell.is_integer() and abs(cell) < 1e18:
+        return str(int(cell))
+    return str(cell).strip()
