@@ -128,6 +128,7 @@ REFUSED = {
     "a tar archive": tarred(),
     "zip of 2 files .'a.csv', 'b.csv'": zipped({"a.csv": CSV, "b.csv": CSV}),
     "not sound JSON.*line 2": b'{"a": 1}\n{"a": }\n',
+    "not sound JSON.*line 1": b'// made up\n{"a": 1, "b": 2}\n{"a": 3, "b": 4}\n',
     "rows must be records": b"[[1, 2], [3, 4]]",
     "one label in each row": b"1,2 1:1\n3 2:1\n",
     "line 5 has 1 value": b"@relation r\n@attribute a real\n@attribute b real\n@data\n1\n",

@@ -52,6 +52,7 @@ def workbook(merged=(), hidden=(), **sheets):
         ("\nCounted from the ground\n", "notes"),
         (TOTALS, "totals"),
         (",20000,594\n", "totals"),
+        ("All trees,20000,594\n", "totals"),
         (f"{TOTALS}Counted from the ground,,\n", "totals skipped, 1 row(s) of notes"),
         (f"\n{TOTALS}\nQuelle: Forstamt\n", "totals"),
     ],
@@ -71,6 +72,8 @@ def test_last_rows_that_are_data(last):
     ("footer", "message"),
     [
         ("Counted from the ground,,\n", "line 202 may be a note"),
+        ("Source: the parish, 2030, page 4\n", "line 202 may be a note"),
+        ("Provisional figures,,\n", "line 202 may be a note"),
         ("oak,1\n", "line 202 has 2 cell"),
         ("Total,5,5\n", "line 202 may be a row of totals"),
         (f"{TOTALS}Mean,100,3\n", "line 202 may be a row of totals"),
@@ -92,6 +95,7 @@ def test_no_footer_may_be_asked_for():
         ("tree,height,nests\n,m,count\n", ["tree", "height m", "nests count"]),
         ("tree,height,nests\n-,[m],-\n", ["tree -", "height [m]", "nests -"]),
         ("tree,height,nests\nArt,Höhe,Nester\n", ["tree Art", "height Höhe", "nests Nester"]),
+        ("tree,cost,nests\n,£000,1000\n", ["tree", "cost £000", "nests 1000"]),
         ("tree,counts,\n,May,June\n", ["tree", "counts May", "counts June"]),
         ("tree,counts,\n,2030,2031\n", ["tree", "counts 2030", "counts 2031"]),
     ],
@@ -121,6 +125,12 @@ def test_names_that_may_be_data(names):
     assert [len(read(header_rows=1)), len(read(header=False))] == [200, 201]
 
 
+@pytest.mark.parametrize("names", ["tree,2030", "0,1"])
+def test_one_odd_number_may_be_a_name(names):
+    with pytest.raises(ValueError, match="line 1 could be the header"):
+        read(names + "".join(f"\n{'x' if names[0] == 't' else ''}{n}.5,0.25" for n in range(30)))
+
+
 def test_years_above_years_are_data():
     assert len(read("".join(f"{1990 + n},{1993 + n},x{n}\n" for n in range(9)))) == 9
 
@@ -137,6 +147,8 @@ def test_files_joined_end_to_end(size):
 def test_a_header_of_another_width_is_named_by_its_line():
     with pytest.raises(ValueError, match="line 4 has 3 cell.*header at line 3 has 4 names"):
         read(f"Trees\n\ntree,height,nests,age\n{ROWS}")
+    with pytest.raises(ValueError, match="line 1 has 2 cells, but the table has 4"):
+        read("tree,height\n" + ROWS.replace("\n", ",1\n"))
 
 
 def test_merged_cells():
@@ -154,6 +166,17 @@ def test_merged_cells():
     with pytest.raises(ValueError, match="row 3 of sheet 's' looks like a second row"):
         read()
     assert read(header_rows=2).table.column_names == ["wood", "tree sort", "tree age"]
+    workbook(["A3:B3"], s=[["tree", "m"], ["oak", 1], ["East wood"], ["elm", 2]])
+    with pytest.raises(ValueError, match="row 3 of sheet 's' is a heading"):
+        read()
+
+
+def test_decimal_commas_typed_beside_a_workbooks_own_numbers():
+    workbook(s=[["typed", "stored"], ["1.234,5", 1.125], ["2.000", 2.375], [7, 1]])
+    assert read().table.to_pydict() == {
+        "typed": ["1234.5", "2000", "7"],
+        "stored": ["1.125", "2.375", "1"],
+    }
 
 
 def test_merged_cells_in_ods():

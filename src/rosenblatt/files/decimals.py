@@ -42,21 +42,26 @@ class DecimalMarks:
 
     def settled(self, block: Block) -> Reading:
         reading, usual = block.reading, self._usual
-        if reading.format == "workbook" and reading.decimal != ",":  # it stores numbers as numbers
-            return replace(reading, decimal=".")
+        if usual and usual.format == reading.format == "workbook" and usual.text_columns is None:
+            return replace(
+                reading, decimal=reading.decimal or "."
+            )  # as its stored model was trained
         if reading.text_columns is not None:  # an earlier pass settled everything
             return reading
         decimal = reading.decimal or self._decimal
         marks = {} if decimal == "." else _marks_of(block.table, is_thorough=decimal == ",")
+        for name in marks.keys() & reading.point_columns:  # a workbook's own numbers show nothing
+            marks[name] = marks[name]._replace(points=False, either=[])
+        is_alike = usual and usual.delimiter == reading.delimiter
         # Without a header, a column's name depends on whether the target is there.
         if usual and usual.text_columns is not None and reading.header:
-            self._text, self._points = list(usual.text_columns), list(usual.point_columns)
+            self._text = list(usual.text_columns)
+            self._points = list(usual.point_columns) if is_alike else []
             self._judged = set(marks)
         for name, found in marks.items():
             if name not in self._judged and found.is_text:
                 self._text.append(name)
         numeric = {name: found for name, found in marks.items() if name not in self._text}
-        is_alike = usual and usual.delimiter == reading.delimiter
         remembered = usual.decimal if usual and is_alike else None
         if not decimal:
             self._decimal = _shown(numeric, reading.delimiter, has_usual=bool(remembered))
@@ -72,7 +77,7 @@ class DecimalMarks:
             reading,
             decimal=decimal,
             text_columns=tuple(self._text),
-            point_columns=tuple(self._points),
+            point_columns=tuple(dict.fromkeys([*reading.point_columns, *self._points])),
         )
 
 
@@ -132,10 +137,10 @@ def _shown(marks: dict[str, _Marks], delimiter: str | None, has_usual: bool) -> 
     points = sum(found.points for found in marks.values())
     if commas or points:
         return "," if commas + (delimiter == ";") > points else "."
-    for name, found in marks.items() if not has_usual and delimiter != "," else ():
+    for name, found in marks.items() if not has_usual and delimiter not in (",", None) else ():
         for text in found.either:
             # Where semicolons are the custom, so are points between thousands.
-            if "," in text or (delimiter == ";" and text.rpartition(".")[2][:3].isdecimal()):
+            if "," in text or delimiter == ";":
                 raise _doubt(name, text)
     return None
 

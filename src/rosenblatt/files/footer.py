@@ -10,13 +10,13 @@ import pyarrow.compute as pc
 
 from rosenblatt.files.blocks import Block
 from rosenblatt.files.decimals import with_points
-from rosenblatt.files.header import NUMERIC, holds_numbers
+from rosenblatt.files.header import holds_numbers, is_word
 from rosenblatt.files.reading import MOST_FOOTER_ROWS
 from rosenblatt.tables.cells import Cells
 from rosenblatt.tables.parsing import read_numbers
 
 FOOTER_OPTION = "Say how many last rows are not data (--footer-rows), or 0 if all are"
-_ROWS_TO_JUDGE = 1000
+_ROWS_TO_JUDGE = 200
 _WORDS_IN_PROSE = 5
 _MARK = re.compile(
     r"((data )?sources?|(foot)?notes?|quelle|fuente|fonte|nota|источник|출처|자료|주|出典|(资料)?来源|注)"
@@ -27,6 +27,7 @@ _TOTAL = re.compile(
     r"((grand )?totals?|totale|totaal|sum|summe|gesamt|итого|всего|합계|총계|合計|合计|总计):?",
     re.IGNORECASE,
 )
+_PERHAPS_TOTAL = re.compile(r"|.*\b(totals?|all|overall)\b.*", re.IGNORECASE)
 
 
 def without_notes(block: Block, is_predicting: bool) -> Block:
@@ -61,7 +62,7 @@ def _notes(
 ) -> list[int]:
     def may_be_note(row: list[str]) -> bool:
         cells = list(filter(None, row))
-        return len(cells) < in_use and (len(cells) == 1 or bool(_MARK.match(cells[0])))
+        return len(cells) == 1 < in_use or bool(_MARK.match(cells[0]))
 
     in_use, end = sum(map(any, zip(*rows, strict=True))), len(filled)
     while end and may_be_note(rows[filled[end - 1]]):
@@ -72,14 +73,16 @@ def _notes(
         column = list(filter(None, (rows[above][position] for above in filled[:end])))
         words = max((len(cell.split()) for cell in column), default=0)
         is_marked = _MARK.match(text) and not any(map(_MARK.match, column))
-        is_wordy = len(text.split()) > (1 if holds_numbers(column) else max(2, words))
+        is_long = " " in text and len(text) > 2 * max(map(len, column), default=0)
+        is_wordy = is_long or len(text.split()) > max(2, words) or holds_numbers(column)
         is_apart = block.numbers[index] - block.numbers[before] > 1
         follows_totals = any(map(_TOTAL.fullmatch, rows[before]))
-        if NUMERIC.fullmatch(text) or (words >= _WORDS_IN_PROSE and not is_apart):
+        if not is_word(text) or not (is_marked or (is_wordy and not is_predicting)):
             continue
-        if is_marked or (is_wordy and (is_apart or follows_totals) and not is_predicting):
+        is_prose, is_full = words >= _WORDS_IN_PROSE, sum(map(bool, rows[index])) == in_use
+        if not is_full and (is_apart or follows_totals or (is_marked and not is_prose)):
             return filled[rank:]
-        if is_wordy and not is_predicting:
+        if not is_predicting and (is_marked or not is_prose):
             raise ValueError(f"{block.spot(index)} may be a note: {text[:40]!r}. {FOOTER_OPTION}")
     return []
 
@@ -100,7 +103,8 @@ def without_totals(
         (back, cells[-back])
         for back in (1, 2, 3)
         for position, (name, cells) in enumerate(columns.items())
-        if _TOTAL.fullmatch(cells[-back]) or not (cells[-back] or position or inputs or back > 1)
+        if (_PERHAPS_TOTAL.fullmatch(cells[-back]) and (back, position) == (1, 0))
+        or _TOTAL.fullmatch(cells[-back])
         if cells.count(cells[-back]) == 1 and (name not in inputs or holds_numbers(cells[:-back]))
     ]
     if not labels:
@@ -117,10 +121,12 @@ def without_totals(
         np.nansum(numbers(each.rows(each.numbers < block.numbers[row])), 1) for each in parts
     )
     totals = numbers(block.rows(slice(row, row + 1)))[:, 0]
-    # With no word to mark the row, one sum could be chance.
-    adds_up = np.sum(np.isclose(sums, totals, rtol=1e-3) & (totals != 0)) > (0 if label else 1)
+    is_called = _TOTAL.fullmatch(next(filter(None, rows[-back]), ""))
+    # Beside a vaguer label, one sum could be chance.
+    sums_needed = 1 if _TOTAL.fullmatch(label) else 2
+    adds_up = np.sum(np.isclose(sums, totals, rtol=1e-3) & (totals != 0)) >= sums_needed
     if adds_up and back == 1:
         return replace(block.rows(slice(row)), reading=replace(block.reading, has_totals=True))
-    if not inputs and (adds_up or (label and back == 1 and not np.isnan(totals).all())):
+    if not inputs and (adds_up or (is_called and back == 1 and not np.isnan(totals).all())):
         raise ValueError(f"{block.spot(row)} may be a row of totals. {FOOTER_OPTION}")
     return block

@@ -17,7 +17,8 @@ from rosenblatt.training.memory import require_memory
 
 FEATHER = b"ARROW1\0\0"
 STATA = re.compile(rb"<stata_dta>|[\x66-\x73][\x01\x02]\x01\0")
-JSON = re.compile(rb'\s*(\{\s*["}]|\[\s*[{\[\]])')
+# A comment or a code fence above it is then refused as unsound JSON, not split at commas.
+JSON = re.compile(rb'((//|```).*\n)*\s*(\{\s*["}]|\[\s*[{\[\]])')
 # Rows of zeros are only a label, and tell nothing.
 SVMLIGHT = re.compile(
     rb"(?:[-+.\deE]*[ \t]*(?:#[^\n]*|\r)?\n)*+"

@@ -15,8 +15,10 @@ from rosenblatt.tables.cells import GAPS, MOST_COLUMNS
 
 Grid: TypeAlias = Sequence[Sequence[str]]
 
-NUMERIC = re.compile(r"[-+−($€£¥₩ ]*[.,]?\d[\d.,:/ '-]*([eE][-+]?\d+)?[ %)$€£]*")
+# £000 is a unit.
+NUMERIC = re.compile(r"(?![$€£]000$)[-+−($€£¥₩ ]*[.,]?\d[\d.,:/ '-]*([eE][-+]?\d+)?[ %)$€£]*")
 _PERIOD = re.compile(r"\d[-/]\d")  # as in a date or a range of ages
+_YEAR = re.compile(r"(19|20)\d\d")
 _NO_VALUE = re.compile(r"[-–—.]*|none|missing|nil|n\.?a\.?|[-+]?inf(inity)?", re.IGNORECASE)
 _HEADER_OPTION = "Say how many rows hold the names (--header-rows), or that none does (--no-header)"
 _ROWS_TO_JUDGE = 200
@@ -94,6 +96,11 @@ def find_start(
     if asked.header is False or not (named or is_header(top)):
         # With no header to mark the start, only rows of another width can be told from data.
         top = next(index for index in filled if len(rows[index]) == width)
+        if asked.header is None and top and sum(map(bool, rows[top - 1])) > 1:
+            raise ValueError(
+                f"{place(top - 1)} has {len(rows[top - 1])} cells, but the table has {width} "
+                "columns. Mend it, or if it is a title, say that there is no header (--no-header)"
+            )
         return Start(top, top, [str(position) for position in range(width)])
     header = [_fitted(row, width, body) for row in rows[top : top + depth]]
     if any(len(row) != width for row in header):
@@ -103,13 +110,17 @@ def find_start(
             f"{len(header[0])} names. Mend it, or give the delimiter (--delimiter)"
         )
     second = next((index for index in filled if index > top and len(rows[index]) == width), None)
-    if second and not asked.header_rows:
-        is_merged = second == top + 1 and second in merged_up
-        if is_merged or _is_more_header(rows[second], below(second), asked.missing):
-            raise ValueError(
-                f"{place(second)} looks like a second row of the header, or a row of units. Say "
-                "how many rows hold the names: --header-rows 2 joins them, and 1 makes it data"
-            )
+    merged = [index for index in (top, top + 1) if index in merged_up and index in filled]
+    if (
+        second
+        and not asked.header_rows
+        and (merged or _is_more_header(rows[second], below(second), asked.missing))
+    ):
+        raise ValueError(
+            f"{place([*merged, second][0])} looks like a second row of the header, or a row "
+            "of units. Say how many rows hold the names: --header-rows 2 joins two, and 1 "
+            "takes only one"
+        )
     names = _names(header)
     if twice := [name for name, count in Counter(names).items() if count > 1]:
         raise ValueError(
@@ -117,6 +128,11 @@ def find_start(
             "rows hold the names (--header-rows), or that none does: header=False (--no-header)"
         )
     return Start(top, top + depth, names)
+
+
+def is_word(cell: str) -> bool:
+    """Whether it is neither a number nor a way to say that one is missing."""
+    return not (cell in GAPS or NUMERIC.fullmatch(cell) or _NO_VALUE.fullmatch(cell))
 
 
 def holds_numbers(cells: Iterable[str]) -> bool:
@@ -153,18 +169,33 @@ def _series(row: Sequence[str]) -> str | None:
         return None
     numbers = list(map(int, cells))
     steps = {after - before for before, after in pairwise(numbers)}
-    if steps and all(1900 <= number < 2100 for number in numbers):
+    if steps and all(map(_YEAR.fullmatch, cells)):
         return "years" if all(0 < abs(step) <= 25 for step in steps) else None
     return "steps" if len(numbers) > 2 and len(steps) == 1 and min(steps) > 0 else None
 
 
 def _may_be_names(first: Sequence[str], below: Grid, votes: list[int]) -> bool:
-    """Whether a row that is mostly numbers has no word like those below, and one that is unlike."""
-    return -3 not in votes and any(
+    """Whether a row that is mostly numbers has an odd word, or only odd numbers."""
+
+    def form(cell: str) -> tuple[bool, bool]:
+        return cell.isdecimal(), bool(_YEAR.fullmatch(cell))
+
+    columns = list(zip(votes, first, *below, strict=True))
+    has_odd_word = any(
         (vote == 4 and not _NO_VALUE.fullmatch(cell) and cell not in column)
         or (vote == 1 and min(Counter(column).values()) > 2)
-        for vote, cell, *column in zip(votes, first, *below, strict=True)
+        for vote, cell, *column in columns
     )
+    has_odd_numbers = (
+        len(below) >= 20
+        and len({*first}) == len(first)
+        and all(
+            cell.isdecimal() and form(cell) not in map(form, column)
+            for vote, cell, *column in columns
+            if vote == -2
+        )
+    )
+    return -3 not in votes and (has_odd_word or has_odd_numbers)
 
 
 def _is_more_header(row: Sequence[str], below: Grid, missing: Collection[str]) -> bool:
@@ -176,7 +207,7 @@ def _is_more_header(row: Sequence[str], below: Grid, missing: Collection[str]) -
     has_words = any(
         v == 4 and cell not in rest for v, (cell, *rest) in zip(votes, columns, strict=True)
     )
-    is_unlike = min(votes) >= 0 and len(below) > 1
+    is_unlike = len(below) > 1 and (min(votes) >= 0 or (has_blank and sum(votes) > 0))
     return is_unlike and (has_words or _series(cells) == "years") and (has_blank or sum(votes) > 4)
 
 

@@ -4,7 +4,7 @@ import functools
 import io
 import re
 import zipfile
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from dataclasses import replace
 from typing import Any, TypeAlias
 from xml.etree import ElementTree
@@ -50,7 +50,8 @@ def read_workbook(path: str, data: bytes, asked: Reading, known_names: Collectio
         merges = _merges_in_ods(data, name) if is_ods else sheets[name].merged_cell_ranges
     except (calamine.CalamineError, zipfile.BadZipFile, RuntimeError, SyntaxError) as error:
         raise ValueError(f"it is not a table in a sound workbook: {error}") from None
-    rows, (above, left) = _grid(sheets[name]), sheets[name].start or (0, 0)
+    cells, (above, left) = sheets[name].to_python(), sheets[name].start or (0, 0)
+    rows = _grid(cells)
     merges = [((a - above, b - left), (c - above, d - left)) for (a, b), (c, d) in merges]
 
     def place(row: int) -> str:
@@ -58,12 +59,15 @@ def read_workbook(path: str, data: bytes, asked: Reading, known_names: Collectio
 
     merged_up = {first + 1 for (first, _), (last, _) in merges if last > first}
     start = find_start(rows[:500], asked, known_names, place, merged_up)
-    _fill_merges(rows, merges, start.body)
+    _fill_merges(rows, merges, start.body, place)
+    columns = zip(start.names, *cells[start.body :], strict=True)
+    numeric = [title for title, *column in columns if any(map(_is_fraction, column))]
     others = [other for other, sheet in sheets.items() if other != name and sheet.start]
     reading = replace(
         start.noted_in(asked),
         format="workbook",
         sheet=name,
+        point_columns=tuple(numeric),
         passed_over=(f"sheet(s) {_listed(others)}",) if others else (),
     )
     numbers = np.arange(start.body, len(rows)) + above + 1
@@ -74,8 +78,8 @@ def _listed(names: Collection[str]) -> str:
     return ", ".join(map(repr, names))
 
 
-def _grid(sheet: Any, rows: int | None = None) -> list[list[str]]:
-    return [list(map(_as_text, row)) for row in sheet.to_python(nrows=rows)]
+def _grid(cells: list[list[Any]]) -> list[list[str]]:
+    return [list(map(_as_text, row)) for row in cells]
 
 
 def _table_sheet(sheets: dict[str, Any], known_names: Collection[str]) -> str:
@@ -85,7 +89,7 @@ def _table_sheet(sheets: dict[str, Any], known_names: Collection[str]) -> str:
         has_names = any({*known_names} <= {*row} for row in top)
         return has_names, sum(sum(map(bool, row)) > 1 for row in top) > 1, len(top) > 1
 
-    merits = {name: merit(_grid(sheet, 30)) for name, sheet in sheets.items()}
+    merits = {name: merit(_grid(sheet.to_python(nrows=30))) for name, sheet in sheets.items()}
     if not merits:
         raise NoRowsError("it has no visible sheet. Name a hidden one (--sheet)")
     tables = [name for name in sheets if merits[name] == max(merits.values())]
@@ -96,13 +100,20 @@ def _table_sheet(sheets: dict[str, Any], known_names: Collection[str]) -> str:
     return tables[0]
 
 
-def _fill_merges(rows: list[list[str]], merges: list[Merge], body: int) -> None:
+def _fill_merges(
+    rows: list[list[str]], merges: list[Merge], body: int, place: Callable[[int], str]
+) -> None:
     """Give a merged cell's value to all the rows and columns that it covers."""
     for (top, left), (bottom, right) in sorted(merges):
-        # One that is alone in its row is a heading or a note.
-        if body <= top < len(rows) and 0 <= left < len(rows[top]) and sum(map(bool, rows[top])) > 1:
+        if not (body <= top < len(rows) and 0 <= left < len(rows[top]) and rows[top][left]):
+            continue
+        if left == right or sum(map(bool, rows[top])) > 1:
             for row in rows[top : bottom + 1]:
                 row[left : right + 1] = [rows[top][left]] * len(row[left : right + 1])
+        elif any(sum(map(bool, row)) > 1 for row in rows[bottom + 1 : bottom + 4]):
+            raise ValueError(
+                f"{place(top)} is a heading merged across the table. Delete it, or make it a column"
+            )
 
 
 def _merges_in_ods(data: bytes, name: str) -> list[Merge]:
@@ -150,6 +161,10 @@ def _check_extents(data: bytes) -> None:
                     f"A sheet that reaches {last.decode()}{height}",
                     "Clear any stray cells, or save the table as CSV.",
                 )
+
+
+def _is_fraction(cell: object) -> bool:
+    return isinstance(cell, float) and not cell.is_integer()
 
 
 def _as_text(cell: object) -> str:
