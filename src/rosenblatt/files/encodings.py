@@ -13,7 +13,7 @@ _IN_USE = (
     *("iso8859-2", "iso8859-5", "iso8859-7", "koi8-r", "koi8-u", "mac-roman"),
     *("gb18030", "big5hkscs", "euc_jis_2004"),
 )
-_LIKELIEST = ("cp1252", "cp949")
+_WESTERN_LEAD = 0.02  # Western letters score much alike in all the Latin code pages
 _WORD = re.compile(rb"[@-\xff]+")  # the second byte of a character may be any of these
 _MOST_LINES = 5000
 _SAMPLE_LENGTH = 30
@@ -43,11 +43,13 @@ def narrow_encoding(data: bytes, usual: str | None) -> str:
     )
     scores = {codecs.lookup(each["encoding"] or "ascii").name: each["confidence"] for each in found}
     # A word or two score about as well in any encoding, so the likely ones get a head start.
-    head_start = max(0.02, 1.8 / len(words) ** 2)
-    for name in _LIKELIEST:
-        scores[name] = scores.get(name, 0) + head_start
+    head_start = 1.8 / len(words) ** 2
+    western = max(head_start, _WESTERN_LEAD)
+    leads = [("cp1252", western), ("cp949", head_start)]
     if usual and not usual.startswith("utf"):
-        scores[usual] = scores.get(usual, 0) + 4 * head_start
+        leads.append((usual, 4 * western))
+    for name, lead in leads:
+        scores[name] = scores.get(name, 0) + lead
     for name in sorted(scores, key=lambda name: -scores[name]):
         if _decodes(data, name):
             return name

@@ -207,8 +207,12 @@ def _is_more_header(row: Sequence[str], below: Grid, missing: Collection[str]) -
     has_words = any(
         v == 4 and cell not in rest for v, (cell, *rest) in zip(votes, columns, strict=True)
     )
-    is_unlike = len(below) > 1 and (min(votes) >= 0 or (has_blank and sum(votes) > 0))
-    return is_unlike and (has_words or _series(cells) == "years") and (has_blank or sum(votes) > 4)
+    is_unlike = len(below) > 1 and (min(votes) >= 0 or (has_blank and -3 not in votes))
+    return (
+        is_unlike
+        and (has_words or _series(cells) == "years")
+        and sum(votes) > (0 if has_blank else 4)
+    )
 
 
 def _fitted(header: Sequence[str], width: int, body: Grid) -> list[str]:
