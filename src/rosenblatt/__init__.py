@@ -14,16 +14,20 @@ if TYPE_CHECKING:
     from rosenblatt.files.models import save as save
     from rosenblatt.files.onnx import to_onnx as to_onnx
     from rosenblatt.files.tables import read_table as read_table
+    from rosenblatt.tables.drift import DriftWarning as DriftWarning
     from rosenblatt.tables.encoder import TableEncoder as TableEncoder
     from rosenblatt.tables.estimators import TableClassifier as TableClassifier
     from rosenblatt.tables.estimators import TableRegressor as TableRegressor
     from rosenblatt.training.history import DivergenceError as DivergenceError
+    from rosenblatt.workflow.evaluation import evaluate as evaluate
+    from rosenblatt.workflow.training import train_table as train_table
 
 __version__ = "0.1.0"
 
 # Each is imported on first use, so that `rosenblatt --help` does not wait for scikit-learn.
 _HOMES = {
     "DivergenceError": "training.history",
+    "DriftWarning": "tables.drift",
     "MLPClassifier": "estimators.classifier",
     "MLPRegressor": "estimators.regressor",
     "Perceptron": "estimators.perceptron",
@@ -31,12 +35,14 @@ _HOMES = {
     "TableEncoder": "tables.encoder",
     "TableRegressor": "tables.estimators",
     "check_gradients": "explain.gradients",
+    "evaluate": "workflow.evaluation",
     "load": "files.models",
     "read_table": "files.tables",
     "save": "files.models",
     "separability": "explain.separation",
     "to_onnx": "files.onnx",
     "trace": "explain.tracing",
+    "train_table": "workflow.training",
 }
 __all__ = list(_HOMES)
 _MODULES = ("distributed", "plot", "streaming")  # left out of __all__, since two need extras

@@ -4,6 +4,7 @@ from support import ROOT, run_python
 
 LAYERS = [
     "cli",
+    "workflow",
     "playground",
     "explain",
     "distributed",

@@ -2,7 +2,7 @@
 
 import argparse
 from collections.abc import Callable
-from typing import NoReturn
+from typing import Any, NoReturn
 
 Adder = Callable[[argparse.ArgumentParser], None]
 
@@ -10,6 +10,21 @@ Adder = Callable[[argparse.ArgumentParser], None]
 class Parser(argparse.ArgumentParser):
     def error(self, message: str) -> NoReturn:
         self.exit(2, f"rosenblatt: {message} (see {self.prog} --help)\n")
+
+
+class _Once(argparse.Action):
+    """An option whose second use would silently overrule its first."""
+
+    def __call__(
+        self,
+        parser: argparse.ArgumentParser,
+        options: argparse.Namespace,
+        value: Any,
+        name: Any = None,
+    ) -> None:
+        if getattr(options, self.dest) is not None:
+            parser.error(f"{name} can be given only once")
+        setattr(options, self.dest, value)
 
 
 def _pair(text: str) -> tuple[str, str]:
@@ -39,13 +54,6 @@ def _class_weight(text: str) -> str | dict[str, float]:
         raise argparse.ArgumentTypeError(
             f"{text!r} should be 'balanced', or such as yes=5,no=1"
         ) from None
-
-
-def _split(text: str) -> tuple[str, str]:
-    how, _, column = text.partition(":")
-    if how not in ("time", "group") or not column:
-        raise argparse.ArgumentTypeError(f"{text!r} should be time:COLUMN or group:COLUMN")
-    return how, column
 
 
 def _probability(text: str) -> float:
@@ -102,14 +110,19 @@ def _threshold(command: argparse.ArgumentParser) -> None:
         "--threshold",
         type=_probability,
         metavar="P",
-        help="choose the second of two classes when its probability is at least P",
+        help="of two classes, choose the event when its probability is at least P",
+    )
+    command.add_argument(
+        "--positive",
+        metavar="LABEL",
+        help="the event (default: yes, true or 1, or else the rarer class)",
     )
 
 
 def _train(command: argparse.ArgumentParser) -> None:
     _table(command)
     add = command.add_argument
-    add("--target", required=True, metavar="COLUMN", help="the column to predict")
+    add("--target", action=_Once, required=True, metavar="COLUMN", help="the column to predict")
     add("--output", metavar="MODEL", help="where to save the model")
     add("--report", metavar="FILE.html", help="write a page of curves, errors and key columns")
     add("--checkpoint", metavar="PATH", help="save progress here, and resume from it")
@@ -120,6 +133,10 @@ def _train(command: argparse.ArgumentParser) -> None:
     add(
         "--kind", action="append", default=[], type=_pair, metavar="COLUMN=KIND",
         help="number, category, boolean, date, text or ignore (repeatable)",
+    )  # fmt: skip
+    add(
+        "--not-missing", action="append", default=[], metavar="LABEL",
+        help="a class that looks like a missing value, such as NA (repeatable)",
     )  # fmt: skip
     add = command.add_argument_group("the model").add_argument
     add("--task", choices=["classification", "regression"])
@@ -144,17 +161,19 @@ def _train(command: argparse.ArgumentParser) -> None:
     )
     add("--seed", type=int, default=0, help="(default: 0)")
     add = (
-        command.add_argument_group("the rows to score on (by default, random ones)")
+        command.add_argument_group(
+            "the rows to score on (by default random ones, and any others that suit)"
+        )
         .add_mutually_exclusive_group()
         .add_argument
     )
     add(
         "--split",
-        type=_split,
+        action=_Once,
         metavar="HOW:COLUMN",
-        help="time:COLUMN for the latest, or group:COLUMN for whole groups",
+        help="time:COLUMN for the latest, group:COLUMN for whole groups, or random",
     )
-    add("--test", metavar="FILE", help="those of another file")
+    add("--test", action=_Once, metavar="FILE", help="those of another file")
 
 
 def _predict(command: argparse.ArgumentParser) -> None:
@@ -176,7 +195,9 @@ def _predict(command: argparse.ArgumentParser) -> None:
 def _evaluate(command: argparse.ArgumentParser) -> None:
     _model(command)
     _table(command)
-    command.add_argument("--target", metavar="COLUMN", help="(default: the one it was trained on)")
+    command.add_argument(
+        "--target", action=_Once, metavar="COLUMN", help="(default: the one it was trained on)"
+    )
     _threshold(command)
     _json(command)
 
@@ -201,6 +222,12 @@ def _port(text: str) -> int:
 def _playground(command: argparse.ArgumentParser) -> None:
     command.add_argument("--port", type=_port, help="(default: 1958, or if that is taken, any)")
     command.add_argument("--no-browser", action="store_true", help="only print the address")
+
+
+def reading_options(options: argparse.Namespace) -> dict[str, Any]:
+    """The options that say how to read a file."""
+    names = ("encoding", "delimiter", "decimal", "header", "sheet", "missing")
+    return {name: getattr(options, name) for name in names}
 
 
 COMMANDS: dict[str, tuple[str, Adder]] = {

@@ -3,10 +3,10 @@
 import json
 from argparse import Namespace
 
-from rosenblatt.cli.output import check_destinations, say, show
+from rosenblatt.cli.output import say, show
 from rosenblatt.files.models import load
 from rosenblatt.files.onnx import to_onnx
-from rosenblatt.files.writing import replacing
+from rosenblatt.files.writing import check_destinations, replacing
 
 
 def run(options: Namespace) -> None:

@@ -5,9 +5,10 @@ from argparse import Namespace
 from itertools import pairwise
 from typing import Any
 
-from rosenblatt.cli.output import columns_summary, columns_text, score_text, show
+from rosenblatt.cli.output import show
 from rosenblatt.files.models import distrusting, load
 from rosenblatt.tables.targets import CLASSIFICATION, REGRESSION
+from rosenblatt.workflow.text import columns_summary, columns_text, score_text
 
 
 def run(options: Namespace) -> None:

@@ -13,6 +13,7 @@ from rosenblatt.distributed.shuffle import sample
 from rosenblatt.distributed.trainer import OnCluster, for_workers
 from rosenblatt.estimators.inputs import check_weights
 from rosenblatt.estimators.regressor import as_numbers
+from rosenblatt.tables.cells import Frame
 from rosenblatt.tables.encoder import TableEncoder
 from rosenblatt.tables.ensemble import TableModel
 from rosenblatt.tables.estimators import TableClassifier
@@ -36,7 +37,8 @@ def fit_table(model: TableModel, partitions: Partitions, count: int) -> None:
             has_weight = some.weights is not None and some.weights.any()
             model._learn_targets(some.y, some.weights if has_weight else None)
             model._encode(np.array([lowest]))  # which notes whether any target is negative
-        encoder = model._new_encoder().fit(some.X)
+        encoder = model._new_encoder()
+        encoder.learn(Frame(some.X), some.y, partitions.rows)
         remote, classes = for_workers(encoder, model.n_jobs), len(getattr(model, "classes_", ()))
         partitions = partitions.converted(functools.partial(_encode, hollow(model), remote))
         shards = Shards.of(partitions, count, seed, classes > 0, remote)

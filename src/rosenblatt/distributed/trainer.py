@@ -52,7 +52,7 @@ def cluster_trainer(
             yield OnCluster(dealt, encoder.width, classes, n_jobs, checkpoint)
         else:
             values, targets, _ = join(cluster.gather(found.futures))
-            yield InMemory(encoder.features_of(values), targets[:, 0], None, classes > 0, n_jobs)
+            yield InMemory(encoder.features_of(values), targets[:, 0], None, classes, n_jobs)
 
 
 def for_workers(encoder: TableEncoder, n_jobs: int | None) -> TableEncoder:

@@ -68,12 +68,12 @@ class Estimator(CallbackSupportMixin, BaseEstimator):  # type: ignore[misc]
         tags.input_tags.sparse = True
         return tags
 
-    def _fit(self, given: tuple[Any, ...], is_partial: bool) -> object:
+    def _fit(self, given: tuple[Any, ...], is_partial: bool, *, classes: Any = None) -> object:
         raise NotImplementedError
 
-    def _fit_quietly(self, X: Any, y: Any, sample_weight: Any) -> Self:
+    def _fit_quietly(self, X: Any, y: Any, sample_weight: Any, classes: Any = None) -> Self:
         """`fit` without advice, for a model whose settings the user did not choose."""
-        self._fit((X, y, sample_weight), is_partial=False)
+        self._fit((X, y, sample_weight), is_partial=False, classes=classes)
         return self
 
     def _sizes(self) -> dict[str, int]:

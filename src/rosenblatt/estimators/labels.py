@@ -133,7 +133,15 @@ class HasClasses:
     def _row_weights(
         self, numbers: Floats, weights: Floats | None, counts: bool = True
     ) -> Floats | None:
-        return weighed(numbers, weights, self._class_weights(numbers, weights, counts))
+        # Of two classes the rarer may be the event, so the first rows are always counted.
+        is_first = counts and not self._balance.total and len(self.classes_) == 2
+        for start in range(0, len(numbers) if is_first else 0, _BLOCK):
+            block = slice(start, start + _BLOCK)
+            self._balance = self._balance.including(
+                numbers[block], None if weights is None else weights[block]
+            )
+        by_class = self._class_weights(numbers, weights, counts and not is_first)
+        return weighed(numbers, weights, by_class)
 
     def _class_weights(
         self, numbers: Floats, weights: Floats | None, counts: bool = True

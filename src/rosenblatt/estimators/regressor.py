@@ -25,6 +25,10 @@ _FAR_OUT_OF_SCALE = 1000
 
 
 def as_numbers(y: NDArray[Any], name: str, dtype: DType | None = None) -> NDArray[Any]:
+    if y.dtype.kind in "mM":  # as numbers their unit would vary, and NaT would pass for one
+        raise ValueError(
+            f"{name} holds durations or dates. Convert it to numbers, as with .dt.total_seconds()."
+        )
     try:
         numbers = y if y.dtype.kind in "biuf" else y.astype(float)
     except (TypeError, ValueError) as error:

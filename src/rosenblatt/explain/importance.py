@@ -1,10 +1,16 @@
 """Which columns a table model leans on."""
 
-from collections.abc import Callable
+from itertools import accumulate, pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy import sparse
+from sklearn.inspection import permutation_importance
+
+from rosenblatt.tables.encoder import Values
+from rosenblatt.tables.ensemble import TableModel
+from rosenblatt.tables.scoring import Tally
 
 _MOST_ROWS, _SHUFFLES = 2000, 3
 _CELLS = 2e7  # over all the shuffles, which bounds the time that a wide table takes
@@ -16,31 +22,35 @@ class Importance(NamedTuple):
     spread: float  # between shuffles
 
 
-def importances(model: Any, table: Any, truth: NDArray[Any], seed: int) -> list[Importance]:
-    """Largest first. The Arrow `table` should be of rows that the model has not seen."""
-    generator, names = np.random.default_rng(seed), list(model.kinds_)
-    count = int(np.clip(_CELLS / _SHUFFLES / len(names) ** 2, 50, _MOST_ROWS))
-    chosen = generator.permutation(len(table))[:count]
-    # The rows once for each shuffle, so that a column costs one prediction.
-    rows = table.take(np.tile(chosen, _SHUFFLES))
-    errors = _errors(model, np.tile(truth[chosen], _SHUFFLES))
-    order = np.concatenate([generator.permutation(len(chosen)) for _ in range(_SHUFFLES)])
-    usual, results = errors(rows), []
-    for name in names:
-        shuffled = rows.set_column(rows.column_names.index(name), name, rows[name].take(order))
-        rises = errors(shuffled) - usual
-        results.append(Importance(name, float(rises.mean()), float(rises.std(ddof=1))))
+def importances(model: TableModel, table: Any, truth: NDArray[Any], seed: int) -> list[Importance]:
+    """The columns, most important first, on an Arrow table of rows that the model has not seen."""
+    encoder = model.encoder_
+    columns, labels = (
+        encoder.columns_in_feature_order(),
+        list(map(str, getattr(model, "classes_", ()))),
+    )
+    count = int(np.clip(_CELLS / _SHUFFLES / len(columns) ** 2, 50, _MOST_ROWS))
+    chosen = np.random.default_rng(seed).permutation(len(table))[:count]
+    values = encoder.values_of(table.take(chosen))
+    widths = [column.width for column in columns[values.numbers.shape[1] :]]
+    edges = list(pairwise(accumulate(widths, initial=0)))
+
+    def merit(_: TableModel, rows: NDArray[np.intp], truth: NDArray[Any]) -> float:
+        """Each column takes its values from the rows given for it, so that text is parsed once."""
+        dense = values.numbers.shape[1]
+        numbers = np.take_along_axis(values.numbers, rows[:, :dense], axis=0)
+        parts = [
+            values.indicators[own, a:b] for own, (a, b) in zip(rows.T[dense:], edges, strict=True)
+        ]
+        shuffled = Values(numbers, sparse.hstack(parts, "csr") if parts else values.indicators)
+        return -Tally(labels).add(truth, model.answers_to(shuffled)).error()
+
+    rows = np.tile(np.arange(len(chosen))[:, None], len(columns))
+    found = permutation_importance(
+        model, rows, truth[chosen], scoring=merit, n_repeats=_SHUFFLES, random_state=seed % 2**32
+    )
+    results = [
+        Importance(column.name, float(rises.mean()), float(rises.std(ddof=1)))
+        for column, rises in zip(columns, found.importances, strict=True)
+    ]
     return sorted(results, key=lambda result: -result.rise)
-
-
-def _errors(model: Any, truth: NDArray[Any]) -> Callable[[Any], NDArray[Any]]:
-    """A function from the rows to each shuffle's error."""
-
-    def rmse(rows: Any) -> Any:
-        return np.sqrt(((model.predict(rows) - truth) ** 2).reshape(_SHUFFLES, -1).mean(axis=1))
-
-    def log_loss(rows: Any) -> Any:
-        given = (model.predict_proba(rows) * (truth[:, None] == model.classes_)).sum(axis=1)
-        return -np.log(np.maximum(given, 1e-15)).reshape(_SHUFFLES, -1).mean(axis=1)
-
-    return log_loss if hasattr(model, "classes_") else rmse

@@ -26,7 +26,7 @@ _POLICY = "default-src 'none'; style-src 'unsafe-inline'; img-src data:"
 @dataclass(frozen=True)
 class Report:
     model: Any  # with its `source_`
-    score_tables: Sequence[Sequence[Sequence[str]]]  # each begins with its header
+    scores: Mapping[str, Sequence[Sequence[Sequence[str]]]]  # tables, by how they were measured
     answers: Sequence[Answers]  # on rows that were held out
     importances: Sequence[Importance]
     columns: Mapping[str, Mapping[str, str]]
@@ -38,9 +38,10 @@ class Report:
             items = tag("ul", *(tag("li", warning) for warning in self.warnings))
             sections.append(_section("warnings", "Warnings", "", items))
         if self.answers:
-            scores = (table(header, rows) for header, *rows in self.score_tables)
-            method = source.score["method"]
-            sections.append(_section("score", "Score", f"Measured {method}.", *scores))
+            for number, (method, tables) in enumerate(self.scores.items()):
+                name, title = (f"score-{number}", "Another score") if number else ("score", "Score")
+                scores = (table(header, rows) for header, *rows in tables)
+                sections.append(_section(name, title, f"Measured {method}.", *scores))
             sections += [self._mistakes(), self._importance()]
         else:
             sections.append(
@@ -67,7 +68,7 @@ class Report:
     def _mistakes(self) -> Element:
         truth, predicted, _ = (np.concatenate(parts) for parts in zip(*self.answers, strict=True))
         if predicted.ndim > 1:
-            return _confusion(self.model.classes_.tolist(), truth, decide(predicted, None))
+            return _confusion(self.model.source_.labels, truth, decide(predicted, None))
         note = "Rows that were held out. A good model leaves an even band around zero."
         return _section("residuals", "Residuals", note, residuals_chart(truth, predicted))
 

@@ -11,8 +11,10 @@ from rosenblatt.files.states import Record
 from rosenblatt.tables.cells import MOST_COLUMNS
 from rosenblatt.tables.columns import COLUMNS, Column, Date, Number
 from rosenblatt.tables.dates import ISO
+from rosenblatt.tables.drift import Profile
 from rosenblatt.tables.encoder import DATE_FORMAT, TableEncoder
 from rosenblatt.tables.indicators import Category
+from rosenblatt.tables.zones import on_the_clock
 
 # The format's limits on a column, so that a few bytes cannot ask for much memory.
 _MOST_KNOTS, _MOST_BUCKETS = 65, 4096
@@ -26,6 +28,7 @@ def describe_encoder(encoder: TableEncoder) -> Record:
             {"kind": column.kind, **dataclasses.asdict(column)} for column in encoder.columns_
         ],
         "ignored": encoder.ignored_,
+        "profiles": {name: dataclasses.asdict(each) for name, each in encoder.profiles_.items()},
     }
 
 
@@ -35,7 +38,13 @@ def restore_encoder(encoder: TableEncoder, record: Record) -> None:
     ignored = checked(record["ignored"], dict[str, str], "ignored columns")
     require(columns and len(set(names)) == len(names) <= MOST_COLUMNS, "column names")
     require(sorted([*(each.name for each in columns), *ignored]) == sorted(names), "column names")
-    encoder.adopt(names, checked(record["has_names"], bool, "column names"), columns, ignored)
+    profiles = {name: Profile(**each) for name, each in record.get("profiles", {}).items()}
+    require(conforms(profiles, dict[str, Profile]), "profiles")
+    require(
+        all(min(each.rows, each.missing, each.rare) >= 0 for each in profiles.values()), "profiles"
+    )
+    has_names = checked(record["has_names"], bool, "column names")
+    encoder.adopt(names, has_names, columns, ignored, profiles)
 
 
 def _restore_column(record: Record) -> Column:
@@ -57,6 +66,8 @@ def _is_sound(column: Column) -> bool:
         and not DATE_FORMAT.test(column.form)
     ):
         return False
+    if isinstance(column, Date) and column.zone:
+        on_the_clock(np.zeros(1), column.zone)  # which raises for a zone that there is not
     return (
         math.isfinite(column.centre)
         and column.spread > 0

@@ -15,7 +15,7 @@ from rosenblatt.files.records import describe, restore
 from rosenblatt.files.values import Tensors, decode, encode
 from rosenblatt.files.writing import replacing
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 _KEY = "rosenblatt"
 # What a record that is not as we wrote it may raise.
 _FAULTS = (LookupError, ValueError, TypeError, AttributeError, ArithmeticError, RecursionError)

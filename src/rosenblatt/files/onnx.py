@@ -3,6 +3,7 @@
 import functools
 import json
 import operator
+from collections import Counter
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
@@ -20,6 +21,7 @@ from rosenblatt.tables.columns import Date, Number
 from rosenblatt.tables.encoder import TableEncoder
 from rosenblatt.tables.estimators import TableClassifier, TableRegressor
 from rosenblatt.tables.indicators import Category, Text
+from rosenblatt.tables.levels import UNKNOWN, find_levels, usual_spellings
 from rosenblatt.training.state import State
 
 if TYPE_CHECKING:
@@ -206,9 +208,22 @@ def _number(column: Number, values: "Tensor") -> "Tensor":
     )
 
 
-def _category(column: Any, values: "Tensor") -> "Tensor":
-    levels = list(column.levels)
-    one_hot = values.apply(
-        "OneHotEncoder", gives=np.float32, domain="ai.onnx.ml", cats_strings=levels, zeros=1
-    )
-    return one_hot.along_rows("Squeeze")
+def _category(column: Category, values: "Tensor") -> "Tensor":
+    """ONNX cannot parse text, so it looks up the usual spellings, and then them in lower case."""
+    spellings = list(usual_spellings(column.levels))
+    known = dict(zip(spellings, find_levels(spellings, column.levels).tolist(), strict=True))
+
+    def place_of(texts: "Tensor", places: dict[str, int]) -> "Tensor":
+        table = {"keys_strings": list(places), "values_int64s": list(places.values())}
+        return texts.apply(
+            "LabelEncoder", gives=np.int64, domain="ai.onnx.ml", default_int64=UNKNOWN, **table
+        )
+
+    texts = values.along_rows("Squeeze")
+    lowered = texts.apply("StringNormalizer", case_change_action="LOWER", locale="C")
+    # A level that another shares its letters with matches only as it is spelled.
+    twins = Counter(level.lower() for level in column.levels)
+    exact = place_of(texts, known)
+    loose = place_of(lowered, {text: UNKNOWN if twins[text] > 1 else known[text] for text in known})
+    places = (exact > UNKNOWN).apply("Where", exact, loose, gives=np.int64).along_rows("Unsqueeze")
+    return places.apply("Equal", np.arange(column.width), gives=bool).cast(np.float32)

@@ -93,7 +93,7 @@ class Tensor:
         return self if self.dtype == dtype else self.apply("Cast", gives=dtype, to=_element(dtype))
 
     def along_rows(self, operator: str) -> "Tensor":
-        """ReduceSum or Squeeze, whose axis is an operand."""
+        """ReduceSum, Squeeze or Unsqueeze, whose axis is an operand."""
         return self.apply(operator, self.graph.constant([1], np.int64))
 
     def __add__(self, other: Any) -> "Tensor":

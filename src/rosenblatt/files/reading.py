@@ -68,6 +68,8 @@ class Source:
     asked: Reading
     found: Reading
     score: dict[str, Any] | None
+    labels: tuple[str, ...] = ()  # the classes, as the file spelled them
+    unit: str = ""  # of a target that is numbers
 
     @classmethod
     def from_record(cls, record: dict[str, Any]) -> "Source":

@@ -3,7 +3,7 @@
 import os
 import secrets
 import shutil
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO
@@ -32,3 +32,19 @@ def replacing(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
         raise
     finally:
         draft.unlink(missing_ok=True)
+
+
+def check_destinations(
+    paths: Sequence[str | os.PathLike[str] | None], sources: Sequence[str]
+) -> None:
+    """Before the work, so that it is not lost, and neither is an input."""
+    taken = set()
+    for path in map(Path, filter(None, paths)):
+        if path.is_dir() or not path.parent.is_dir():
+            cause = "it is a folder" if path.is_dir() else "its folder does not exist"
+            raise ValueError(f"Cannot write {path}: {cause}.")
+        if path.exists() and any(Path(each).exists() and path.samefile(each) for each in sources):
+            raise ValueError(f"Cannot write {path}: it is also an input. Choose another name.")
+        if path.resolve() in taken:
+            raise ValueError(f"Two options both name {path}. Choose another name for one.")
+        taken.add(path.resolve())

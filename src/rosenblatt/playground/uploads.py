@@ -14,7 +14,7 @@ from rosenblatt.files.tables import read_table
 from rosenblatt.playground.datasets import Dataset
 from rosenblatt.playground.settings import MOST_CLASSES, Settings
 from rosenblatt.tables.cells import Frame
-from rosenblatt.tables.targets import CLASSIFICATION, read_target
+from rosenblatt.tables.targets import CLASSIFICATION, find_target
 from rosenblatt.training.scaling import Scaling
 
 MOST_BYTES = 5_000_000
@@ -77,17 +77,20 @@ class Upload:
     def dataset(self, settings: Settings) -> Dataset:
         names = settings.across, settings.up, settings.target
         task = None if settings.task == "auto" else settings.task
-        target = read_target(Frame(self._table)[settings.target], task)
+        cells = Frame(self._table)[settings.target]
+        target = find_target(cells, task)[0]
+        is_present = ~np.isnan(truth := target.read(cells))
         X = np.column_stack(
             [self._table[name].to_numpy(float, na_value=np.nan) for name in names[:2]]
-        )[target.is_present]
+        )[is_present]
         complete = np.flatnonzero(np.isfinite(X).all(axis=1))
         if len(complete) < 2:
             raise ValueError(f"Fewer than two rows have all of {', '.join(map(repr, names))}.")
         is_small = len(complete) < _FEWEST_TO_SPLIT
         generator = np.random.default_rng(settings.seed)
         chosen = complete if is_small else generator.permutation(complete)[:_MOST_ROWS]
-        X, y = X[chosen], target.values[chosen]
+        X, y = X[chosen], truth[is_present][chosen]
+        y = np.array(target.labels, object)[y.astype(np.intp)] if target.labels else y
         training = len(X) if is_small else len(X) * 3 // 4
         classes = np.unique(y) if target.task == CLASSIFICATION else None
         if classes is not None and not 2 <= len(classes) <= MOST_CLASSES:

@@ -18,11 +18,9 @@ from rosenblatt.estimators.perceptron import Perceptron
 from rosenblatt.estimators.progress import progress_bar
 from rosenblatt.files.blocks import Block
 from rosenblatt.files.folders import TableFiles
-from rosenblatt.files.tables import typed
 from rosenblatt.streaming.budget import Budget
 from rosenblatt.streaming.checkpoint import Checkpoint
 from rosenblatt.streaming.epochs import Epochs
-from rosenblatt.streaming.holdout import chances
 from rosenblatt.streaming.learners import (
     Learner,
     NetworkLearner,
@@ -33,18 +31,14 @@ from rosenblatt.streaming.learners import (
 from rosenblatt.streaming.overlap import ahead
 from rosenblatt.streaming.spill import Spill
 from rosenblatt.streaming.survey import read_blocks
-from rosenblatt.tables.cells import Cells, cells_of
+from rosenblatt.tables.cells import cells_of
 from rosenblatt.tables.encoder import Values
 from rosenblatt.tables.estimators import MOST_CLASSES
+from rosenblatt.tables.holdout import random_numbers
 from rosenblatt.tables.parsing import plain_numbers
-from rosenblatt.tables.targets import read_truth
+from rosenblatt.tables.targets import CLASSIFICATION, Target, find_target
 
 _VALIDATION_NUMBERS = 4_000_000
-
-
-def labels_as_values(labels: Any) -> NDArray[Any]:
-    """An Arrow array of labels, with the type that `read_table` would give them."""
-    return np.asarray(pd.Series(typed(Cells("", labels), labels, None)).infer_objects())
 
 
 def _distinct(column: Any) -> tuple[list[Any], NDArray[Any]]:
@@ -63,10 +57,11 @@ class _Labels:
 
     def __init__(self) -> None:
         self.numbers: dict[Any, int] = {}
+        self._name = ""
 
     def number(self, block: Block, target: str) -> NDArray[Any]:
         """−1 for a gap."""
-        cells = block[target]
+        cells, self._name = block[target].keeping(["NA"]), target
         labels, positions = _distinct(cells.text if cells.is_text else cells.array)
         found = [
             -1 if pd.isna(label) else self.numbers.setdefault(label, len(self.numbers))
@@ -77,7 +72,12 @@ class _Labels:
         return np.array(found, np.int16).take(positions)
 
     def values(self) -> NDArray[Any]:
-        return labels_as_values(cells_of("", pd.Series(list(self.numbers), dtype=object)).array)
+        cells = cells_of(self._name, pd.Series(list(self.numbers), dtype=object))
+        target = find_target(cells, CLASSIFICATION)[0]
+        if np.isnan(truth := target.read(cells)).any():
+            spelling = list(self.numbers)[np.isnan(truth).argmax()]
+            raise ValueError(f"The target is missing in some rows, which have {spelling!r}.")
+        return target.y(truth)
 
 
 def fit_on_numbers(
@@ -131,7 +131,7 @@ class _Reader:
     def _targets(self, block: Block) -> NDArray[Any]:
         labels, name = self._labels, self._target
         with block.naming_faults():
-            targets = labels.number(block, name) if labels else read_truth(block[name], ())
+            targets = labels.number(block, name) if labels else Target(name).read(block[name])
         if (is_gap := targets < 0 if labels else np.isnan(targets)).any():
             raise ValueError(f"The target is missing at {block.place(int(is_gap.argmax()))}.")
         return targets
@@ -173,7 +173,7 @@ def _from_disk(model: MLP | Perceptron, reader: _Reader, epochs: Epochs) -> Lear
     for X, targets in ahead(reader.portions()):
         kept: Any = slice(None)
         if share:
-            kept, first = chances(first + np.arange(len(X)), seed) >= share, first + len(X)
+            kept, first = random_numbers(first + np.arange(len(X)), seed) >= share, first + len(X)
             spare.append((X[~kept], targets[~kept]))
         epochs.spill.append(Values.of_numbers(X[kept]), targets[kept])
         reader.count(targets[kept])

@@ -4,7 +4,6 @@ import os
 from typing import Any
 
 import numpy as np
-import pyarrow as pa
 from sklearn.base import is_classifier
 
 from rosenblatt.estimators.base import warn
@@ -12,14 +11,13 @@ from rosenblatt.estimators.mlp import MLP
 from rosenblatt.estimators.perceptron import Perceptron
 from rosenblatt.files.folders import TableFiles
 from rosenblatt.files.reading import Reading
-from rosenblatt.streaming.arrays import fit_on_numbers, labels_as_values
+from rosenblatt.streaming.arrays import fit_on_numbers
 from rosenblatt.streaming.budget import Budget
 from rosenblatt.streaming.checkpoint import Checkpoint
-from rosenblatt.streaming.parsing import Parser
 from rosenblatt.streaming.survey import Survey
-from rosenblatt.streaming.tables import fit_from_disk
+from rosenblatt.streaming.tables import TableRun, fit_from_disk
 from rosenblatt.tables.ensemble import TableModel
-from rosenblatt.tables.targets import CLASSIFICATION, REGRESSION, read_target
+from rosenblatt.tables.targets import CLASSIFICATION, REGRESSION, find_target
 from rosenblatt.tables.trainers import Model
 
 
@@ -84,17 +82,13 @@ def _fit_on_a_table(
     model: TableModel, files: TableFiles, target: str, budget: Budget, checkpoint: Checkpoint
 ) -> None:
     survey = Survey.of(files, target, budget, model._seed(), model.verbose)
-    sample, labels = survey.sample, []
+    sample, task = survey.sample, CLASSIFICATION if is_classifier(model) else REGRESSION
     with sample.naming_faults():
-        y = read_target(
-            sample[target], CLASSIFICATION if is_classifier(model) else REGRESSION
-        ).values
-        encoder = survey.encoder(model, sample.table.drop_columns([target]))
-    if is_classifier(model):
-        spellings = np.unique(y)
-        y, first = np.unique(labels_as_values(pa.array(spellings)), return_index=True)
-        labels = spellings[first].tolist()
-    model._learn_targets(y, None)
-    parser = Parser(model, encoder, target, labels)
-    if absent := fit_from_disk(files, parser, survey.rows, budget, checkpoint).absent:
-        warn(f"Left out {absent:,} row(s) with no {target!r}.")
+        found = find_target(sample[target], task)[0]
+    run = TableRun(model, files, survey, found, budget)
+    fitted = run.fit(fit_from_disk, checkpoint, None, 0).model
+    vars(model).update(
+        {name: value for name, value in vars(fitted).items() if "_" in (name[0], name[-1])}
+    )
+    if run.missing:
+        warn(f"Left out {run.missing:,} row(s) with no {target!r}.")

@@ -6,17 +6,16 @@ from typing import Any
 
 import numpy as np
 
-from rosenblatt.engine.network import Indices
 from rosenblatt.estimators.progress import progress_bar
 from rosenblatt.files.blocks import Block, joined
 from rosenblatt.files.folders import TableFiles
 from rosenblatt.streaming.budget import Budget
 from rosenblatt.streaming.overlap import ahead
 from rosenblatt.streaming.sampling import Reservoir
-from rosenblatt.tables.encoder import TableEncoder
-from rosenblatt.tables.ensemble import TableModel
+from rosenblatt.tables.cells import GAPS
+from rosenblatt.tables.columns import Number
+from rosenblatt.tables.data_checks import MOST_WILD
 from rosenblatt.tables.estimators import MOST_CLASSES
-from rosenblatt.tables.kinds import find_kind
 
 _SAMPLE_ROWS = 100_000
 
@@ -25,34 +24,42 @@ _SAMPLE_ROWS = 100_000
 class Survey:
     sample: Block  # random rows in the files' order, and then one for each label that they lack
     rows: int
-    counters: list[str]  # columns that only number the rows, which a sample alone cannot show
+    extremes: Block  # the rows with the lowest and highest targets, if those are numbers
 
     @classmethod
     def of(
-        cls, files: TableFiles, target: str, budget: Budget, seed: int, verbose: int
+        cls, files: Any, target: str, budget: Budget | None, seed: int, verbose: int
     ) -> "Survey":
+        """With no `budget`, the sample is the whole table."""
+        if budget is None:
+            whole = files.whole()
+            with whole.naming_faults():
+                return cls(whole, len(whole), _extremes(whole, target))
         reservoir, labels = Reservoir(_SAMPLE_ROWS, seed), _FirstOfEachLabel(target)
-        readings = {}
+        readings, extremes = {}, list[Block]()
         for block in read_blocks(files, budget, "Sampling", None, verbose):
             with block.naming_faults():
                 labels.add(block)
+                extremes = [_extremes(joined([*extremes, _extremes(block, target)]), target)]
             reservoir.add(block)
             readings[block.origins[0]] = block.reading
-        sample, positions = reservoir.sample()
-        with sample.naming_faults():
-            counters = [] if len(sample) == reservoir.seen else _counters(sample, positions)
-        first = next(iter(readings.values()))
+        sample, first = reservoir.sample()[0], next(iter(readings.values()))
         whole = replace(joined([sample, *labels.missing_from(sample)]), reading=first)
-        return cls(whole, reservoir.seen, [name for name in counters if name != target])
+        return cls(whole, reservoir.seen, extremes[0])
 
-    def encoder(self, model: TableModel, table: Any) -> TableEncoder:
-        """The model's encoder, fitted on the sample's input columns."""
-        encoder = model._new_encoder()
-        asked = dict(encoder.kinds or {})
-        counters = [name for name in self.counters if name not in asked and table.num_columns > 1]
-        encoder.set_params(kinds=asked | dict.fromkeys(counters, "ignore") or None).fit(table)
-        encoder.set_params(kinds=model.kinds).ignored_ |= dict.fromkeys(counters, "identifier")
-        return encoder
+    @property
+    def is_whole(self) -> bool:
+        return len(self.sample) == self.rows
+
+
+def _extremes(block: Block, target: str) -> Block:
+    if (cells := block[target]).is_time:
+        return block.copy_of(0)
+    values = Number.for_cells(cells, None).parse(cells).values
+    order = np.argsort(values)[: max(1, np.count_nonzero(~np.isnan(values)))]
+    is_extreme = np.zeros(len(block), bool)
+    is_extreme[order[: MOST_WILD + 1]] = is_extreme[order[-MOST_WILD - 1 :]] = True
+    return replace(block, as_written=None).rows(is_extreme)
 
 
 def read_blocks(
@@ -75,30 +82,14 @@ class _FirstOfEachLabel:
     def add(self, block: Block) -> None:
         if len(self._rows) > MOST_CLASSES:
             return
-        texts, positions = block[self._target].distinct
+        texts, positions = block[self._target].keeping(GAPS).distinct
         for position, label in enumerate(texts[: 2 * MOST_CLASSES + 1].to_pylist()):
             if label not in self._rows and len(self._rows) <= MOST_CLASSES:
                 row = int((positions == position).argmax())
                 self._rows[label] = block.copy_of(row)
 
     def missing_from(self, sample: Block) -> list[Block]:
-        present = set(sample[self._target].distinct[0].to_pylist())
+        present = set(sample[self._target].keeping(GAPS).distinct[0].to_pylist())
         if len(present) > MOST_CLASSES:
             return []
         return [row for label, row in self._rows.items() if label not in present]
-
-
-def _counters(sample: Block, positions: Indices) -> list[str]:
-    top = sample.rows(slice(3))
-
-    def counts_rows(name: str) -> bool:
-        first = top[name]
-        if not (first.is_number or all(str(each).isdecimal() for each in first.text.to_pylist())):
-            return False
-        parsed = find_kind(sample[name]).parsed
-        # The count may also begin again in each file.
-        return parsed is not None and any(
-            np.ptp(parsed.values - count) == 0 for count in (positions, sample.numbers)
-        )
-
-    return list(filter(counts_rows, sample.table.column_names))

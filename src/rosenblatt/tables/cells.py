@@ -4,7 +4,7 @@ import difflib
 import functools
 import unicodedata
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any, Literal, TypeVar
 
 import numpy as np
@@ -18,10 +18,14 @@ from rosenblatt.training.threads import in_threads, thread_count
 
 Result = TypeVar("Result")
 
-GAPS = ("", "?", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null", "<NA>", "NaT")
+GAPS: tuple[str, ...] = (
+    "", "?", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null", "<NA>", "NaT",
+)  # fmt: skip
 MOST_COLUMNS = 10_000
 LONGEST_CELL = 100_000
+UNITS = "units"  # where, in its `attrs`, a frame from `read_table` has its columns' signs
 _TICKS = {"s": 1.0, "ms": 1e3, "us": 1e6, "ns": 1e9}  # in a second
+_SAMPLE = 200  # cells
 _WORK_PER_CELL = 1000  # in multiply-adds
 
 
@@ -40,15 +44,20 @@ class RowError(ValueError):
 
 
 class Cells:
-    """One column: numbers, booleans, times or text. Every gap is null."""
+    """One column: numbers, booleans, times or text. Every missing value is null."""
 
-    def __init__(self, name: str, array: Any) -> None:
-        self.name = name
+    def __init__(self, name: str, array: Any, unit: str = "") -> None:
+        """`unit` is that of numbers which `read_table` has parsed already."""
+        self.name, self.unit, self._missing = name, unit, GAPS
         self.is_declared_category = pa.types.is_dictionary(array.type)
-        if self.is_declared_category:
-            array = array.cast(_plain(array.type.value_type))
+        kind = array.type.value_type if self.is_declared_category else array.type
+        if pa.types.is_nested(kind):
+            raise ValueError(
+                f"Column {name!r} holds lists or records ({kind}). Flatten it, or drop it."
+            )
+        if (kind := pa.large_string() if pa.types.is_string_view(kind) else kind) != array.type:
+            array = array.cast(kind)
         self.array = array.combine_chunks() if isinstance(array, pa.ChunkedArray) else array
-        kind = array.type
         self.is_number = (
             pa.types.is_integer(kind)
             or pa.types.is_floating(kind)
@@ -58,21 +67,24 @@ class Cells:
         self.is_boolean = pa.types.is_boolean(kind)
         self.is_time = pa.types.is_temporal(kind) and not self.is_number
         self.is_text = not (self.is_number or self.is_boolean or self.is_time)
-        if pa.types.is_nested(kind):
-            raise ValueError(
-                f"Column {name!r} holds lists or records ({kind}). Flatten it, or drop it."
-            )
 
     def __len__(self) -> int:
         return len(self.array)
 
+    def keeping(self, values: Iterable[str]) -> "Cells":
+        """The same cells, in which these are values even if they usually mean a missing one."""
+        if not (kept := set(self._missing[1:]).intersection(values)):
+            return self
+        twin = Cells(self.name, self.array, self.unit)
+        twin.is_declared_category = self.is_declared_category
+        twin._missing = tuple(text for text in self._missing if text not in kept)
+        return twin
+
     def values(self) -> NDArray[np.float64]:
-        """As plain numbers, with NaN for gaps. Times are seconds since 1970 on the clock."""
+        """The cells as floats, with NaN where missing. Times are seconds since 1970, in UTC."""
         array = self.array
         if pa.types.is_date(array.type):
             array = array.cast(pa.timestamp("ms"))
-        if getattr(array.type, "tz", None):
-            array = pc.local_timestamp(array)
         if pa.types.is_temporal(array.type):
             ticks = array.view(pa.int64() if array.type.bit_width == 64 else pa.int32())
             array = pc.divide(ticks.cast(pa.float64(), safe=False), _TICKS[array.type.unit])
@@ -80,8 +92,15 @@ class Cells:
 
     @functools.cached_property
     def text(self) -> Any:
-        """Any column as trimmed text. A whole number has no decimal point."""
-        return without(normalised(self.as_written, "NFC"), GAPS)
+        """The cells as trimmed text. A whole number has no decimal point."""
+        return without(normalised(self.as_written, "NFC"), self._missing)
+
+    @functools.cached_property
+    def sample(self) -> list[str]:
+        """The text of some cells from all over the column, none of them missing."""
+        present = self.text.drop_null()
+        places = np.linspace(0, len(present) - 1, min(_SAMPLE, len(present)), dtype=int)
+        return present.take(places).to_pylist()  # type: ignore[no-any-return]
 
     @property
     def as_written(self) -> Any:
@@ -135,10 +154,6 @@ def without(text: Any, spellings: Sequence[str]) -> Any:
     return pc.if_else(is_gap, None, text) if pc.any(is_gap).as_py() else text
 
 
-def _plain(kind: Any) -> Any:
-    return pa.large_string() if pa.types.is_string_view(kind) else kind
-
-
 class Frame:
     """A pandas, Polars or Arrow frame, or an array. Columns are converted when they are asked for."""
 
@@ -187,6 +202,19 @@ class Frame:
             return Cells(name, self._table.column(self._positions[name]))
         return cells_of(name, self._table.iloc[:, self._positions[name]])
 
+    def to_arrow(self) -> Any:
+        """The frame as an Arrow table. A number gets back any sign that `read_table` took off."""
+        if isinstance(self._table, pa.Table):
+            return self._table.rename_columns(self.names)
+        columns = []
+        for position, name in enumerate(self.names):
+            array = _as_array(name, series := self._table.iloc[:, position])
+            if unit := series.attrs.get(UNITS, {}).get(name):
+                texts = Cells(name, array).as_written
+                array = pc.binary_join_element_wise(texts, *pa.array([unit, ""], texts.type))
+            columns.append(array)
+        return pa.table(columns, self.names)
+
     def map(self, function: Callable[[Cells], Result], names: Sequence[str]) -> list[Result]:
         """The function of each of those columns. Arrow and NumPy let threads share the work."""
         threads = (
@@ -208,21 +236,19 @@ def require_distinct(names: Sequence[str]) -> None:
 
 
 def cells_of(name: str, series: Any) -> Cells:
+    return Cells(name, _as_array(name, series), series.attrs.get(UNITS, {}).get(name, ""))
+
+
+def _as_array(name: str, series: Any) -> Any:
     if series.dtype.kind == "c":
         raise ValueError(f"Complex data not supported, as in column {name!r}.")
     if isinstance(series.dtype, pd.PeriodDtype):
         series = series.dt.to_timestamp()
     try:
-        return Cells(name, pa.array(series, from_pandas=True))
+        return pa.array(series, from_pandas=True)
     except (pa.ArrowException, OverflowError):  # objects of mixed types
-        return Cells(
-            name,
-            pa.array(
-                series.astype(object).map(str, na_action="ignore"),
-                pa.large_string(),
-                from_pandas=True,
-            ),
-        )
+        texts = series.astype(object).map(str, na_action="ignore")
+        return pa.array(texts, pa.large_string(), from_pandas=True)
 
 
 def no_such_column(name: str, names: Sequence[str]) -> str:

@@ -2,20 +2,24 @@
 
 import functools
 import math
-from collections.abc import Iterable, Sequence
+import re
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import accumulate
 from typing import Any, ClassVar, Self, TypeAlias
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from rosenblatt.engine.expansion import HARD_LIMIT, Expansion
-from rosenblatt.tables import parsing
-from rosenblatt.tables.cells import Cells, RowError
-from rosenblatt.tables.dates import read_dates
+from rosenblatt.tables import dates, parsing
+from rosenblatt.tables.cells import UNITS, Cells, RowError
 from rosenblatt.tables.indicators import Category, Text
-from rosenblatt.tables.kinds import Finding
+from rosenblatt.tables.names import suggests
+from rosenblatt.tables.parsing import Parsed
+from rosenblatt.tables.zones import find_zone
 
 Numbers: TypeAlias = NDArray[np.float64]
 
@@ -47,19 +51,45 @@ class Number:
 
     kind: ClassVar[str] = "number"
     name: str
-    centre: float
-    spread: float
-    knots: tuple[float, ...]  # the bins' edges, in scaled units
-    ramp_height: float  # lower in a small table, which would overfit their detail
-    flags_gaps: bool
+    centre: float = 0.0
+    spread: float = 1.0
+    knots: tuple[float, ...] = ()  # the bins' edges, in scaled units
+    ramp_height: float = 1.0  # lower in a small table, which would overfit their detail
+    flags_gaps: bool = False
     form: str = ""  # a number's unit, or a date's format
     strays: tuple[str, ...] = ()  # texts that training took for gaps
+    is_fraction: bool = False  # from −1 to 1 and with no unit, so that 12% may not mean 12
 
     @classmethod
-    def learn(cls, cells: Cells, finding: Finding, columns: int) -> Self:
-        """`columns` is how many the table has, since they share an allowance of bins."""
-        assert finding.parsed is not None
-        values = finding.parsed.values
+    def for_cells(cls, cells: Cells, date_format: str | None) -> Self:
+        """The column that reads these cells as this kind, and has learned nothing else yet."""
+        is_plain = not cells.is_text or parsing.are_plain_numbers(cells)
+        return cls(cells.name, form=cells.unit if is_plain else parsing.common_unit(cells.sample))
+
+    @classmethod
+    def recognise(cls, cells: Cells, date_format: str | None) -> tuple[Self, Parsed] | None:
+        """The column and its values, if the cells are of this kind."""
+        column = cls.for_cells(cells, date_format)
+        if not cells.is_text:
+            return column, column.parse(cells)
+        if not parsing.are_plain_numbers(cells):
+            sample = parsing.as_texts(cells.sample)
+            values, units = parsing.quantities(sample)
+            with_commas = parsing.have_decimal_commas(sample) & np.isnan(values)
+            could_be = ~np.isnan(values) | with_commas | parsing.are_placeholders(sample)
+            if 2 * could_be.sum() <= len(sample):
+                return None
+            # Amounts in two units are numbers, for `check` to refuse. Codes such as 12A are not.
+            spellings = {parsing.unit_key(unit) for unit in units if unit}
+            is_mixed = with_commas.any() or (column.form and 1 < len(spellings) <= 5)
+            are_amounts = parsing.matches(sample, r"[ .,%\p{Sc}]").mean() > 0.5
+            if is_mixed and are_amounts and could_be.mean() > 0.9 and len(set(cells.sample)) > 20:
+                return column, column.parse(cells)
+        parsed = column.parse(cells)
+        return (column, parsed) if parsed.is_mostly_read and not _are_codes(cells) else None
+
+    def learn(self, values: Numbers, columns: int) -> Self:
+        """The column with the scale and bins of these values, in a table of so many `columns`."""
         finite = values[np.isfinite(values)]
         finite = finite if len(finite) else np.zeros(1)
         sample = finite[:: len(finite) // _STATISTICS_ROWS + 1]
@@ -67,15 +97,15 @@ class Number:
         spread = (high - low) / 2 or float(finite.max() / 4 - finite.min() / 4) or 1.0
         bins = min(_MOST_BINS, len(finite) // _ROWS_PER_BIN, _BINS_IN_A_TABLE // columns)
         knots = np.unique(_scaled(_edges(sample, bins), centre, spread))
-        return cls(
-            name=cells.name,
+        return replace(
+            self,
             centre=centre,
             spread=spread,
             knots=tuple(knots.tolist()) if len(knots) > 2 else (),
             ramp_height=min(1.0, math.sqrt(len(finite) / _ROWS_FOR_FULL_RAMPS)),
             flags_gaps=bool(np.isnan(values).any()),
-            form=finding.form,
-        ).with_strays(finding.parsed.strays)
+            is_fraction=not self.form and bool(abs(finite).max() <= 1),
+        )
 
     @property
     def features(self) -> list[str]:
@@ -102,16 +132,50 @@ class Number:
         knots = np.array(self.knots, np.float32)
         return (knots[1:] + knots[:-1]) / 2, knots[1:] - knots[:-1]
 
-    def parse(self, cells: Cells) -> parsing.Parsed:
-        if cells.is_time:
+    def parse(self, cells: Cells) -> Parsed:
+        if not cells.is_time:
+            return parsing.read_numbers(cells, self.form)
+        # `read_table` makes dates of such numbers as 20210131.
+        if 1.9e7 < self.centre < 2.1e7 and pa.types.is_timestamp(cells.array.type):
+            return self.parse(Cells(self.name, pc.strftime(cells.array, "%Y%m%d")))
+        raise ValueError(f"Column {self.name!r} holds dates, but it held numbers in training.")
+
+    def check(self, cells: Cells, parsed: Parsed) -> list[str]:
+        """The unparseable texts that are new. Numbers that could be misread are an error."""
+        known, subject = set(self.strays), f"Column {self.name!r} holds"
+        new = [text for text in parsed.strays if text not in known]
+        if self.kind != "number":
+            return new
+        if cells.unit and self.form and parsing.unit_key(cells.unit) != parsing.unit_key(self.form):
             raise ValueError(
-                f"Column {self.name!r} holds dates, but it held a {self.kind} in training."
+                f"{subject} {cells.unit!r}, but it held {self.form!r} in training. "
+                f"Convert it, and then remove it from the frame's attrs[{UNITS!r}]."
             )
-        return parsing.read_numbers(cells, self.form)
+        for texts, usual, remedy in self._misfits(cells, new):
+            if len(texts):
+                row = cells.first_row_of(texts.to_pylist())
+                fault = f"has {cells.text[row].as_py()!r}. {remedy}"
+                raise RowError(f"{subject} {usual}, but", row, fault)
+        return new
+
+    def _misfits(self, cells: Cells, unparseable: list[str]) -> Iterator[tuple[Any, str, str]]:
+        """(texts that are numbers of another sort, the column's own sort, what to do)"""
+        if self.is_fraction and cells.is_text and not parsing.are_plain_numbers(cells):
+            percentages = cells.distinct[0].filter(parsing.matches(cells.distinct[0], r"\d ?%"))
+            yield percentages, "fractions", "Write it as one: 12% is read as 12."
+        if unparseable:
+            texts, remedy = (
+                parsing.as_texts(unparseable),
+                "Convert it, or make the column a category.",
+            )
+            if self.form:
+                in_others = texts.filter(parsing.quantities(texts)[1] != "")
+                yield in_others, f"amounts in {self.form.strip()!r}", remedy
+            remedy = "If that is a decimal comma, read the file with read_table or --decimal."
+            yield texts.filter(parsing.have_decimal_commas(texts)), "numbers", remedy
 
     def read(self, cells: Cells) -> Numbers:
-        parsed = self.parse(cells)
-        if unknown := self.unknown_strays(parsed):
+        if unknown := self.check(cells, parsed := self.parse(cells)):
             raise RowError(
                 f"Column {self.name!r} holds a {self.kind}, but",
                 cells.first_row_of(unknown[:1]),
@@ -119,19 +183,44 @@ class Number:
             )
         return parsed.values
 
-    def unknown_strays(self, parsed: parsing.Parsed) -> list[str]:
-        known = set(self.strays)
-        return [text for text in parsed.strays if text not in known]
-
     def with_strays(self, strays: Iterable[str]) -> Self:
         return replace(self, strays=tuple(sorted({*self.strays, *strays})[:_MOST_STRAYS]))
+
+
+def _are_codes(cells: Cells) -> bool:
+    """Whether the numbers' spelling matters: as in 007, twenty digits, or 1.1 beside 1.10."""
+    texts = cells.text.drop_null()
+    digits = texts.filter(pc.ascii_is_decimal(texts))
+    if len(digits):
+        lengths = pc.binary_length(digits).to_numpy()
+        is_padded = np.array(pc.starts_with(digits, "0")) & (lengths > 1)
+        is_one_width = is_padded.any() and np.ptp(lengths) == 0
+        return bool(lengths.max() > 15 or is_one_width or is_padded.mean() > 0.1)
+    version = r"^\d+\.[1-3]?\d$"
+    if not all(re.match(version, text) for text in cells.sample):
+        return False
+    versions = set(cells.distinct[0].to_pylist())
+    return all(re.match(version, text) for text in versions) and any(
+        f"{text}0" in versions for text in versions
+    )
 
 
 @dataclass(frozen=True)
 class Boolean(Number):
     kind: ClassVar[str] = "boolean"
 
-    def parse(self, cells: Cells) -> parsing.Parsed:
+    @classmethod
+    def for_cells(cls, cells: Cells, date_format: str | None) -> Self:
+        return cls(cells.name)
+
+    @classmethod
+    def recognise(cls, cells: Cells, date_format: str | None) -> tuple[Self, Parsed] | None:
+        if not (cells.is_boolean or (cells.is_text and parsing.are_booleans(cells.sample))):
+            return None
+        parsed = parsing.read_booleans(cells)
+        return None if parsed.strays else (cls(cells.name), parsed)
+
+    def parse(self, cells: Cells) -> Parsed:
         return parsing.read_booleans(cells)
 
 
@@ -141,6 +230,40 @@ class Date(Number):
 
     kind: ClassVar[str] = "date"
     _CYCLES: ClassVar = (("year", 365.2425 * 86400, 3), ("week", 7 * 86400, 3), ("day", 86400, 4))
+    zone: str = ""  # to which times that have one are moved
+
+    @classmethod
+    def for_cells(cls, cells: Cells, date_format: str | None) -> Self:
+        if cells.is_time:
+            form = "%H:%M:%S" if pa.types.is_time(cells.array.type) else ""
+        else:
+            form = date_format or dates.find_compact_format(cells, True) or ""
+            form = form or dates.find_date_format(cells) or dates.ISO
+        return cls(cells.name, form=form, zone=find_zone(cells))
+
+    @classmethod
+    def recognise(cls, cells: Cells, date_format: str | None) -> tuple[Self, Parsed] | None:
+        form = None if cells.is_time else cls._format_of(cells, date_format)
+        if not (form or cells.is_time):
+            return None
+        parsed = (column := cls.for_cells(cells, form)).parse(cells)
+        return (column, parsed) if cells.is_time or parsed.is_mostly_read else None
+
+    @staticmethod
+    def _format_of(cells: Cells, date_format: str | None) -> str | None:
+        is_whole = cells.is_text or pa.types.is_integer(cells.array.type)
+        if date_format and is_whole:
+            sample = Cells("", parsing.as_texts(cells.sample))
+            if dates.read_dates(sample, date_format).share > 0.9:
+                return date_format
+        if compact := dates.find_compact_format(cells, suggests(cells.name, "date")):
+            return compact
+        is_words = cells.is_text and not parsing.are_plain_numbers(cells)
+        return dates.find_date_format(cells) if is_words else None
+
+    @property
+    def detail(self) -> str:
+        return "; ".join(filter(None, (super().detail, self.zone and f"in zone {self.zone}")))
 
     @property
     def features(self) -> list[str]:
@@ -152,8 +275,8 @@ class Date(Number):
         ]
         return super().features + waves
 
-    def parse(self, cells: Cells) -> parsing.Parsed:
-        return read_dates(cells, self.form)
+    def parse(self, cells: Cells) -> Parsed:
+        return dates.read_dates(cells, self.form, self.zone)
 
     def waves(self, values: Numbers) -> NDArray[np.float32]:
         """The last of its features, as rows × waves."""

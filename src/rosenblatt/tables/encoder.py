@@ -15,8 +15,10 @@ from sklearn.utils.validation import check_is_fitted
 from rosenblatt.engine.data import Matrix, frozen
 from rosenblatt.engine.expansion import expand
 from rosenblatt.tables.cells import Cells, Frame, no_such_column
-from rosenblatt.tables.columns import COLUMNS, Column, Date, Number, Numbers, expansion_of
-from rosenblatt.tables.kinds import KINDS, find_kind, read_as, uselessness
+from rosenblatt.tables.columns import Column, Date, Number, Numbers, expansion_of
+from rosenblatt.tables.drift import Drift, Profile
+from rosenblatt.tables.identifiers import Context, as_input
+from rosenblatt.tables.kinds import KINDS, Finding, find_kind, read_as
 from rosenblatt.training.checks import JOBS, NONE, Allowed, check_settings, one_of, setting
 from rosenblatt.training.memory import require_memory
 from rosenblatt.training.threads import in_threads, thread_count
@@ -85,35 +87,40 @@ class TableEncoder(TransformerMixin, BaseEstimator):  # type: ignore[misc]
     n_jobs: int | None = setting(None, JOBS)
 
     def fit(self, X: Any, y: Any = None) -> Self:
-        """Find each column's kind, and learn its scale, bins or levels. `y` is not used."""
-        self._learn(Frame(X, self.n_jobs))
+        """Find each column's kind, and learn its scale, bins or levels.
+
+        `y` serves only to tell a row number, in a table that is sorted by class, from a quantity.
+        """
+        self.learn(Frame(X, self.n_jobs), y)
         return self
 
     def fit_transform(self, X: Any, y: Any = None) -> Matrix:
         """`fit` and then `transform`, reading the cells only once."""
-        frame = Frame(X, self.n_jobs)
-        read = self._learn(frame)
-        return self.features_of(self._gathered(read, frame.rows))
+        return self.features_of(self.learn(Frame(X, self.n_jobs), y))
 
     def transform(self, X: Any) -> Matrix:
-        """The rows' features, in float32."""
-        return self.features_of(self.values_of(X))
+        """The rows' features, in float32. A column unlike that in training draws a warning."""
+        check_is_fitted(self)
+        values = self.values_of(X, drift := Drift(self.profiles_))
+        drift.warn()
+        return self.features_of(values)
 
-    def transform_in_blocks(self, X: Any) -> Iterator[Matrix]:
+    def features_in_blocks(self, values: Values) -> Iterator[Matrix]:
         """The features of some rows at a time, since they may take far more room than the table."""
-        values, rows = self.values_of(X), max(1, _BLOCK_BYTES // self.bytes_per_row)
+        rows = max(1, _BLOCK_BYTES // self.bytes_per_row)
         if len(values.numbers) <= rows:
             yield self.features_of(values)
             return
         for start in range(0, len(values.numbers), rows):
             yield self.features_of(values.of(slice(start, start + rows)))
 
-    def values_of(self, X: Any, strays: dict[str, list[str]] | None = None) -> Values:
-        """The first half of `transform`, which reads the cells.
+    def values_of(
+        self, X: Any, drift: Drift | None = None, strays: dict[str, list[str]] | None = None
+    ) -> Values:
+        """The first half of `transform`, which reads the cells, and counts them in `drift`.
 
         Given `strays`, new words among numbers are taken for gaps, and listed there by column.
         """
-        check_is_fitted(self)
         frame = Frame(X, self.n_jobs)
         if not frame.has_names:
             if len(frame.names) != self.n_features_in_:
@@ -127,10 +134,14 @@ class TableEncoder(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         def read(cells: Cells) -> Any:
             column = columns[cells.name]
             if strays is None or not isinstance(column, Number):
-                return column.read(cells)
-            if unknown := column.unknown_strays(parsed := column.parse(cells)):
-                strays[cells.name] = unknown
-            return parsed.values
+                values = column.read(cells)
+            else:
+                values = (parsed := column.parse(cells)).values
+                if unknown := column.check(cells, parsed):
+                    strays[cells.name] = unknown
+            if drift:
+                drift.add(column, cells, values)
+            return values
 
         return self._gathered(frame.map(read, list(columns)), frame.rows)
 
@@ -163,56 +174,75 @@ class TableEncoder(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         tags.transformer_tags.preserves_dtype = ["float32"]
         return tags
 
-    def _learn(self, frame: Frame) -> list[Any]:
-        """Returns the used columns as they were read on the way."""
+    def learn(
+        self, frame: Frame, y: Any = None, rows: int = 0, like: "TableEncoder | None" = None
+    ) -> Values:
+        """Fit, and return the rows' values. They may be a sample of so many `rows`.
+
+        Given an encoder to be `like`, each column is read just as that one reads it.
+        """
         check_settings(self)
         asked = {str(name): kind for name, kind in (self.kinds or {}).items()}
         if strangers := [name for name in asked if name not in frame.names]:
             raise ValueError(no_such_column(strangers[0], frame.names))
-        wanted = [name for name in frame.names if asked.get(name) != "ignore"]
+        ignored = dict(like.ignored_) if like else {}
+        ignored |= {name: "as asked" for name, kind in asked.items() if kind == "ignore"}
+        wanted = [name for name in frame.names if name not in ignored]
+        known = {column.name: column for column in like.columns_} if like else {}
+        context = Context.of(rows or frame.rows, len(wanted), None if y is None else np.asarray(y))
 
-        def learn(cells: Cells) -> tuple[Any, Any]:
-            kind = asked.get(cells.name)
-            finding = (
-                read_as(kind, cells, self.date_format)
-                if kind
-                else find_kind(cells, self.date_format)
+        def find(cells: Cells) -> Finding | str:
+            if column := known.get(cells.name):
+                return Finding(column, column.parse(cells) if isinstance(column, Number) else None)
+            if kind := asked.get(cells.name):
+                return read_as(kind, cells, self.date_format)
+            return as_input(cells, find_kind(cells, self.date_format), context)
+
+        def learn(cells: Cells) -> tuple[Column, Any, Profile] | str:
+            if isinstance(finding := find(cells), str):
+                return finding
+            column, parsed = finding
+            if isinstance(column, Number):
+                assert parsed is not None
+                column, values = column.with_strays(column.check(cells, parsed)), parsed.values
+                column = column.learn(values, len(wanted))
+            else:
+                values = (column := column.learn(cells)).read(cells)
+            return (
+                (column, values, Profile.of(column, cells, values))
+                if column.width
+                else "identifier"
             )
-            if not kind and (reason := uselessness(cells, finding, len(wanted) == 1)):
-                return None, reason
-            column = COLUMNS[finding.kind].learn(cells, finding, len(wanted))
-            return column, finding.parsed.values if finding.parsed else column.read(cells)
 
-        results = dict(zip(wanted, frame.map(learn, wanted), strict=True))
-        everything = {name: results.get(name, (None, "as asked")) for name in frame.names}
-        ignored = {name: reason for name, (column, reason) in everything.items() if column is None}
-        used = [(column, values) for column, values in results.values() if column and column.width]
+        results = ignored | dict(zip(wanted, frame.map(learn, wanted), strict=True))
+        used = [each for name in wanted if not isinstance(each := results[name], str)]
+        ignored = {name: each for name in frame.names if isinstance(each := results[name], str)}
         if not used:
-            reasons = ", ".join(
-                f"{name!r} ({reason})" for name, reason in list(ignored.items())[:8]
-            )
+            reasons = ", ".join(f"{name!r} ({why})" for name, why in list(ignored.items())[:8])
             raise ValueError(
                 f"In these {frame.rows} sample(s), no column is left to learn from. Left out: {reasons}."
             )
-        kept = {column.name for column, _ in used}
-        self.adopt(frame.names, frame.has_names, [column for column, _ in used], {
-            name: ignored.get(name, "identifier") for name in frame.names if name not in kept
-        })  # fmt: skip
-        return [values for _, values in used]
+        profiles = {column.name: profile for column, _, profile in used}
+        self.adopt(frame.names, frame.has_names, [each[0] for each in used], ignored, profiles)
+        return self._gathered([each[1] for each in used], frame.rows)
 
     def adopt(
-        self, names: list[str], has_names: bool, columns: list[Column], ignored: dict[str, str]
+        self,
+        names: list[str],
+        has_names: bool,
+        columns: list[Column],
+        ignored: dict[str, str],
+        profiles: dict[str, Profile],
     ) -> None:
         """Become fitted, with columns that were learned here or come from a file."""
-        self.names_, self.columns_, self.ignored_, self.n_features_in_ = (
-            names,
-            columns,
-            ignored,
-            len(names),
-        )
+        self.names_, self.n_features_in_ = names, len(names)
+        self.columns_, self.ignored_, self.profiles_ = columns, ignored, profiles
         self.__dict__.pop("feature_names_in_", None)
         if has_names:
             self.feature_names_in_ = np.array(names, object)
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        super().__setstate__({"profiles_": {}} | state if "columns_" in state else state)
 
     def columns_in_feature_order(self) -> list[Column]:
         """Features that are always dense come first."""

@@ -1,8 +1,8 @@
 """What the table estimators share: an encoder, and networks whose answers are averaged."""
 
 import copy
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -16,7 +16,9 @@ from rosenblatt.estimators.inputs import check_some_weight, check_targets, check
 from rosenblatt.estimators.mlp import MLP
 from rosenblatt.estimators.progress import progress_bar
 from rosenblatt.tables.cells import Frame
-from rosenblatt.tables.encoder import DATE_FORMAT, KINDS_BY_NAME, TableEncoder
+from rosenblatt.tables.columns import Date
+from rosenblatt.tables.drift import Drift
+from rosenblatt.tables.encoder import DATE_FORMAT, KINDS_BY_NAME, TableEncoder, Values
 from rosenblatt.tables.recipe import EFFORTS, Recipe, recipe
 from rosenblatt.tables.trainers import InMemory, Trainer
 from rosenblatt.training.checks import (
@@ -73,7 +75,7 @@ class TableModel(Estimator):
 
     _NETWORK_TYPE: ClassVar[type[MLP]]
 
-    def _learn_targets(self, y: NDArray[Any], weights: Floats | None) -> None:
+    def _learn_targets(self, y: NDArray[Any], weights: Floats | None, classes: Any = None) -> None:
         """Fix how targets are encoded."""
         raise NotImplementedError
 
@@ -117,21 +119,17 @@ class TableModel(Estimator):
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Train on a pandas or Polars frame, or an array. A failed fit changes nothing."""
-        return self._fit_in_memory(X, y, sample_weight, InMemory)
-
-    def _fit_in_memory(
-        self, X: Any, y: Any, sample_weight: Any, trainer_for: Callable[..., InMemory]
-    ) -> Self:
         self._check_settings()
         with self._all_or_nothing(is_fresh=True):
             frame = Frame(X, self.n_jobs)
             y, weights = self._check(y, sample_weight, frame.rows)
             self._learn_targets(y, weights)
             encoder, targets = self._new_encoder(), self._encode(y)
-            features = encoder.fit_transform(frame)
-            self._learn(
-                encoder, trainer_for(features, targets, weights, is_classifier(self), self.n_jobs)
+            features, classes = (
+                encoder.fit_transform(frame, targets),
+                len(getattr(self, "classes_", ())),
             )
+            self._learn(encoder, InMemory(features, targets, weights, classes, self.n_jobs))
         return self
 
     def _new_encoder(self) -> TableEncoder:
@@ -173,6 +171,9 @@ class TableModel(Estimator):
                 f"y should be a 1d array with one value for each row, but has shape {y.shape}."
             )
         check_some_weight(weights)
+        if weights is not None:  # only their ratios matter, and so the penalty does not change
+            weights = weights / weights.max()
+            weights /= weights[weights > 0].mean()
         return y, weights
 
     def _recipe(self, trainer: Trainer, features: int, sizes: Any) -> Recipe:
@@ -206,8 +207,29 @@ class TableModel(Estimator):
         with progress_bar("Training", 1, self.verbose) as advance:
             return trainer.train([network], 0, advance)[0]
 
-    def _mean_of(self, method: str, X: Any) -> Floats:
-        encoder, frame = self.encoder_, Frame(X, self.n_jobs)
+    def answers(self, X: Any, drift: Drift | None = None) -> Floats:
+        """The predictions, or the probabilities. Given a `drift` to count in, it does not warn."""
+        counted = drift or Drift(self.encoder_.profiles_)
+        values = self.encoder_.values_of(Frame(X, self.n_jobs), counted)
+        if not drift:
+            counted.warn()
+        return self.answers_to(values)
+
+    def answers_to(self, values: Values) -> Floats:
+        """The same, for rows that the encoder has read already."""
+        raise NotImplementedError
+
+    def with_date_format(self, date_format: str) -> Self:
+        """A copy that reads its dates in another format."""
+        twin, encoder = copy.copy(self), copy.copy(self.encoder_)
+        encoder.columns_ = [
+            replace(each, form=date_format) if isinstance(each, Date) else each
+            for each in encoder.columns_
+        ]
+        twin._state = encoder, self.networks_
+        return twin
+
+    def _mean_of(self, method: str, values: Values) -> Floats:
         networks = [
             network.set_params(n_jobs=self.n_jobs) if network.n_jobs != self.n_jobs else network
             for network in self.networks_
@@ -215,7 +237,7 @@ class TableModel(Estimator):
         answers = [
             sum(getattr(network, method)(block).astype(float) for network in networks)
             / len(networks)
-            for block in encoder.transform_in_blocks(frame)
+            for block in self.encoder_.features_in_blocks(values)
         ]
         return np.concatenate(answers)
 

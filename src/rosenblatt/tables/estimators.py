@@ -16,6 +16,7 @@ from rosenblatt.estimators.labels import CLASS_WEIGHT, HasClasses, class_numbers
 from rosenblatt.estimators.mlp import MLP
 from rosenblatt.estimators.regressor import MLPRegressor, as_numbers
 from rosenblatt.tables.calibration import calibrated_perceptron
+from rosenblatt.tables.encoder import Values
 from rosenblatt.tables.ensemble import ATTRIBUTES, PARAMETERS, TableModel
 from rosenblatt.tables.trainers import Trainer
 from rosenblatt.training.checks import one_of, setting
@@ -64,7 +65,10 @@ class TableClassifier(ClassifierMixin, HasClasses, TableModel):  # type: ignore[
 
     def predict_proba(self, X: Any) -> Floats:
         """The probability of each class in `classes_`."""
-        probabilities = self._mean_of("predict_proba", X)
+        return self.answers(X)
+
+    def answers_to(self, values: Values) -> Floats:
+        probabilities = self._mean_of("predict_proba", values)
         return probabilities / probabilities.sum(axis=1, keepdims=True)  # type: ignore[no-any-return]
 
     def predict(self, X: Any) -> NDArray[Any]:
@@ -72,8 +76,8 @@ class TableClassifier(ClassifierMixin, HasClasses, TableModel):  # type: ignore[
         likeliest = self.predict_proba(X).argmax(axis=1)
         return self.classes_[likeliest]  # type: ignore[no-any-return]
 
-    def _learn_targets(self, y: NDArray[Any], weights: Floats | None) -> None:
-        self._adopt_classes(find_classes(y))
+    def _learn_targets(self, y: NDArray[Any], weights: Floats | None, classes: Any = None) -> None:
+        self._adopt_classes(find_classes(y) if classes is None else classes)
         count = len(self.classes_)
         if count == 1:
             raise ValueError(
@@ -138,10 +142,13 @@ class TableRegressor(RegressorMixin, TableModel):  # type: ignore[misc]
 
     def predict(self, X: Any) -> Floats:
         """A number for each row."""
-        predictions = self._mean_of("predict", X) * self.target_spread_ + self.target_mean_
+        return self.answers(X)
+
+    def answers_to(self, values: Values) -> Floats:
+        predictions = self._mean_of("predict", values) * self.target_spread_ + self.target_mean_
         return np.maximum(predictions, 0) if self.is_non_negative_ else predictions
 
-    def _learn_targets(self, y: NDArray[Any], weights: Floats | None) -> None:
+    def _learn_targets(self, y: NDArray[Any], weights: Floats | None, classes: Any = None) -> None:
         numbers = as_numbers(y, "y").astype(float)
         size = float(abs(numbers).max()) or 1.0  # so that no square overflows
         mean = np.average(numbers / size, weights=weights)

@@ -1,169 +1,184 @@
-"""Choose rows to score on, and score on them models that never saw them."""
+"""Choose the rows to score on. A sample settles how, and then any block of rows can be asked."""
 
-from collections.abc import Callable, Iterator, Sequence
+import warnings
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 import numpy as np
-import pyarrow as pa
+import pandas as pd
 from numpy.typing import NDArray
+from sklearn.model_selection import StratifiedGroupKFold, StratifiedKFold
 
-from rosenblatt.engine.network import Indices
 from rosenblatt.tables.cells import Cells, Frame
-from rosenblatt.tables.columns import COLUMNS, Date, Number, Numbers
+from rosenblatt.tables.columns import Number, Numbers
 from rosenblatt.tables.encoder import TableEncoder
+from rosenblatt.tables.indicators import Category, Text
 from rosenblatt.tables.kinds import find_kind
-from rosenblatt.tables.scoring import Answers, guess
+from rosenblatt.tables.levels import keys_of
 
+Keys = NDArray[np.uint64]
+
+FEWEST_ROWS, MOST_HELD_OUT = 10, 50_000
 _FOLDS = 5
-SHARE = 1 / _FOLDS
-_SMALL_TABLE = 5000  # rows, up to which one fold's score is too noisy
-FEWEST_ROWS = 10
+# One fold's score is too noisy up to so many rows, or with few groups and up to the second.
+_SMALL_TABLE, _MEDIUM_TABLE, _FEW_GROUPS = 5000, 100_000, 100
 
 
-class Split(NamedTuple):
-    held_out: list[NDArray[np.bool_]]  # for each fold
-    method: str
+class ParsedRows(NamedTuple):
+    """Some consecutive rows of a table that have a target."""
+
+    frame: Frame
+    numbers: Numbers  # as in the encoder's `Values`
+    first: int = 0  # how many such rows come before them
 
 
-def parsed_table(table: Any, encoder: TableEncoder) -> Any:
-    """The used columns with their text parsed, so that no fold can read them another way."""
-    columns = {column.name: column for column in encoder.columns_}
-
-    def parsed(cells: Cells) -> Any:
-        column = columns[cells.name]
-        if not isinstance(column, Number):
-            return cells.text
-        values = pa.array(column.read(cells), from_pandas=True)
-        return (
-            values.cast(pa.int64(), safe=False).cast(pa.timestamp("s"))
-            if isinstance(column, Date)
-            else values
-        )
-
-    return pa.table(Frame(table).map(parsed, list(columns)), list(columns))
+def random_numbers(keys: NDArray[Any], seed: int) -> Numbers:
+    """A number from 0 to 1 for each 64-bit key, as good as random, and the same for equal keys."""
+    salt = np.random.default_rng([seed, 5]).integers(2**63, dtype=np.uint64)
+    return pd.util.hash_array(keys.view(np.uint64) + salt) / 2.0**64  # type: ignore[no-any-return]
 
 
-def _codes(column: Any) -> tuple[Indices, int]:
-    coded = column.combine_chunks().dictionary_encode(null_encoding="encode")
-    return coded.indices.to_numpy().astype(np.int64), len(coded.dictionary)
+def _cell_keys(cells: Cells, is_level: bool = True) -> Keys:
+    texts, positions = cells.distinct
+    keys = [*texts.to_pylist(), ""]
+    if is_level:
+        keys = [key if isinstance(key, str) else repr(float(key)) for key in keys_of(keys)]
+    return pd.util.hash_array(np.array(keys, object))[positions]  # type: ignore[no-any-return]
 
 
-def duplicate_groups(table: Any) -> tuple[Indices, float]:
-    """A number that equal rows share, and how many different rows the columns' values could make."""
-    groups: Indices = np.zeros(len(table), np.int64)
-    possible = 1.0
-    for column in table.columns:
-        codes, levels = _codes(column)
-        possible *= levels
-        groups, count = _codes(pa.chunked_array([groups * levels + codes]))
-        if count == len(table):
-            break
-    return groups, possible
+def _column_keys(rows: ParsedRows, encoder: TableEncoder) -> Any:
+    for column in rows.numbers.T:
+        yield np.where(np.isnan(column), np.nan, column + 0.0).view(np.uint64)
+    for each in encoder.columns_:
+        if isinstance(each, Category | Text):
+            yield _cell_keys(rows.frame[each.name], isinstance(each, Category))
 
 
-def random_split(
-    table: Any, classes: Indices | None, seed: int, group: Cells | None = None
-) -> Split:
-    """Whole groups, or else sets of duplicate rows, are dealt to the folds in turn, class by class."""
-    groups, possible = duplicate_groups(table)
-    distinct, note = int(groups.max()) + 1, ""
-    if group is not None:
-        require_groups(group)
-        groups, note = (
-            np.unique(group.distinct[1], return_inverse=True)[1],
-            f", with each {group.name!r} on one side",
-        )
-    elif distinct < len(table) and repeats_by_nature(table):
-        # New rows will be repeats too, so holding every repeat out would be unfairly hard.
-        groups, note = (
-            np.arange(len(table)),
-            f", where rows repeat because the columns allow only {possible:,.0f}",
-        )
-    elif distinct < len(table):
-        note = f", with {len(table) - distinct:,} duplicate(s) kept beside their twins"
-    sizes, group_classes = np.bincount(groups), np.zeros(groups.max() + 1, np.int64)
-    if classes is not None:
-        group_classes[groups] = classes
-    order = np.random.default_rng(seed).permutation(len(sizes))
-    order = order[np.lexsort((sizes[order], group_classes[order]))]
-    count = min(_FOLDS, len(sizes))
-    folds = np.empty(len(sizes), np.int8)
-    folds[order] = np.arange(len(sizes)) % count
-    if len(table) <= _SMALL_TABLE or len(sizes) < 100:
-        method = f"by {count}-fold cross-validation on {len(table):,} rows (± is the spread between folds)"
-        return Split([folds[groups] == fold for fold in range(count)], method + note)
-    held_out = folds[groups] == 0
-    return Split([held_out], f"on {held_out.sum():,} held-out rows{note}")
+def fingerprints(rows: ParsedRows, encoder: TableEncoder) -> Keys:
+    """A key for each row, which is the same where the inputs that the model uses are."""
+    keys = np.zeros(rows.frame.rows, np.uint64)
+    for column in _column_keys(rows, encoder):
+        keys = pd.util.hash_array(keys + column)
+    return keys
 
 
-def require_groups(cells: Cells) -> None:
-    if len(cells.distinct[0]) < 2:
-        raise ValueError(f"Column {cells.name!r} has only one group, so none can be held out.")
+@dataclass(frozen=True)
+class Split:
+    """Rows with the same key stay on one side: a group, a set of duplicates, or a time."""
+
+    by: str  # "position", "content", "group" or "time"
+    encoder: TableEncoder
+    seed: int
+    column: Number | Category | None = None  # of the groups or times
+    note: str = ""
+    bar: float = np.inf  # with one fold, the rank from which rows are held out
+    folds: NDArray[np.int8] | None = None  # otherwise, that of each row
+
+    @classmethod
+    def plan(
+        cls,
+        asked: str,
+        sample: ParsedRows,
+        classes: NDArray[Any] | None,
+        rows: int,
+        encoder: TableEncoder,
+        seed: int,
+    ) -> "Split":
+        """A split that is "random", "group:COLUMN" or "time:COLUMN", of a table of so many `rows`."""
+        how, _, name = asked.partition(":")
+        if how == "time":
+            split = cls(how, encoder, seed, _time_column(sample.frame[name], encoder))
+            times = split._ranks(sample)
+            if np.isinf(bar := _bar(times[np.isfinite(times)], 1 / _FOLDS)):
+                raise ValueError(f"Column {name!r} has only one time, so there are no later rows.")
+            return replace(split, bar=bar)
+        if how == "group":
+            split = cls(how, encoder, seed, Category(name), f", with each {name!r} on one side")
+        else:
+            split = _keeping_duplicates_together(cls("content", encoder, seed), sample)
+        groups = pd.factorize(split._keys(sample))[0]
+        if not groups.any():
+            raise ValueError(f"Column {name!r} has only one group, so none can be held out.")
+        is_small = rows <= (_MEDIUM_TABLE if groups.max() < _FEW_GROUPS else _SMALL_TABLE)
+        if is_small and rows == len(groups):
+            return replace(split, folds=_folds(groups, classes, seed))
+        share = min(1 / _FOLDS, MOST_HELD_OUT / rows)
+        return replace(split, bar=_bar(split._ranks(sample), share))
+
+    @property
+    def count(self) -> int:
+        """The number of folds."""
+        return 1 if self.folds is None else int(self.folds.max()) + 1
+
+    def holds_out(self, rows: ParsedRows, fold: int) -> NDArray[np.bool_]:
+        if self.folds is None:
+            return self._ranks(rows) >= self.bar
+        return self.folds[rows.first : rows.first + rows.frame.rows] == fold  # type: ignore[no-any-return]
+
+    def method(self, rows: int) -> str:
+        """How a score on so many of its rows was made, in words."""
+        if self.column and self.by == "time":
+            return f"on {rows:,} of the latest rows by {self.column.name!r}"
+        if self.folds is None:
+            return f"on {rows:,} held-out rows{self.note}"
+        spread = "(± is the spread between folds)"
+        return f"by {self.count}-fold cross-validation on {rows:,} rows {spread}{self.note}"
+
+    def _keys(self, rows: ParsedRows) -> Keys:
+        if self.column:
+            return _cell_keys(rows.frame[self.column.name])
+        if self.by == "content":
+            return fingerprints(rows, self.encoder)
+        return np.arange(rows.first, rows.first + rows.frame.rows, dtype=np.uint64)
+
+    def _ranks(self, rows: ParsedRows) -> Numbers:
+        if isinstance(self.column, Number):  # rows with no time are trained on
+            return self.column.parse(rows.frame[self.column.name]).values
+        return random_numbers(self._keys(rows), self.seed)
 
 
-def repeats_by_nature(table: Any) -> bool:
-    """Whether the rows fill a small grid. One that is mostly a single key's values does not count."""
-    groups, possible = duplicate_groups(table)
-    if (distinct := int(groups.max()) + 1) < FEWEST_ROWS or possible <= 50:
-        return True
-    return (
-        possible <= 2 * distinct
-        and 4 * max(_codes(column)[1] for column in table.columns) <= distinct
+def _keeping_duplicates_together(split: Split, sample: ParsedRows) -> Split:
+    """The split, unless the rows fill a small grid: new ones would then be repeats too."""
+    rows, distinct = sample.frame.rows, len(pd.unique(split._keys(sample)))
+    if distinct == rows:
+        return split
+    levels = [float(len(pd.unique(keys))) for keys in _column_keys(sample, split.encoder)]
+    possible = np.exp(min(np.log(levels).sum(), 50)).round()
+    # A grid that is mostly a single key's values does not count.
+    if distinct < FEWEST_ROWS or possible <= 50 or max(possible / 2, 4 * max(levels)) <= distinct:
+        note = f", where rows repeat because the columns allow only {possible:,.0f}"
+        return replace(split, by="position", note=note)
+    return replace(split, note=", with duplicates kept beside their twins")
+
+
+def _folds(groups: NDArray[np.intp], classes: NDArray[Any] | None, seed: int) -> NDArray[np.int8]:
+    count, folds = min(_FOLDS, int(groups.max()) + 1), np.zeros(len(groups), np.int8)
+    if classes is None or np.bincount(classes).max() < count:
+        classes = np.zeros(len(groups), np.intp)
+    has_groups = groups.max() + 1 < len(groups)
+    splitter = (StratifiedGroupKFold if has_groups else StratifiedKFold)(
+        count, shuffle=True, random_state=seed % 2**32
+    )
+    with warnings.catch_warnings(action="ignore"):  # of classes with fewer rows than folds
+        for fold, (_, held_out) in enumerate(splitter.split(groups, classes, groups)):
+            folds[held_out] = fold
+    return np.unique(folds, return_inverse=True)[1].astype(np.int8)  # a fold may be empty
+
+
+def _time_column(cells: Cells, encoder: TableEncoder) -> Number:
+    """How to read a column that orders the rows. The model need not use it."""
+    used = [column for column in encoder.columns_ if column.name == cells.name]
+    for column in (*used, None):
+        if isinstance(found := column or find_kind(cells, encoder.date_format).column, Number):
+            return found
+    raise ValueError(
+        f"Column {cells.name!r} holds neither dates nor numbers, so it cannot order the rows."
     )
 
 
-def time_column(cells: Cells, encoder: TableEncoder) -> tuple[Number, Numbers]:
-    """How to read a column that orders the rows, and its values. The model need not use it."""
-    for column in encoder.columns_:
-        if column.name == cells.name and isinstance(column, Number):
-            return column, column.read(cells)
-    finding = find_kind(cells, encoder.date_format)
-    if finding.parsed is None:
-        raise ValueError(
-            f"Column {cells.name!r} holds neither dates nor numbers, so it cannot order the rows."
-        )
-    return COLUMNS[finding.kind].learn(cells, finding, 1), finding.parsed.values
-
-
-def bar_for(ranks: Numbers, share: float) -> float:
+def _bar(ranks: Numbers, share: float) -> float:
     """The rank that about that share of these reach. The lowest stay below it, so it may be inf."""
-    above = ranks[ranks > ranks.min()]
-    return float(max(np.quantile(ranks, 1 - share, method="higher"), above.min(initial=np.inf)))
-
-
-def latest_times(name: str, times: Numbers) -> float:
-    """The time from which rows are held out. Rows with none are trained on."""
-    known = times[np.isfinite(times)]
-    if not len(known) or np.isinf(bar := bar_for(known, SHARE)):
-        raise ValueError(f"Column {name!r} has only one time, so there are no later rows.")
-    return bar
-
-
-def time_split(cells: Cells, encoder: TableEncoder) -> Split:
-    times = time_column(cells, encoder)[1]
-    held_out = times >= latest_times(cells.name, times)
-    return Split([held_out], f"on the latest {held_out.sum():,} rows by {cells.name!r}")
-
-
-def held_out_answers(
-    fit: Callable[[int, Any, NDArray[Any]], Any],
-    table: Any,
-    truth: NDArray[Any],
-    labels: Sequence[str],
-    split: Split,
-) -> Iterator[tuple[Answers, Any]]:
-    """Each fold's answers and model, which `fit(fold, X, y)` makes. One class alone needs none.
-
-    `truth` holds positions in `labels`, or numbers if there are none.
-    """
-    for fold, held_out in enumerate(split.held_out, start=1):
-        known, rows, model = truth[~held_out], table.filter(held_out), None
-        predicted = guessed = guess(known, len(labels), len(rows))
-        if not labels:
-            model = fit(fold, table.filter(~held_out), known)
-            predicted = model.predict(rows)
-        elif len(present := np.unique(known)) > 1:
-            model = fit(fold, table.filter(~held_out), np.array(labels, object)[known])
-            predicted = np.zeros(guessed.shape)
-            predicted[:, present] = model.predict_proba(rows)
-        yield Answers(truth[held_out], predicted, guessed), model
+    above = ranks[ranks > ranks.min(initial=np.inf)]
+    if not len(above):
+        return np.inf
+    return float(max(np.quantile(ranks, 1 - share, method="higher"), above.min()))

@@ -1,17 +1,17 @@
 """Columns whose features are mostly zero: categories, and the words of a text."""
 
-from dataclasses import dataclass
+import re
+from dataclasses import dataclass, replace
 from typing import Any, ClassVar, Self
 
 import numpy as np
-import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 from scipy import sparse
 from sklearn.utils import murmurhash3_32
 
-from rosenblatt.tables import parsing
 from rosenblatt.tables.cells import Cells
+from rosenblatt.tables.levels import positions_in, with_codes
 
 _MOST_LEVELS = 5000
 _MOST_BUCKETS = 4096
@@ -25,10 +25,10 @@ class Category:
 
     kind: ClassVar[str] = "category"
     name: str
-    levels: tuple[str, ...]  # "" is the gap
+    levels: tuple[str, ...] = ()  # "" is the gap
 
-    @classmethod
-    def learn(cls, cells: Cells, *_: Any) -> Self:
+    def learn(self, cells: Cells) -> Self:
+        cells = with_codes(cells)
         texts, counts = [*cells.distinct[0].to_pylist(), ""], cells.counts
         fewest = 2 if len(texts) > 20 else 1
         common = sorted(
@@ -36,7 +36,7 @@ class Category:
             for count, text in zip(counts.tolist(), texts, strict=True)
             if count >= fewest
         )
-        return cls(cells.name, tuple(sorted(text for _, text in common[:_MOST_LEVELS])))
+        return replace(self, levels=tuple(sorted(text for _, text in common[:_MOST_LEVELS])))
 
     @property
     def features(self) -> list[str]:
@@ -49,7 +49,9 @@ class Category:
     @property
     def detail(self) -> str:
         has_gaps = "" in self.levels
-        return f"{self.width - has_gaps:,} levels" + "; has gaps" * has_gaps
+        notes = ["'NA' is one of them"] if "NA" in self.levels else []
+        notes += ["has gaps"] if has_gaps else []
+        return "; ".join([f"{self.width - has_gaps:,} levels", *notes])
 
     def read(self, cells: Cells) -> Any:
         """Rows × features, as a sparse matrix."""
@@ -63,44 +65,27 @@ class Category:
         return sparse.csr_array(parts, shape=(len(codes), len(self.levels)))
 
 
-def positions_in(
-    levels: tuple[str, ...], cells: Cells, by_value: bool = False
-) -> NDArray[np.int32]:
-    """Each cell's place among the levels, or −1.
-
-    Cells that are not text have lost their spelling, so 7 matches "007" and true matches "TRUE".
-    `by_value` allows that for text too.
-    """
-    texts, positions = cells.distinct
-    known, texts = (
-        pa.array(levels, texts.type),
-        pa.concat_arrays([texts, pa.array([""], texts.type)]),
-    )
-    found = pc.index_in(texts, known).fill_null(-1).to_numpy()
-    if (by_value or not cells.is_text) and (found[:-1] < 0).any():
-        places = {value: place for place, value in enumerate(values_of(known))}
-        found = np.where(found < 0, [places.get(value, -1) for value in values_of(texts)], found)
-    return found.astype(np.int32)[positions]  # type: ignore[no-any-return]
-
-
-def values_of(texts: Any) -> list[float]:
-    """NaN, which equals nothing, for those that are neither numbers nor booleans."""
-    numbers = zip(parsing.numbers_in(texts).tolist(), texts.to_pylist(), strict=True)
-    return [parsing.BOOLEANS.get(text.lower(), number) for number, text in numbers]
-
-
 @dataclass(frozen=True)
 class Text:
     """Which words there are, hashed into buckets and scaled to the same length in every row."""
 
     kind: ClassVar[str] = "text"
     name: str
-    width: int  # the number of buckets
+    width: int = 0  # the number of buckets
 
-    @classmethod
-    def learn(cls, cells: Cells, *_: Any) -> Self:
+    @staticmethod
+    def suits(cells: Cells) -> bool:
+        """Whether the cells have several words, and vary widely."""
+        spaced = sum(len(text.split()) for text in cells.sample)
+        # Chinese and Japanese have no spaces, and about two characters to a word.
+        unspaced = len(re.findall("[\u3040-\u9fff]", "".join(cells.sample))) / 2
+        words, distinct = max(spaced, unspaced) / max(1, len(cells.sample)), len(cells.distinct[0])
+        is_varied = distinct > max(10, (len(cells) - cells.counts[-1]) / 2)
+        return bool((words >= 2 and is_varied) or (words >= 5 and distinct > 100))
+
+    def learn(self, cells: Cells) -> Self:
         vocabulary = len(_words(cells.distinct[0][:_VOCABULARY_TEXTS])[1].unique())
-        return cls(cells.name, min(_MOST_BUCKETS, 1 << max(4, (4 * vocabulary).bit_length())))
+        return replace(self, width=min(_MOST_BUCKETS, 1 << max(4, (4 * vocabulary).bit_length())))
 
     @property
     def features(self) -> list[str]:

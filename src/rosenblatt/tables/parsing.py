@@ -4,61 +4,81 @@ import contextlib
 import re
 import unicodedata
 from collections import Counter
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from rosenblatt.tables.cells import Cells, Frame, RowError, normalised
 
-# In a column of numbers or dates these are gaps too. Elsewhere they may be real values.
-_WEAK_GAPS = {
-    "-",
-    "--",
-    "–",
-    "—",
-    ".",
-    "none",
-    "na",
-    "n/a",
-    "n.a.",
-    "nan",
-    "null",
-    "nil",
-    "missing",
-}
+# In a column of numbers or dates these are missing values too. Elsewhere they may be real ones.
+_PLACEHOLDERS = {
+    "-", "--", "–", "—", ".", "none", "na", "n/a", "n.a.", "nan", "null", "nil", "missing",
+}  # fmt: skip
 BOOLEANS = {"true": 1.0, "false": 0.0}
-_NUMBER = r"^[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?$"
-_GROUPED = r"^[+-]?[1-9]\d{0,2}([, '’\x{a0}\x{202f}]\d{3})+(\.\d*)?$"
-_WITH_UNIT = re.compile(r"[+-]?\d+(?:\.\d+)?( ?[^\W\d_]{1,4})")
+YES_OR_NO = BOOLEANS | {"1": 1.0, "0": 0.0, "yes": 1.0, "no": 0.0}
+
+_CURRENCY = r"[A-Z]{0,2}\p{Sc}|USD|EUR|GBP|CHF|JPY|CNY|CAD|AUD|INR|KRW|SEK|NOK|DKK|PLN|BRL|MXN"
+_GROUPED = r"[1-9]\d{0,2}(?:[, '’]\d{3})+|[1-9]\d?(?:,\d\d)+,\d{3}"  # the second is India's
+_DIGITS = rf"(?:{_GROUPED})(?:\.\d*)?|(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d+)?|(?i:infinity|inf)\b"
+_UNIT = r"%|[A-Z]{0,2}\p{Sc}|°?\pL{1,8}(?:[23]|/\pL{1,3}[23]?)?|°"
+_QUANTITY = (
+    rf"^(?P<sign>[-+−–]?) ?(?P<before>{_CURRENCY}|%|) ?(?P<inner>[-+−–]?) ?"
+    rf"(?P<digits>{_DIGITS}) ?(?P<after>{_UNIT}|)(?P<last>-?)$"
+)
+_WITH_DECIMAL_COMMA = r"^[-+−]?\p{Sc}? ?(\d+|\d{1,3}(\.\d{3})+),\d+ ?[%\p{Sc}]?$"
+_DURATION = r"^-?\d+ days?,? \+?\d\d?:\d\d:\d\d"  # as pandas writes one
+_PLAIN = re.compile(r"[-+]?[0-9]*\.?[0-9]+(e[-+]?[0-9]+)?")
 
 _GLANCE = 500  # cells, since a cast that fails takes longer than one that does not
 _TRANSPOSED_CELLS = 2**19  # at a time, which stay in the cache
 
 
 class Parsed(NamedTuple):
-    values: NDArray[np.float64]  # NaN for gaps and strays
+    values: NDArray[np.float64]  # NaN where missing or unparseable
     strays: list[str]  # the distinct texts that could not be read
     stray_rows: int = 0
 
     @property
     def share(self) -> float:
-        """Of the cells that are not gaps, those that were read."""
+        """The share of the cells that were read, among those that are not missing."""
         read = int(np.count_nonzero(~np.isnan(self.values)))
         return float(read / max(1, read + self.stray_rows))
 
+    @property
+    def is_mostly_read(self) -> bool:
+        """A word or two among many different numbers is missing. Among a few, it is a level."""
+        if not self.strays:
+            return self.share > 0
+        variety = len(np.unique(self.values[~np.isnan(self.values)][:10_000]))
+        return self.share > 0.99 or (variety > 10 and (self.share > 0.9 or len(self.strays) <= 10))
 
-def are_weak_gaps(texts: Any) -> NDArray[np.bool_]:
-    return np.array(pc.is_in(pc.utf8_lower(texts), pa.array(_WEAK_GAPS, texts.type)))
+
+def as_texts(texts: Sequence[str]) -> Any:
+    return pa.array(texts, pa.large_string())
+
+
+def matches(texts: Any, pattern: str) -> NDArray[np.bool_]:
+    return np.array(pc.match_substring_regex(texts, pattern).fill_null(False))
+
+
+def are_placeholders(texts: Any) -> NDArray[np.bool_]:
+    return np.array(pc.is_in(pc.utf8_lower(texts), pa.array(_PLACEHOLDERS, texts.type)))
+
+
+def have_decimal_commas(texts: Any) -> NDArray[np.bool_]:
+    return matches(texts, _WITH_DECIMAL_COMMA)
 
 
 def by_row(cells: Cells, values: NDArray[np.float64]) -> Parsed:
-    """From a value for each distinct text."""
+    """The rows' values, given one for each distinct text."""
     texts, positions = cells.distinct
     unread = np.flatnonzero(np.isnan(values))
-    strays = unread[~are_weak_gaps(texts.take(unread))]
+    strays = unread[~are_placeholders(texts.take(unread))]
     return Parsed(
         np.append(values, np.nan)[positions],
         texts.take(strays).to_pylist(),
@@ -66,27 +86,62 @@ def by_row(cells: Cells, values: NDArray[np.float64]) -> Parsed:
     )
 
 
+def quantities(texts: Any) -> tuple[NDArray[np.float64], NDArray[np.object_]]:
+    """Each text's number or NaN, and its unit, currency or percent sign, or else ""."""
+    texts = pc.utf8_trim_whitespace(normalised(texts, "NFKC"))
+    texts = pc.replace_substring_regex(texts, r"^(\p{Sc}?) ?\((.*)\) ?([%\p{Sc}]?)$", r"-\1\2\3")
+    sign, before, inner, digits, after, last = pc.extract_regex(texts, _QUANTITY).flatten()
+    nothing = pa.scalar("", digits.type)
+    signs = pc.binary_join_element_wise(sign, inner, last, nothing)
+    digits = pc.if_else(
+        matches(signs, ".."), None, pc.replace_substring_regex(digits, "[, '’]", "")
+    )
+    values = digits.cast(pa.float64()).to_numpy(False) * np.where(matches(signs, "[-−–]"), -1, 1)
+    if (is_duration := matches(texts, _DURATION)).any():
+        durations = pd.to_timedelta(texts.filter(is_duration).to_pylist(), errors="coerce")
+        values[is_duration] = durations.total_seconds()
+    units = pc.binary_join_element_wise(before, after, nothing).fill_null("").dictionary_encode()
+    return values, np.array(units.dictionary.to_pylist(), object)[units.indices.to_numpy()]
+
+
+def is_sign(unit: str) -> bool:
+    """Whether it is a percent or currency sign, which may stand on a number without changing it."""
+    return unit == "%" or (unit != "" and unicodedata.category(unit[-1]) == "Sc")
+
+
+def unit_key(unit: str) -> str:
+    """What is the same in two spellings of one unit, such as "lb" and "LBS"."""
+    key = unicodedata.normalize("NFKC", unit).strip().casefold()
+    return key.removesuffix("s") if len(key) > 2 else key
+
+
+def common_unit(texts: Sequence[str]) -> str:
+    """The commonest sign on these numbers, or else the unit that follows most of them."""
+    units = Counter(filter(None, quantities(as_texts(texts))[1]))
+    if 2 * units.total() <= len(texts):
+        units = Counter({unit: count for unit, count in units.items() if is_sign(unit)})
+    return units.most_common(1)[0][0] if units else ""
+
+
 def numbers_in(texts: Any, unit: str = "") -> NDArray[np.float64]:
-    """NaN where a text is no number. Currency and percent signs, and grouping marks, are allowed."""
-    texts, unit = normalised(texts, "NFKC"), unicodedata.normalize("NFKC", unit)
-    for pattern, replacement in (
-        (f"[$€£¥₩%]|{re.escape(unit)}$" if unit else "[$€£¥₩%]", ""),
-        (r"^\s+|\s+$", ""),
-        (r"^−|^\((.*)\)$|^(\d.*)-$", r"-\1\2"),
-    ):
-        texts = pc.replace_substring_regex(texts, pattern, replacement)
-    ungrouped = pc.replace_substring_regex(texts, r"[^\d.+-]", "")
-    texts = pc.if_else(pc.match_substring_regex(texts, _GROUPED), ungrouped, texts)
-    is_number = pc.match_substring_regex(texts, f"{_NUMBER}|^[+-]?(?i:inf|infinity)$")
-    return pc.if_else(is_number, texts, None).cast(pa.float64()).to_numpy(zero_copy_only=False)  # type: ignore[no-any-return]
+    """Each text's number, or NaN. It may have this unit; or if there is none, any sign."""
+    values, units = quantities(texts)
+    for other in set(units) - {""}:
+        if not (unit_key(other) == unit_key(unit) if unit else is_sign(other)):
+            values[units == other] = np.nan
+    return values
+
+
+def are_plain_numbers(cells: Cells) -> bool:
+    """Whether a sample of the text is nothing but digits, which spares a search for units."""
+    return all(map(_PLAIN.fullmatch, cells.sample))
 
 
 def read_numbers(cells: Cells, unit: str = "") -> Parsed:
     if not cells.is_text:
         return Parsed(cells.values(), [])
-    with contextlib.suppress(
-        pa.ArrowException
-    ):  # clean numbers need no trimming or search for gaps
+    # Clean numbers need no trimming, and no search for missing values.
+    with contextlib.suppress(pa.ArrowException):
         cells.array[:_GLANCE].cast(pa.float64())
         return Parsed(cells.values(), [])
     try:
@@ -95,15 +150,26 @@ def read_numbers(cells: Cells, unit: str = "") -> Parsed:
         return by_row(cells, numbers_in(cells.distinct[0], unit))
 
 
+def read_booleans(cells: Cells) -> Parsed:
+    texts = cells.distinct[0]
+    numbers = numbers_in(texts)
+    words = [YES_OR_NO.get(text.lower(), np.nan) for text in texts.to_pylist()]
+    return by_row(cells, np.where(np.isin(numbers, (0, 1)), numbers, words))
+
+
+def are_booleans(texts: list[str]) -> bool:
+    """Whether these are true and false. 1 and 0 may be among them, but alone they are numbers."""
+    words = {text.lower() for text in texts} - {"1", "0"}
+    return bool(words) and words <= set(BOOLEANS)
+
+
 def plain_numbers(table: Any) -> NDArray[np.floating[Any]]:
-    """An Arrow table as the array estimators take it: float32 if every column is, and no gaps."""
+    """An Arrow table as the array estimators take it: finite, and float32 if every column is."""
     is_single = all(kind == pa.float32() for kind in table.schema.types)
     rows = np.empty(table.shape, np.float32 if is_single else np.float64)
     frame = Frame(table)
     columns = [
-        column.to_numpy()
-        if pa.types.is_floating(column.type)
-        else (read_booleans if _spells_booleans(frame[name]) else read_numbers)(frame[name]).values
+        column.to_numpy() if pa.types.is_floating(column.type) else _plain_column(frame[name])
         for name, column in zip(frame.names, table.columns, strict=True)
     ]
     step = max(16, _TRANSPOSED_CELLS // len(columns))
@@ -111,30 +177,13 @@ def plain_numbers(table: Any) -> NDArray[np.floating[Any]]:
         rows[start : start + step] = np.array([each[start : start + step] for each in columns]).T
     if not np.isfinite(rows).all():
         row, column = np.argwhere(~np.isfinite(rows))[0].tolist()
-        fault = "is no number, which this model needs. The table estimators take gaps and text."
+        fault = "is no number, which this model needs. The table estimators take any cells."
         raise RowError(f"In column {frame.names[column]!r},", row, fault)
     return rows
 
 
-def _spells_booleans(cells: Cells) -> bool:
-    return cells.is_text and are_booleans(cells.text[:1].fill_null("").to_pylist())
-
-
-def common_unit(texts: list[str]) -> str:
-    """The letters that follow most of these numbers, as in "75 kg"."""
-    units = Counter(found[1] for text in texts if (found := _WITH_UNIT.fullmatch(text)))
-    return next(iter(units)) if len(units) == 1 and 2 * units.total() > len(texts) else ""
-
-
-def read_booleans(cells: Cells) -> Parsed:
-    spellings = BOOLEANS | {"1": 1.0, "0": 0.0, "yes": 1.0, "no": 0.0}
-    return by_row(
-        cells,
-        np.array([spellings.get(text.lower(), np.nan) for text in cells.distinct[0].to_pylist()]),
-    )
-
-
-def are_booleans(texts: list[str]) -> bool:
-    """1 and 0 may be among them, but alone they are numbers."""
-    words = {text.lower() for text in texts} - {"1", "0"}
-    return bool(words) and words <= set(BOOLEANS)
+def _plain_column(cells: Cells) -> NDArray[np.float64]:
+    numbers = read_numbers(cells)
+    if not numbers.strays:
+        return numbers.values
+    return np.where(np.isnan(numbers.values), read_booleans(cells).values, numbers.values)

@@ -26,24 +26,23 @@ class Answers(NamedTuple):
     guessed: Floats  # from the training targets alone
 
 
-def guess(truth: NDArray[Any], classes: int, rows: int) -> Floats:
-    """The classes' shares, or with no classes the mean, for each of so many rows."""
-    if not classes:
-        return np.full(rows, truth.mean())
-    return np.broadcast_to(np.bincount(truth, minlength=classes) / len(truth), (rows, classes))
+class Threshold(NamedTuple):
+    event: int  # which of two classes
+    probability: float  # from which it is chosen
 
 
-def decide(probabilities: Floats, threshold: float | None) -> NDArray[np.intp]:
-    """The likeliest class, or of two, the second if its probability reaches the threshold."""
+def decide(probabilities: Floats, threshold: Threshold | None) -> NDArray[np.intp]:
+    """The likeliest class, or of two, the event if its probability reaches the threshold."""
     if threshold is None:
         return probabilities.argmax(axis=1)  # type: ignore[no-any-return]
-    return (probabilities[:, 1] >= threshold).astype(np.intp)
+    event, least = threshold
+    return np.where(probabilities[:, event] >= least, event, 1 - event)
 
 
 class Tally:
     """The sums that scores come from. Rows may be added a block at a time, in bounded memory."""
 
-    def __init__(self, labels: Sequence[str], threshold: float | None = None) -> None:
+    def __init__(self, labels: Sequence[str], threshold: Threshold | None = None) -> None:
         self._labels, self._threshold = labels, threshold
         self.rows, self._sums = 0, np.zeros(2)  # of squared and absolute errors, or the log loss
         self._classes = np.zeros((3, len(labels)), np.int64)  # each one's rows, picks and hits
@@ -73,6 +72,11 @@ class Tally:
             chance, is_own = predicted[rows, label].astype(float), is_own[rows]
             histogram.add(chance / np.maximum(1 - chance, 1e-300), is_own, step * ~is_own)
         return self
+
+    def error(self) -> float:
+        """The log loss, or the RMSE."""
+        mean = float(self._sums[0] / self.rows)
+        return mean if self._labels else mean**0.5
 
     def metrics(self) -> Metrics:
         mean, absolute = (self._sums / self.rows).tolist()

@@ -1,95 +1,98 @@
-"""The column to predict, as a file holds it: its task, its values and its gaps."""
+"""The column to predict, as a table holds it: its task, its labels or numbers, and its event."""
 
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Collection, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
-import pyarrow as pa
 from numpy.typing import NDArray
 
 from rosenblatt.tables import parsing
 from rosenblatt.tables.cells import Cells, RowError
-from rosenblatt.tables.columns import Numbers
+from rosenblatt.tables.columns import Number, Numbers
 from rosenblatt.tables.estimators import MOST_CLASSES
-from rosenblatt.tables.indicators import positions_in, values_of
-from rosenblatt.tables.kinds import find_kind
+from rosenblatt.tables.kinds import Finding, find_kind, typed
+from rosenblatt.tables.levels import UNKNOWN, find_levels, keys_of, with_codes
 
 CLASSIFICATION, REGRESSION = "classification", "regression"
-UNKNOWN = -1  # the position of a label that is not among the classes
 _MOST_NUMBERED_CLASSES = 12
+# (the other label, the event), as `keys_of` gives them, for which true is 1.
+_EVENTS = [(0, 1), (-1, 1), ("no", "yes"), ("n", "y"), ("f", "t"), ("negative", "positive")]
 
 
 class Target(NamedTuple):
-    task: str
-    reason: str
-    values: NDArray[Any]  # numbers, or labels as they were spelled; only of the rows that have one
-    is_present: NDArray[np.bool_]
+    """How to read a target. A regression has no labels."""
+
+    name: str
+    classes: NDArray[Any] = np.empty(0)  # with the type that `read_table` gives them
+    labels: tuple[str, ...] = ()  # the same, as they are spelled
+    unit: str = ""
+
+    @property
+    def task(self) -> str:
+        return CLASSIFICATION if self.labels else REGRESSION
+
+    def read(self, cells: Cells) -> Numbers:
+        """Each row's number, or its position among the labels or UNKNOWN. NaN where missing."""
+        if not self.labels:
+            return self._numbers(cells)
+        texts, positions = cells.keeping(self.labels).distinct
+        truth = find_levels(texts, self.labels).astype(float)
+        if not any(isinstance(key, str) for key in keys_of(self.labels)):
+            truth[parsing.are_placeholders(texts)] = np.nan
+        return np.append(truth, np.nan)[positions]  # type: ignore[no-any-return]
+
+    def y(self, truth: NDArray[Any]) -> NDArray[Any]:
+        """What `fit` takes, for rows that all have a target."""
+        return self.classes[truth.astype(np.intp)] if self.labels else truth
+
+    def _numbers(self, cells: Cells) -> Numbers:
+        demand = f"The target {cells.name!r} must be numbers for regression, but"
+        if cells.is_time:
+            raise ValueError(f"{demand} it holds dates.")
+        column = Number(cells.name, form=self.unit) if self.unit else Number.for_cells(cells, None)
+        numbers, hint = column.parse(cells), "If that stands for a gap, give it to --missing."
+        if strays := column.check(cells, numbers)[:1]:
+            raise RowError(demand, cells.first_row_of(strays), f"has {strays[0]!r}. {hint}")
+        if np.isinf(numbers.values).any():
+            raise RowError(demand, int(np.isinf(numbers.values).argmax()), f"has infinity. {hint}")
+        return numbers.values
 
 
-def read_target(cells: Cells, task: str | None) -> Target:
-    labels, positions = cells.distinct
-    if not len(labels):
+def find_target(
+    cells: Cells, task: str | None, not_missing: Collection[str] = ()
+) -> tuple[Target, str]:
+    """The target, and the reason for its task. The spellings `not_missing` are labels."""
+    cells = cells.keeping(not_missing)
+    if not len(cells.distinct[0]):
         raise ValueError(f"The target {cells.name!r} is empty in every row.")
-    task, reason = (task, "as asked") if task else _choose_task(cells)
+    finding = find_kind(cells)
+    cells = cells if finding.parsed else with_codes(cells)
+    task, reason = (task, "as asked") if task else _choose_task(cells, finding)
     if task == REGRESSION:
-        numbers = _numbers(cells)
-        return Target(task, reason, numbers[~np.isnan(numbers)], ~np.isnan(numbers))
-    if len(labels) > MOST_CLASSES:
+        return Target(cells.name, unit=Number.for_cells(cells, None).form), reason
+    if (count := len(cells.distinct[0])) > MOST_CLASSES:
         raise ValueError(
-            f"The target {cells.name!r} has {len(labels):,} classes; the limit is {MOST_CLASSES:,}."
+            f"The target {cells.name!r} has {count:,} classes; the limit is {MOST_CLASSES:,}."
         )
-    spellings = _one_spelling_for_each_class(cells)
-    is_present = (spellings != "")[positions]
-    return Target(task, reason, spellings[positions[is_present]], is_present)
+    texts = np.array(cells.distinct[0].to_pylist(), object)
+    values, is_label = texts, np.ones(count, bool)
+    if not (cells.is_time or finding.column.kind == "date" or {*texts} & {*not_missing}):
+        firsts = np.unique(cells.distinct[1], return_index=True)[1][:count]
+        series = typed(cells, finding).iloc[firsts]
+        is_label = series.notna().to_numpy()
+        values = np.asarray(series.dropna().astype(object).infer_objects())
+        is_whole = values.dtype.kind == "f" and cells.is_text and not (values % 1).any()
+        values = values.astype(np.int64) if is_whole else values
+    # Among numbers, 1.0 is the same class as 1, and the commoner spelling stands for it.
+    order = np.argsort(-cells.counts[:-1][is_label], kind="stable")
+    classes, commonest = np.unique(values[order], return_index=True)
+    return Target(cells.name, classes, tuple(texts[is_label][order][commonest])), reason
 
 
-def read_truth(cells: Cells, labels: Sequence[str]) -> Numbers:
-    """Each row's position among the labels, or with no labels its number. A gap is NaN."""
-    if not labels:
-        return _numbers(cells)
-    truth, (texts, positions) = positions_in(tuple(labels), cells, by_value=True), cells.distinct
-    are_values = not np.isnan(values_of(pa.array(labels))).any()
-    is_gap = np.append(parsing.are_weak_gaps(texts) & are_values, True)
-    return np.where(is_gap[positions], np.nan, truth)
-
-
-def _numbers(cells: Cells) -> Numbers:
-    demand = f"The target {cells.name!r} must be numbers for regression, but"
-    if cells.is_time:
-        raise ValueError(f"{demand} it holds dates.")
-    unit = parsing.common_unit(cells.text.drop_null()[:200].to_pylist()) if cells.is_text else ""
-    numbers = parsing.read_numbers(cells, unit)
-    hint = "If that stands for a gap, give it to --missing."
-    if strays := numbers.strays[:1]:
-        raise RowError(demand, cells.first_row_of(strays), f"has {strays[0]!r}. {hint}")
-    if np.isinf(numbers.values).any():
-        raise RowError(demand, int(np.isinf(numbers.values).argmax()), f"has infinity. {hint}")
-    return numbers.values
-
-
-def _one_spelling_for_each_class(cells: Cells) -> NDArray[np.object_]:
-    """For each distinct text, and "" for a gap. Among numbers, 1.0 is the same class as 1."""
-    texts, finding = cells.distinct[0], find_kind(cells)
-    spellings = np.array([*texts.to_pylist(), ""], object)
-    if finding.kind in ("number", "boolean") and finding.parsed and not finding.parsed.strays:
-        values = np.full(len(spellings), np.nan)
-        values[cells.distinct[1]] = finding.parsed.values
-        commonest = {
-            values[place]: spellings[place] for place in cells.counts.argsort(kind="stable")
-        }
-        return np.array([commonest.get(value, "") for value in values.tolist()], object)
-    return spellings
-
-
-def in_natural_order(labels: Sequence[Any]) -> NDArray[np.intp]:
-    """Their positions by value if all are numbers, since as text 10 comes before 2."""
-    values = parsing.numbers_in(pa.array([str(label) for label in labels], pa.string()))
-    return np.arange(len(labels)) if np.isnan(values).any() else values.argsort(kind="stable")
-
-
-def _choose_task(cells: Cells) -> tuple[str, str]:
-    finding, distinct = find_kind(cells), len(cells.distinct[0])
-    if finding.kind != "number" or finding.parsed is None:
+def _choose_task(cells: Cells, finding: Finding) -> tuple[str, str]:
+    distinct = len(cells.distinct[0])
+    if finding.column.kind != "number" or finding.parsed is None:
         if 20 <= distinct <= MOST_CLASSES and distinct > 0.9 * (len(cells) - cells.counts[-1]):
             raise ValueError(
                 f"The target {cells.name!r} is not numbers, and is different in nearly every row, "
@@ -102,4 +105,30 @@ def _choose_task(cells: Cells) -> tuple[str, str]:
         return CLASSIFICATION, f"it holds only {len(values)} value(s)"
     if is_whole and len(values) <= min(_MOST_NUMBERED_CLASSES, len(cells) / 2):
         return CLASSIFICATION, f"it holds only {len(values)} different whole numbers"
-    return REGRESSION, f"it holds {len(values):,} different {'whole ' * is_whole}numbers"
+    numbers = "whole numbers" if is_whole else "numbers"
+    return REGRESSION, f"it holds {len(values):,} different {numbers}"
+
+
+def in_natural_order(labels: Sequence[Any]) -> NDArray[np.intp]:
+    """Their positions by value if all are numbers, since as text 10 comes before 2."""
+    values = parsing.numbers_in(parsing.as_texts([str(label) for label in labels]))
+    return np.arange(len(labels)) if np.isnan(values).any() else values.argsort(kind="stable")
+
+
+def lookalike_labels(labels: Sequence[str]) -> list[str]:
+    """Labels that differ only in letter case or spaces, and so may be meant for one class."""
+    keys = keys_of(labels)
+    twice = [key for key, count in Counter(keys).items() if count > 1 and isinstance(key, str)]
+    return [label for label, key in zip(labels, keys, strict=True) if key in twice[:1]]
+
+
+def find_event(labels: Sequence[str], shares: Sequence[float], positive: str | None) -> int:
+    """Which of two labels is the event: the `positive` one, yes, true or 1, or else the rarer."""
+    if positive is not None:
+        if (event := int(find_levels([positive], labels)[0])) == UNKNOWN:
+            raise ValueError(f"--positive is {positive!r}, but the classes are {list(labels)}.")
+        return event
+    first, second = keys_of(labels)
+    if (first, second) in _EVENTS or (second, first) in _EVENTS:
+        return int((first, second) in _EVENTS)
+    return int(np.argmin(shares) if shares[0] != shares[1] else in_natural_order(labels)[1])

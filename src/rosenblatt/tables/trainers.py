@@ -53,13 +53,13 @@ class InMemory:
         X: Matrix,
         y: NDArray[Any],
         weights: Floats | None,
-        is_classes: bool,
+        classes: int,
         n_jobs: int | None,
     ) -> None:
         self._X, self._y, self._weights, self._n_jobs = X, y, weights, n_jobs
-        self.rows = len(y)
+        self.rows, self._classes = len(y), np.arange(classes) if classes else None
         counted = y if weights is None else y[weights > 0]
-        spare = len(counted) - (len(np.unique(counted)) if is_classes else 0)
+        spare = len(counted) - (len(np.unique(counted)) if classes else 0)
         self.can_hold_out = spare >= FEWEST_ROWS_TO_HOLD_OUT
 
     def train(
@@ -84,9 +84,9 @@ class InMemory:
         if self.can_hold_out:
             _, held = split_rows(y[:, None], weights, True, HELD_OUT, perceptron._seed())
             twin_weights[held] = 0
-        twin = clone(perceptron)._fit_quietly(X, y, twin_weights)
+        twin = clone(perceptron)._fit_quietly(X, y, twin_weights, self._classes)
         trial = Trial(twin.net_input(X[held]), y[held], weights[held])
-        return perceptron._fit_quietly(X, y, weights), trial
+        return perceptron._fit_quietly(X, y, weights, self._classes), trial
 
     def _trained(self, model: Model) -> Model:
-        return model._fit_quietly(self._X, self._y, self._weights)
+        return model._fit_quietly(self._X, self._y, self._weights, self._classes)

@@ -1,6 +1,7 @@
-"""Signs that a table's score will mislead."""
+"""Data checks: signs that a table's score will mislead."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -9,27 +10,36 @@ from scipy.stats import rankdata
 
 from rosenblatt.tables.cells import Cells, Frame
 from rosenblatt.tables.columns import Numbers
+from rosenblatt.tables.parsing import are_placeholders
 
 _SAMPLE_ROWS = 20_000
 _FEWEST_ROWS = 30
 _MOST_TERMS = 300
+MOST_WILD, _WILD = 20, 8  # rows, and how many times as far from the median as the next
 _GAP_CODES = {-1, -9, -99, -999, -9999, -99999, 99, 999, 9999, 99999, 999999}
 
 
-def suspicions(
-    table: Any, kinds: Mapping[str, str], target: str, truth: NDArray[Any], is_classes: bool
+def data_checks(
+    table: Any, kinds: Mapping[str, str], target: str, truth: NDArray[Any], labels: Sequence[str]
 ) -> list[str]:
-    """`table` holds the used columns, parsed."""
+    """A warning for each leak, and each likely code for a gap. `table` is of parsed columns."""
     if len(table) < _FEWEST_ROWS:
         return []
     rows = np.random.default_rng(0).permutation(len(table))[:_SAMPLE_ROWS]
-    frame, truth = Frame(table.take(rows)), truth[rows]
+    frame, truth, is_classes = Frame(table.take(rows)), truth[rows], bool(labels)
     columns = [frame[name] for name in frame.names]
     numbers = {cells.name: cells.values() for cells in columns if kinds[cells.name] == "number"}
     leaks = [
         [cells.name]
         for cells in columns
         if kinds[cells.name] != "text" and _tells_alone(cells, truth, is_classes)
+    ]
+    late = [
+        f"{cells.name!r} is {state} almost only where {target!r} is {outcome}. If that is known only "
+        "after the event, the score is too good: use --drop."
+        for cells in columns
+        if [cells.name] not in leaks
+        for state, outcome in islice(_follows_the_event(cells, truth, labels), 1)
     ]
     if not is_classes:
         leaks += _sums(
@@ -41,6 +51,7 @@ def suspicions(
             "the target away. If that will not be known when you predict, the score is too good: use --drop."
             for names in leaks
         ),
+        *late,
         *_gap_codes(numbers if is_classes else {target: truth} | numbers),
     ]
 
@@ -63,6 +74,40 @@ def _tells_alone(cells: Cells, truth: NDArray[Any], is_classes: bool) -> bool:
         by_chance > 10 + unavoidable
         and near - unavoidable <= (0.04 if is_classes else 0.005) * by_chance
     )
+
+
+def _follows_the_event(
+    cells: Cells, truth: NDArray[Any], labels: Sequence[str]
+) -> Iterator[tuple[str, str]]:
+    """(a state of the column, the outcome that it is nearly confined to)"""
+    if cells.is_text:
+        texts, positions = cells.distinct
+        is_empty = np.append(are_placeholders(texts), True)[positions]
+    else:
+        is_empty = np.isnan(values := cells.values())
+    states = {"filled": ~is_empty, "empty": is_empty}
+    if cells.is_number and len(np.unique(values)) > 10:
+        states["other than 0"] = ~is_empty & (values != 0)
+    if not labels:  # an amount that is mostly zero is an event too
+        truth, labels = (truth != 0).astype(np.intp), ["0", "not 0"]
+    sizes = np.bincount(truth, minlength=len(labels))
+    for state, is_so in states.items():
+        counts = np.bincount(truth[is_so], minlength=len(labels))
+        inside, size = counts.max(), sizes[event := int(counts.argmax())]
+        others = len(truth) - size
+        is_confined = counts.sum() - inside <= min(0.01 * others, 0.1 * inside)
+        if is_confined and inside >= max(10, size / 4) and others * inside >= 10 * size:
+            yield state, repr(labels[event])
+
+
+def wild_targets(values: Numbers) -> NDArray[np.intp]:
+    """The few rows, if any, whose targets lie many times further out than all the others."""
+    distances = abs(values - np.median(values))
+    order = np.argsort(-distances)[: max(3, min(MOST_WILD, len(values) // 50)) + 1]
+    farthest = distances[order]
+    is_break = (farthest[:-1] > _WILD * farthest[1:]) & (farthest[1:] > 0)
+    is_telling = is_break.any() and len(values) >= _FEWEST_ROWS
+    return order[: np.flatnonzero(is_break)[-1] + 1 if is_telling else 0]
 
 
 def _sums(numbers: Mapping[str, Numbers], truth: Numbers) -> list[list[str]]:
@@ -119,14 +164,3 @@ def _gap_codes(numbers: Mapping[str, Numbers]) -> Iterator[str]:
     for code, names in found.items():
         where = ", ".join(map(repr, names[:4])) + f" and {len(names) - 4} more" * (len(names) > 4)
         yield f"{code:.0f} looks like a code for a gap in {where}. If it is, give --missing={code:.0f}."
-
-
-def ordered_dates(table: Any, kinds: Mapping[str, str]) -> str | None:
-    """A column of dates by which the rows are sorted."""
-    for name in (name for name, kind in kinds.items() if kind == "date"):
-        seconds = Frame(table)[name].values()
-        steps = np.diff(seconds[~np.isnan(seconds)])
-        forward, backward = np.count_nonzero(steps > 0), np.count_nonzero(steps < 0)
-        if forward + backward >= 5 and min(forward, backward) <= 0.05 * (forward + backward):
-            return name
-    return None

@@ -1,0 +1,80 @@
+"""When two spellings are one level of a category, or one label."""
+
+import math
+import re
+import unicodedata
+from collections.abc import Hashable, Sequence
+from decimal import Decimal
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from rosenblatt.tables import parsing
+from rosenblatt.tables.cells import GAPS, Cells
+
+UNKNOWN = -1
+# pandas reads "None" as missing too, and then saves it as an empty cell.
+_MISSING = {text.casefold() for text in (*GAPS, "None")}
+# Words in capitals, which are not codes.
+_ANSWERS = "YES|NO|TRUE|FALSE|PASS|FAIL|POS|NEG|ON|OFF|LOW|HIGH|GOOD|BAD|MALE"
+_MIDNIGHT = re.compile(r"(?<=-\d\d)[ t]00:00(:00(\.0*)?)?$")
+
+
+def keys_of(texts: Sequence[str]) -> list[Hashable]:
+    """What each text has in common with its other spellings."""
+
+    def key(text: str, number: float) -> Hashable:
+        if re.fullmatch(r"[0-9]+(\.0*)?", text):
+            return Decimal(text)  # a long code has more digits than a float keeps
+        if not np.isnan(number):
+            return number
+        folded = " ".join(unicodedata.normalize("NFKC", text).casefold().split())
+        return "" if folded in _MISSING else parsing.BOOLEANS.get(folded, _MIDNIGHT.sub("", folded))
+
+    return list(map(key, texts, parsing.numbers_in(parsing.as_texts(texts)).tolist()))
+
+
+def find_levels(texts: Sequence[str] | pa.Array, levels: Sequence[str]) -> NDArray[np.int32]:
+    """Each text's place among the levels: that of its own spelling, or of the one level like it."""
+    texts = parsing.as_texts(texts)
+    places = np.array(pc.index_in(texts, parsing.as_texts(levels)).fill_null(UNKNOWN))
+    if len(unknown := np.flatnonzero(places == UNKNOWN)):
+        by_key: dict[Hashable, int] = {}
+        for place, key in enumerate(keys_of(levels)):
+            by_key[key] = UNKNOWN if key in by_key else place
+        places[unknown] = [
+            by_key.get(key, UNKNOWN) for key in keys_of(texts.take(unknown).to_pylist())
+        ]
+    return places
+
+
+def usual_spellings(levels: Sequence[str]) -> dict[str, None]:
+    """The levels, and the ways in which pandas, spreadsheets and databases write them."""
+    spellings = [*levels, *GAPS, "None", "true", "false"]
+    for level, key in zip(levels, keys_of(levels), strict=True):
+        spellings += level.lower(), level.upper(), level.title(), level.capitalize()
+        if isinstance(key, Decimal | float) and math.isfinite(key):
+            plain = f"{Decimal(str(key)):f}"
+            plain = plain.rstrip("0").removesuffix(".") if "." in plain else plain
+            zeros = ("0", "00") if "." in plain else (".0", ".00")
+            spellings += [plain.zfill(width) for width in range(1, 11)] + [plain + z for z in zeros]
+    return dict.fromkeys([*spellings, *map(str.lower, spellings)])
+
+
+def positions_in(levels: Sequence[str], cells: Cells) -> NDArray[np.int32]:
+    """Each cell's place among the levels, in which "" stands for a missing value."""
+    texts, positions = cells.keeping(levels).distinct
+    if (positions == len(texts)).any():
+        texts = pa.concat_arrays([texts, parsing.as_texts([""])])
+    return find_levels(texts, levels)[positions]
+
+
+def with_codes(cells: Cells) -> Cells:
+    """The cells, in which NA is a value if it stands among codes like it, such as EU and APAC."""
+    texts = cells.distinct[0]
+    if not cells.counts[-1] or not cells.is_text:
+        return cells
+    is_code = parsing.matches(texts, "^[A-Z]{2,5}$") & ~parsing.matches(texts, f"^({_ANSWERS})$")
+    return cells.keeping(["NA"]) if 2 * is_code.sum() > len(texts) else cells

@@ -1,0 +1,81 @@
+"""Say how a table's columns are taken, and warn of whatever would make its score mislead."""
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from rosenblatt.files.blocks import Block
+from rosenblatt.streaming.tables import TableRun
+from rosenblatt.tables.cells import Frame
+from rosenblatt.tables.columns import Number
+from rosenblatt.tables.data_checks import data_checks, wild_targets
+from rosenblatt.tables.encoder import TableEncoder
+from rosenblatt.tables.holdout import Keys, ParsedRows, fingerprints
+from rosenblatt.tables.targets import lookalike_labels
+from rosenblatt.workflow.log import Log
+from rosenblatt.workflow.text import columns_summary, columns_text
+
+_LISTED = 3
+
+
+def describe_columns(run: TableRun, log: Log) -> None:
+    log.say(columns_text(columns_summary(run.encoder)))
+
+
+def warn_of_data(run: TableRun, log: Log) -> None:
+    columns, target = run.encoder.columns_, run.target
+    names = [column.name for column in columns if isinstance(column, Number)]
+    numbers = dict(zip(names, run.values.numbers.T, strict=True))
+    parsed = pa.table({name: numbers.get(name, run.inputs[name]) for name in run.encoder.kinds_})
+    for message in data_checks(parsed, run.encoder.kinds_, target.name, run.truth, target.labels):
+        log.warn(message)
+    if alike := lookalike_labels(target.labels):
+        log.warn(
+            f"{' and '.join(map(repr, alike))} are taken for different classes. "
+            "If they are one, spell them the same way."
+        )
+    if not target.labels:
+        _warn_of_wild_targets(run, log)
+
+
+def _warn_of_wild_targets(run: TableRun, log: Log) -> None:
+    extremes, name = run.survey.extremes, run.target.name
+    with extremes.naming_faults():
+        values = run.target.read(extremes[name])
+    # The sample's own extremes are among those of the whole table.
+    everything = np.append(values[~np.isnan(values)], run.truth[~np.isin(run.truth, values)])
+    rows = np.flatnonzero(np.isin(values, everything[wild_targets(everything)]))
+    if len(rows):
+        places = [f"{values[row]:,.10g} at {extremes.place(row)}" for row in rows[:_LISTED]]
+        more = f", and {len(rows) - _LISTED} more" if len(rows) > _LISTED else ""
+        log.warn(
+            f"The target {name!r} has {' and '.join(places)}{more}, far beyond all its other values "
+            f"(their median is {np.median(run.truth):,.6g}). A mistake there spoils the model."
+        )
+
+
+class Overlap:
+    """Finds test rows whose inputs are those of a training row."""
+
+    def __init__(self, encoder: TableEncoder) -> None:
+        self._encoder, self._tested = encoder, list[Keys]()
+
+    def add(self, block: Block) -> None:
+        self._tested.append(self._keys(block))
+
+    def report(self, run: TableRun, path: str, log: Log) -> None:
+        tested = pd.Series(np.concatenate(self._tested))
+        is_shared, sampled = np.zeros(len(tested), bool), pd.Series(self._keys(run.sample))
+        for block in run.blocks("Comparing"):
+            is_shared |= tested.isin(self._keys(block)).to_numpy()
+        # Where training rows repeat each other, so will some that are truly new.
+        twins = sampled.duplicated(keep=False).mean() * run.survey.rows / len(sampled)
+        if is_shared.mean() > min(2 * twins, (1 + twins) / 2):
+            log.warn(
+                f"{is_shared.sum():,} of the {len(tested):,} rows of {path} have the same inputs "
+                "as a training row, so the score is too good. Test on rows that are new."
+            )
+
+    def _keys(self, block: Block) -> Keys:
+        numbers = self._encoder.values_of(frame := Frame(block.table), strays={}).numbers
+        return fingerprints(ParsedRows(frame, numbers), self._encoder)

@@ -1,0 +1,115 @@
+"""Score a model on a table that has the answers."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from rosenblatt.estimators.base import Estimator
+from rosenblatt.files.blocks import Block
+from rosenblatt.files.folders import TableFiles
+from rosenblatt.files.reading import Reading
+from rosenblatt.streaming.budget import Budget
+from rosenblatt.tables.levels import UNKNOWN
+from rosenblatt.tables.scoring import Score, Tally
+from rosenblatt.workflow.frames import FrameTable
+from rosenblatt.workflow.log import Log
+from rosenblatt.workflow.predictor import Predictor
+
+_LISTED = 5
+
+
+def evaluate(
+    model: Estimator,
+    source: Any,
+    target: str | None = None,
+    *,
+    threshold: float | None = None,
+    positive: object = None,
+    memory: float | str | None = None,
+    date_format: str | None = None,
+    log: Callable[[str], object] | None = None,
+    **reading: Any,
+) -> Score:
+    """Score a fitted model on a table that has the answers, as `rosenblatt evaluate` does.
+
+    Parameters
+    ----------
+    model : Perceptron, MLPClassifier, MLPRegressor, TableClassifier or TableRegressor
+    source : path or frame
+        A file, a folder of files, or a pandas or Polars frame.
+    target : str, default=None
+        The column with the answers. A model from `train_table` remembers it.
+    threshold : float, default=None
+        Of two classes, choose the event when its probability is at least this.
+    positive : label, default=None
+        The event. By default it is yes, true or 1 if the labels are such, or else the rarer class.
+    memory, date_format, log, **reading
+        As for `train_table`.
+
+    Returns
+    -------
+    dict
+        The metrics beside those of always guessing, as `--json` gives them, and the `warnings`.
+    """
+    predictor = Predictor(model, heard := Log(log), date_format)
+    if not (target := predictor.target.name if target is None else str(target)):
+        raise ValueError(
+            "The model does not say which column it predicts. Give the target (--target)."
+        )
+    predictor.set_threshold(threshold, positive)
+    table = predictor.open(source, Reading.request(**reading), [target])
+    return score_on(predictor, table, target, Budget.of(memory), heard) | {
+        "warnings": heard.warnings
+    }
+
+
+def score_on(
+    predictor: Predictor,
+    table: TableFiles | FrameTable,
+    name: str,
+    budget: Budget,
+    log: Log,
+    observe: Callable[[Block, NDArray[np.bool_]], None] | None = None,
+) -> Score:
+    """The score on the table. `observe` is given each block, and which of its rows count."""
+    labels = predictor.target.labels
+    tally, missing, unknown = Tally(labels, predictor.threshold), 0, 0
+    first_missing, strangers = None, set[str]()
+    for block in predictor.blocks(table, budget):
+        with block.naming_faults():
+            truth = predictor.target.read(block[name])
+        is_missing, is_unknown = np.isnan(truth), (truth == UNKNOWN) & bool(labels)
+        missing, unknown = missing + int(is_missing.sum()), unknown + int(is_unknown.sum())
+        if is_missing.any():
+            first_missing = first_missing or block.copy_of(int(is_missing.argmax()))
+        if is_unknown.any() and len(strangers) <= _LISTED:
+            strangers.update(block.rows(is_unknown)[name].distinct[0].to_pylist())
+        if (counts := ~(is_missing | is_unknown)).any():
+            answers = predictor.answers(block.rows(counts), [name])
+            if answers.ndim > 1 and not labels:
+                raise ValueError(
+                    "The model predicts several columns, and evaluate scores only one."
+                )
+            tally.add(truth[counts].astype(np.intp if labels else float), answers)
+        if observe:
+            observe(block, counts)
+    if unknown:
+        message = (
+            f"{unknown:,} row(s) of {table.path} have labels unknown to the model: "
+            f"{_listed(sorted(strangers))}. It knows {_listed(labels)}."
+        )
+        if not tally.rows:
+            raise ValueError(f"All {message} Spell them the same way, and try again.")
+        log.warn(f"{message} The score leaves those rows out.")
+    if not tally.rows:
+        raise ValueError(f"The target {name!r} is empty in every row.")
+    log.missing_targets(missing, first_missing, name)
+    predictor.warn_of_drift()
+    score = tally.score(f"on {tally.rows:,} rows of {table.path}")
+    return score | {"rows_with_unknown_labels": unknown}
+
+
+def _listed(names: Sequence[str]) -> str:
+    return ", ".join(map(repr, names[:_LISTED])) + (", …" if len(names) > _LISTED else "")

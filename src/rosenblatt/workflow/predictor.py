@@ -1,0 +1,169 @@
+"""Any fitted model, applied to a table's blocks."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+from sklearn.base import is_classifier
+
+from rosenblatt.engine.network import Floats
+from rosenblatt.estimators.base import Estimator
+from rosenblatt.estimators.classifier import MLPClassifier
+from rosenblatt.estimators.perceptron import Perceptron
+from rosenblatt.files.blocks import Block
+from rosenblatt.files.folders import TableFiles
+from rosenblatt.files.reading import Reading, Source
+from rosenblatt.streaming.budget import Budget
+from rosenblatt.streaming.overlap import ahead
+from rosenblatt.tables.cells import Cells
+from rosenblatt.tables.drift import Drift, DriftWarning
+from rosenblatt.tables.ensemble import TableModel
+from rosenblatt.tables.parsing import plain_numbers
+from rosenblatt.tables.scoring import MOST_ANSWERS, Threshold, decide
+from rosenblatt.tables.targets import Target, find_event, in_natural_order
+from rosenblatt.workflow.frames import FrameTable, open_table
+from rosenblatt.workflow.log import Log
+from rosenblatt.workflow.rereading import read_as_in_training
+
+
+class Predictor:
+    """A model, with its classes in their natural order, and a count of the rows that are unusual."""
+
+    def __init__(self, model: Estimator, log: Log, date_format: str | None = None) -> None:
+        if not isinstance(model, Estimator):
+            raise ValueError(f"A {type(model).__name__} is not one of Rosenblatt's predictors.")
+        if isinstance(model, TableModel) and date_format:
+            model = model.with_date_format(date_format)
+        self.model, self._log, self.threshold = model, log, None
+        self.source: Source | None = getattr(model, "source_", None)
+        self._drift = Drift(model.encoder_.profiles_ if isinstance(model, TableModel) else {})
+        is_multilabel = isinstance(model, MLPClassifier) and model._is_multilabel
+        classes = model.classes_ if is_classifier(model) and not is_multilabel else np.empty(0)
+        spelled = self.source and self.source.labels
+        labels = spelled if spelled and len(spelled) == len(classes) else list(map(str, classes))
+        self._order = in_natural_order(labels)
+        self.target = Target(
+            self.source.target if self.source else "",
+            classes[self._order],
+            tuple(labels[place] for place in self._order),
+            self.source.unit if self.source else "",
+        )
+
+    def set_threshold(self, probability: float | None, positive: object) -> None:
+        """Choose the event, which may be named as `positive`, from that probability on."""
+        if probability is None:
+            if positive is not None:
+                raise ValueError("--positive names the class that --threshold is for. Give both.")
+            return
+        labels = self.target.labels
+        if len(labels) != 2 or isinstance(self.model, Perceptron):
+            raise ValueError(
+                "--threshold needs a model that gives the probabilities of two classes."
+            )
+        if not 0 <= probability <= 1:
+            raise ValueError(f"The threshold must be from 0 to 1, not {probability!r}.")
+        shares = self.model._balance.shares[self._order]
+        if not shares.any() and self.source and self.source.score:  # a model of format 1
+            shares = [self.source.score["classes"][label]["rows"] for label in labels]
+        event = find_event(labels, shares, None if positive is None else str(positive))
+        self.threshold = Threshold(event, probability)
+        hint = " --positive chooses the class." if positive is None else ""
+        self._log.say(
+            f"Predicting {labels[event]!r} where its probability is at least {probability:g}.{hint}"
+        )
+
+    def open(self, source: Any, asked: Reading, also: Sequence[str]) -> TableFiles | FrameTable:
+        """A table that should have the model's columns, and those `also` named."""
+        names = getattr(self.model, "feature_names_in_", ())
+        needed = self.model.kinds_ if len(names) and isinstance(self.model, TableModel) else names
+        if self.source:
+            missing = dict.fromkeys([*self.source.asked.missing, *asked.missing])
+            asked = replace(asked, missing=tuple(missing))
+        return open_table(source, asked, [*needed, *also])
+
+    def blocks(self, table: TableFiles | FrameTable, budget: Budget) -> Iterator[Block]:
+        """Blocks few enough in rows to predict at once."""
+        if isinstance(table, FrameTable):
+            blocks = table.blocks(None)
+        else:
+            blocks = ahead(read_as_in_training(table, self.source, budget.block))
+        rows, most_rows = 0, MOST_ANSWERS // max(1, len(self.target.labels))
+        block: Block | None = next(blocks)
+        while block:
+            coming, rows = next(blocks, None), rows + len(block)
+            if not coming:
+                self._log.reading(table, rows, block)
+            for start in range(0, len(block), most_rows):
+                yield block.rows(slice(start, start + most_rows))
+            block = coming
+
+    def answers(self, block: Block, others: Sequence[str]) -> Floats:
+        """Numbers, or the probabilities of the labels. A perceptron is always sure."""
+        model = self.model
+        with block.naming_faults():
+            rows = _rows_for(model, block.table, others)
+            if isinstance(model, TableModel):
+                answers = model.answers(rows, self._drift)
+            elif isinstance(model, Perceptron):
+                answers = 1.0 * (model.predict(rows)[:, None] == model.classes_)
+            else:
+                answers = model.predict_proba(rows) if self.target.labels else model.predict(rows)
+        return answers[:, self._order] if self.target.labels else answers
+
+    def columns(self, answers: Floats, as_spelled: bool = False) -> dict[str, Any]:
+        """The answers as columns: the prediction, and each label's probability."""
+        if not (labels := self.target.labels):
+            if answers.ndim == 1:
+                return {"prediction": answers}
+            return {f"prediction_{output}": np.array(each) for output, each in enumerate(answers.T)}
+        classes = pa.array(labels if as_spelled else self.target.classes.tolist())
+        columns = {"prediction": classes.take(decide(answers, self.threshold))}
+        if not isinstance(self.model, Perceptron):
+            shown = answers.astype(float).round(8).T  # beyond these digits is float32's rounding
+            columns |= {
+                f"probability_{label}": each for label, each in zip(labels, shown, strict=True)
+            }
+        return columns
+
+    def predictions(
+        self, table: TableFiles | FrameTable, budget: Budget, kept: Sequence[str], as_spelled: bool
+    ) -> Iterator[Any]:
+        """An Arrow table for each block: the `kept` columns as they were written, and the answers."""
+
+        def of(block: Block) -> Any:
+            results = self.columns(self.answers(block, list(dict.fromkeys(kept))), as_spelled)
+            if clash := [name for name in kept if name in results]:
+                raise ValueError(
+                    f"--keep cannot copy {clash[0]!r}: the output has its own column of that name."
+                )
+            with block.naming_faults():
+                copies = {name: Cells(name, block.as_written[name]).as_written for name in kept}
+            return pa.table(copies | results)
+
+        yield from ahead(map(of, self.blocks(table, budget)))
+        self.warn_of_drift()
+
+    def warn_of_drift(self) -> None:
+        for message in self._drift.messages():
+            self._log.warn(message, DriftWarning)
+
+
+def _rows_for(model: Estimator, table: Any, others: Sequence[str]) -> Any:
+    """What the model's `predict` takes. A model with no names takes all but the `others`."""
+    names = getattr(model, "feature_names_in_", None)
+    if names is None:
+        if table.num_columns != model.n_features_in_:
+            table = table.drop_columns(list(others))
+        if table.num_columns != model.n_features_in_:
+            raise ValueError(
+                f"The table has {table.num_columns} columns to predict from, "
+                f"but the model takes {model.n_features_in_}."
+            )
+    if isinstance(model, TableModel):
+        return table.rename_columns(model.encoder_.names_) if names is None else table
+    if names is None:
+        return plain_numbers(table)
+    return pd.DataFrame(plain_numbers(table.select(names.tolist())), columns=names, copy=False)

@@ -1,0 +1,107 @@
+"""Scores and columns as text, for a terminal and for the report."""
+
+import shlex
+import unicodedata
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from rosenblatt.tables.encoder import TableEncoder
+from rosenblatt.tables.scoring import Score
+
+_METRICS = {
+    "accuracy": "accuracy",
+    "log_loss": "log loss",
+    "auc": "AUC",
+    "rmse": "RMSE",
+    "mae": "MAE",
+    "r2": "R²",
+}
+_MOST_LISTED = 40
+_WIDEST = 60
+
+
+def aligned(rows: Iterable[Sequence[str]]) -> str:
+    table = list(rows)
+    # One very long cell sticks out, rather than pad all the others.
+    widths = [min(max(map(_width, column)), _WIDEST) for column in zip(*table, strict=True)]
+    lines = (
+        "  ".join(
+            cell + " " * (width - _width(cell)) for cell, width in zip(row, widths, strict=True)
+        )
+        for row in table
+    )
+    return "\n".join(f"  {line}".rstrip() for line in lines)
+
+
+def _width(text: str) -> int:
+    return sum(2 if unicodedata.east_asian_width(char) in "WF" else 1 for char in text)
+
+
+def number(value: float | None) -> str:
+    return (
+        "-"
+        if value is None
+        else f"{value:,.0f}"
+        if 1e4 <= abs(value) < 1e15
+        else f"{value:#.4g}".rstrip(".")
+    )
+
+
+def score_tables(score: dict[str, Any]) -> list[list[list[str]]]:
+    """The metrics, and for classes each one's precision and recall. A first row is a header."""
+
+    def shown(scores: dict[str, Any], name: str) -> str:
+        value, spread = scores[name], scores.get("spread", {}).get(name)
+        text = number(round(value, 4) + 0.0 if name == "r2" and value else value)
+        return text if spread is None else f"{text} ± {float(f'{spread:.2g}'):,g}"
+
+    metrics = [["", "model", "always guessing"]] + [
+        [label, shown(score, name), shown(score["baseline"], name)]
+        for name, label in _METRICS.items()
+        if name in score
+    ]
+    classes = [
+        [label, number(each["precision"]), number(each["recall"]), f"{each['rows']:,}"]
+        for label, each in score.get("classes", {}).items()
+    ]
+    return [metrics, [["class", "precision", "recall", "rows"], *classes]] if classes else [metrics]
+
+
+def titled_scores(score: Score) -> dict[str, list[list[list[str]]]]:
+    """The score's tables, and then the metrics of each other split, by how each was measured."""
+    titled = {score["method"]: score_tables(score)}
+    for split, other in score.get("others", {}).items():
+        titled[f"as with --split {shlex.quote(split)}, {other['method']}"] = score_tables(other)[:1]
+    return titled
+
+
+def score_text(score: Score | None) -> str:
+    if score is None:
+        return "There are too few rows for an honest score."
+    return "\n\n".join(
+        f"Score, {method}:\n" + "\n\n".join(map(aligned, tables))
+        for method, tables in titled_scores(score).items()
+    )
+
+
+def columns_summary(encoder: TableEncoder) -> dict[str, dict[str, str]]:
+    """For each column, its kind and a few words on how it is treated."""
+    used = {
+        column.name: {"kind": column.kind, "detail": column.detail} for column in encoder.columns_
+    }
+    left_out = {
+        name: {"kind": "ignore", "detail": reason} for name, reason in encoder.ignored_.items()
+    }
+    return {name: (used | left_out)[name] for name in encoder.names_}
+
+
+def columns_text(columns: dict[str, dict[str, str]]) -> str:
+    """In a wide table, plain numbers are only counted."""
+    plain = [name for name, column in columns.items() if column == {"kind": "number", "detail": ""}]
+    hidden = set(plain) if len(columns) > _MOST_LISTED else set()
+    rows = [
+        [name, "left out" if column["kind"] == "ignore" else column["kind"], column["detail"]]
+        for name, column in columns.items()
+        if name not in hidden
+    ]
+    return "Columns:\n" + aligned(rows + [[f"{len(hidden):,} more", "number", ""]] * bool(hidden))
