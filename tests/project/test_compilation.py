@@ -56,3 +56,39 @@ def test_cold_warm_and_stale_caches(tmp_path):
     callee = tmp_path / "src/rosenblatt/engine/linear.py"
     callee.write_text(callee.read_text().replace("total * factor + bias", "total * factor - bias"))
     assert float(run(program)) == 0
+
+
+DAMAGING = """
+import errno, os, pathlib
+from unittest import mock
+import numpy as np
+from rosenblatt.engine import compiler
+from kernels import triple
+
+def is_compiled_again():
+    compiler._dispatcher.cache_clear()  # as in a new process
+    entry, dtype = compiler.EntryPoint(triple), np.dtype(float)
+    assert entry(dtype, 2.0) == 6
+    return bool(entry.compiled(dtype, ()).stats.cache_misses)
+
+def with_other_code(data):
+    start = data.find(b"ELF") + 64 if b"ELF" in data else len(data) // 2
+    return data[:start] + bytes(each ^ 0xFF for each in data[start : start + 32]) + data[start + 32 :]
+
+assert is_compiled_again() and not is_compiled_again()
+for suffix in ("nbi", "nbc"):
+    (file,) = pathlib.Path("cache").rglob(f"*.{suffix}")
+    for damage in (lambda data: data[: len(data) // 2], lambda _: b"", with_other_code):
+        file.write_bytes(damage(file.read_bytes()))
+        with mock.patch("os.replace", side_effect=OSError(errno.EROFS, "Read-only file system")):
+            assert is_compiled_again()
+        assert is_compiled_again() and not is_compiled_again()
+file.unlink()
+file.mkdir()
+assert is_compiled_again()
+"""
+
+
+def test_a_damaged_cache_is_compiled_again_and_mended(tmp_path):
+    (tmp_path / "kernels.py").write_text("def triple(x):\n    return 3 * x\n")
+    run_python("-c", DAMAGING, cwd=tmp_path, NUMBA_CACHE_DIR=str(tmp_path / "cache"))
