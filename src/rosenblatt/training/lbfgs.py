@@ -2,6 +2,7 @@
 
 import functools
 import math
+import os
 import threading
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
@@ -100,6 +101,8 @@ def minimise(
 
 _blas_lock = threading.Lock()
 _controller = functools.cache(ThreadpoolController)
+if hasattr(os, "register_at_fork"):  # the fit that holds it does not go on in the child
+    os.register_at_fork(after_in_child=lambda: globals().update(_blas_lock=threading.Lock()))
 
 
 @contextmanager

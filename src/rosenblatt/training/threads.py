@@ -5,6 +5,7 @@ import ctypes
 import functools
 import os
 import signal
+import sys
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -102,8 +103,23 @@ def in_threads(
 
 # Crews in a call right now. Several fits at once share the cores rather than fight over them.
 _at_work: set["Crew"] = set()
+
+
+def _forget_other_threads() -> None:
+    """They do not go on in a forked child, so what they held would be held for ever."""
+    _at_work.clear()
+    if sys.version_info < (3, 12):  # a cached property has one lock for all its instances
+        ours = [each for name, each in sys.modules.items() if name.startswith("rosenblatt.")]
+        classes = {
+            each for module in ours for each in vars(module).values() if isinstance(each, type)
+        }
+        for member in (member for each in classes for member in vars(each).values()):
+            if isinstance(member, functools.cached_property):
+                vars(member)["lock"] = threading.RLock()
+
+
 if hasattr(os, "register_at_fork"):
-    os.register_at_fork(after_in_child=_at_work.clear)
+    os.register_at_fork(after_in_child=_forget_other_threads)
 
 
 class Crew:
