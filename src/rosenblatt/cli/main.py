@@ -2,15 +2,21 @@
 
 import argparse
 import functools
+import io
 import os
+import signal
 import sys
+import threading
 import warnings
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager, redirect_stderr, redirect_stdout
 from importlib import import_module
-from typing import Any
+from typing import Any, TextIO
 
 from rosenblatt import __version__
 from rosenblatt.cli import arguments
+from rosenblatt.cli.output import say
+from rosenblatt.files.writing import discard_drafts
 
 
 def parser() -> argparse.ArgumentParser:
@@ -35,6 +41,11 @@ def dispatch(words: Sequence[str] | None) -> None:
 
 
 def main(words: Sequence[str] | None = None) -> int:
+    with _standard_streams(), _tidy_death():
+        return _status_of(words)
+
+
+def _status_of(words: Sequence[str] | None) -> int:
     try:
         with warnings.catch_warnings():
             warnings.showwarning = functools.partial(_show_warning, set())
@@ -42,11 +53,11 @@ def main(words: Sequence[str] | None = None) -> int:
     except KeyboardInterrupt:
         return _fail("interrupted", 130)
     except BrokenPipeError:  # the reader, such as `head`, has all it wants
-        _abandon_output()
+        _abandon(sys.stdout)
         return 141
     except OSError as error:
         if error.filename is None:
-            _abandon_output()
+            _abandon(sys.stdout)
         return _fail(f"{error.filename or 'standard output'}: {error.strerror or error}")
     except (ValueError, MemoryError, ImportError) as error:
         return _fail(str(error) or "there is not enough memory")
@@ -56,15 +67,54 @@ def main(words: Sequence[str] | None = None) -> int:
 def _show_warning(shown: set[str], message: Any, *_: Any, **__: Any) -> None:
     if str(message) not in shown:  # every fold would repeat it
         shown.add(str(message))
-        print(f"Warning: {message}", file=sys.stderr)
+        say(f"Warning: {message}")
 
 
 def _fail(message: str, status: int = 1) -> int:
-    print(f"rosenblatt: {' '.join(message.splitlines())}", file=sys.stderr)
+    say(f"rosenblatt: {' '.join(message.splitlines())}")
     return status
 
 
-def _abandon_output() -> None:
-    """Or Python would try to flush it again at exit, and print a traceback."""
-    if sys.stdout is sys.__stdout__:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
+def _abandon(stream: TextIO) -> None:
+    """Or Python would try to flush it again at exit, and fail."""
+    if stream in (sys.__stdout__, sys.__stderr__):
+        os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
+
+
+@contextmanager
+def _standard_streams() -> Iterator[None]:
+    """Stand in for any that are closed. Messages are then dropped, but to lose data is an error."""
+    with ExitStack() as stack:
+        # Or the next file to be opened would take the number, and get what libraries print.
+        while (unwritable := os.open(os.devnull, os.O_RDONLY)) <= 2:
+            stack.callback(os.close, unwritable)
+        raw = stack.enter_context(io.FileIO(unwritable, "w"))
+        closed = io.TextIOWrapper(raw, "utf-8", write_through=True)
+        if sys.stdout is None:
+            stack.enter_context(redirect_stdout(closed))
+        if sys.stderr is None:  # `print` would take that to mean standard output
+            stack.enter_context(redirect_stderr(io.StringIO()))
+        yield
+        try:
+            sys.stderr.flush()
+        except OSError:
+            _abandon(sys.stderr)
+
+
+@contextmanager
+def _tidy_death() -> Iterator[None]:
+    """Signals that would kill the process still do, but leave no unfinished file."""
+    with ExitStack() as stack:
+        if threading.current_thread() is threading.main_thread():
+            for number in (signal.SIGTERM, getattr(signal, "SIGHUP", signal.SIGTERM)):
+                if signal.getsignal(number) == signal.SIG_DFL:  # as it is not under nohup
+                    stack.callback(signal.signal, number, signal.signal(number, _die))
+        yield
+
+
+def _die(number: int, _: object) -> None:
+    """An exception could be swallowed, or wait for a thread that is reading a pipe."""
+    discard_drafts()
+    signal.signal(number, signal.SIG_DFL)
+    signal.raise_signal(number)
+    os._exit(128 + number)  # a container's first process is immune

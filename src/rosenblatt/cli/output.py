@@ -1,11 +1,14 @@
 """Data goes to standard output, and messages to standard error."""
 
+import contextlib
 import json
 import sys
 import unicodedata
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
+
+from rosenblatt.files.writing import check_writable
 
 _METRICS = {
     "accuracy": "accuracy",
@@ -27,7 +30,8 @@ def _harmless(text: str) -> str:
 
 
 def say(message: str) -> None:
-    print(_harmless(message), file=sys.stderr)
+    with contextlib.suppress(OSError):  # a message that nobody can read is not worth the work
+        print(_harmless(message), file=sys.stderr)
 
 
 def show(result: dict[str, Any], text: str, as_json: bool) -> None:
@@ -38,9 +42,13 @@ def check_destinations(paths: Sequence[str | None], sources: Sequence[str]) -> N
     """Before the work, so that it is not lost, and neither is an input."""
     taken = set()
     for path in map(Path, filter(None, paths)):
-        if path.is_dir() or not path.parent.is_dir():
-            cause = "it is a folder" if path.is_dir() else "its folder does not exist"
-            raise ValueError(f"Cannot write {path}: {cause}.")
+        try:
+            if path.is_dir() or not path.parent.is_dir():
+                cause = "it is a folder" if path.is_dir() else "its folder does not exist"
+                raise ValueError(f"Cannot write {path}: {cause}.")
+            check_writable(path)
+        except OSError as error:
+            raise ValueError(f"Cannot write {path}: {error.strerror}.") from None
         if path.exists() and any(Path(each).exists() and path.samefile(each) for each in sources):
             raise ValueError(f"Cannot write {path}: it is also an input. Choose another name.")
         if path.resolve() in taken:
