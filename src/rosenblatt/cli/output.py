@@ -1,5 +1,6 @@
 """Data goes to standard output, and messages to standard error."""
 
+import contextlib
 import json
 import sys
 from typing import Any
@@ -13,7 +14,8 @@ def _harmless(text: str) -> str:
 
 
 def say(message: str) -> None:
-    print(_harmless(message), file=sys.stderr)
+    with contextlib.suppress(OSError):  # a message that nobody can read is not worth the work
+        print(_harmless(message), file=sys.stderr)
 
 
 def show(result: dict[str, Any], text: str, as_json: bool) -> None:
