@@ -34,16 +34,17 @@ def test_a_streamed_table_scores_as_it_does_in_memory(command, small_buffers):
     for fact in ("rows", "rows_without_target", "columns", "task", "reading"):
         assert done.json[fact] == whole[fact]
     assert done.json["score"]["r2"] == pytest.approx(whole["score"]["r2"], abs=0.04)
-    assert 700 < done.json["score"]["rows"] < 900
+    assert done.json["score"]["method"] == whole["score"]["method"]
     assert "The columns that matter" in Path("r.html").read_text()
     assert load("m").source_.rows == 3996
 
 
 def test_a_few_held_out_rows_are_not_trained_again_for(command, monkeypatch):
-    monkeypatch.setattr("rosenblatt.streaming.holdout.MOST_HELD_OUT", 40)
+    monkeypatch.setattr("rosenblatt.tables.holdout.MOST_HELD_OUT", 40)
+    monkeypatch.setattr("rosenblatt.tables.holdout._SMALL_TABLE", 1000)
     write(LABELLED)
     done = command(f"train data.csv --target size {STREAMED}")
-    assert "Keeping that model" in done.err
+    assert "Keeping the first model" in done.err
     assert done.json["rows"] + done.json["score"]["rows"] == 4000
 
 

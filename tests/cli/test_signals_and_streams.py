@@ -19,7 +19,8 @@ pytestmark = pytest.mark.skipif(os.name != "posix", reason="these are POSIX's si
 PROGRAM = """
 import os, signal, sys, threading, warnings
 from rosenblatt.cli import main, sample
-from rosenblatt.cli.output import check_destinations, say
+from rosenblatt.cli.output import say
+from rosenblatt.files.writing import check_destinations
 from rosenblatt.files.writing import replacing
 
 def run(_):

@@ -66,16 +66,16 @@ def test_the_score_matches_fresh_rows(command):
 
 def noise(rows, copies):
     rng = np.random.default_rng(0)
-    frame = pd.DataFrame(rng.standard_normal((rows, 40))).add_prefix("x")
+    frame = pd.DataFrame(rng.standard_normal((rows, 150))).add_prefix("x")
     return frame.assign(y=rng.choice(["a", "b"], rows), who=np.arange(rows)).loc[
         np.repeat(range(rows), copies)
     ]
 
 
 def test_duplicates_and_groups_stay_on_one_side(command):
-    write(noise(50, 6).drop(columns="who"))
+    write(noise(150, 6).drop(columns="who"))
     assert command(f"train data.csv --target y {QUICK}").json["score"]["accuracy"] < 0.7
-    write(noise(50, 6).assign(visit=np.tile(range(6), 50)))
+    write(noise(150, 6).assign(visit=np.tile(range(6), 150)))
     assert command(f"train data.csv --target y {QUICK}").json["score"]["accuracy"] > 0.9
     assert (
         command(f"train data.csv --target y --split group:who {QUICK}").json["score"]["accuracy"]
@@ -157,7 +157,7 @@ def test_overruling(command):
     )
     kinds = [column["kind"] for column in done.json["columns"].values()]
     assert kinds == [
-        "ignore",
+        "number",
         "number",
         "category",
         "ignore",

@@ -116,7 +116,7 @@ def test_classes_that_are_numbers_go_by_value(command):
     first = command("predict m data.csv --threshold 0 --json").json[0]
     assert (list(first), first["prediction"]) == (
         ["prediction", "probability_2", "probability_10"],
-        "10",
+        10,
     )
     assert command("evaluate m data.csv --json").json["score"]["accuracy"] == 1
 

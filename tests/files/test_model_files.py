@@ -121,7 +121,7 @@ def test_any_truncation_or_changed_byte_is_noticed(fitted, tmp_path):
 
 def test_a_newer_format_is_refused(fitted, tmp_path, monkeypatch):
     with monkeypatch.context() as patch:
-        patch.setattr(models, "FORMAT_VERSION", 2)
+        patch.setattr(models, "FORMAT_VERSION", 99)
         save(fitted["perceptron"][0], tmp_path / "model")
-    with pytest.raises(ValueError, match="version 2, which is newer.*Upgrade"):
+    with pytest.raises(ValueError, match="version 99, which is newer.*Upgrade"):
         load(tmp_path / "model")

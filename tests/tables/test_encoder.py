@@ -6,7 +6,7 @@ import pytest
 from scipy import sparse
 from tabular import answers, shop
 
-from rosenblatt import TableEncoder
+from rosenblatt import DriftWarning, TableEncoder
 
 rng = np.random.default_rng(0)
 NOISE = rng.standard_normal(120)
@@ -127,9 +127,12 @@ def test_rare_unseen_and_thousands_of_levels():
         {"shop": [f"s{number % 3000}" for number in range(9000)] + ["once", None, None]}
     )
     encoder = TableEncoder().fit(frame)
-    features = encoder.transform(
-        pd.DataFrame({"shop": ["s7", " s7 ", "once", "never", None, "NA"]})
-    )
+    with pytest.warns(
+        DriftWarning, match="33% are of levels unseen in training, and 33% are missing"
+    ):
+        features = encoder.transform(
+            pd.DataFrame({"shop": ["s7", " s7 ", "once", "never", None, "NA"]})
+        )
     assert sparse.issparse(features)
     assert features.sum(axis=1).tolist() == [1, 1, 0, 0, 1, 1]
     assert (

@@ -11,7 +11,7 @@ from sklearn.model_selection import GridSearchCV
 from sklearn.utils.estimator_checks import parametrize_with_checks
 from tabular import shop
 
-from rosenblatt import TableClassifier, TableRegressor
+from rosenblatt import DriftWarning, TableClassifier, TableRegressor
 
 (X, AMOUNT), (X_TEST, AMOUNT_TEST) = shop(1000), shop(500, seed=1)
 LABEL, LABEL_TEST = (np.where(each > 3, "high", "low") for each in (AMOUNT, AMOUNT_TEST))
@@ -42,6 +42,7 @@ def test_numbers_of_any_scale_from_every_kind_of_column(model):
     assert fitted.score(X_TEST, AMOUNT_TEST * 1e9 + 1e12) > 0.9
 
 
+@pytest.mark.filterwarnings("ignore::rosenblatt.DriftWarning")
 def test_a_target_that_was_never_negative_is_never_predicted_so():
     far = X_TEST.assign(price=0.001)
     assert TableRegressor(model="linear").fit(X, AMOUNT).predict(far).min() < 0
@@ -101,6 +102,25 @@ def test_partial_fit_goes_on(model):
     assert log_loss(LABEL_TEST, fitted.predict_proba(X_TEST)) < before
 
 
+@pytest.mark.parametrize("model", ["mlp", "logistic", "perceptron"])
+def test_only_the_ratios_of_sample_weights_matter(model):
+    weights = np.random.default_rng(0).integers(3, size=300).astype(float)
+    small, large = (
+        TableClassifier(model=model, random_state=0)
+        .fit(X[:300], LABEL[:300], weights * factor)
+        .partial_fit(X[:300], LABEL[:300], weights / factor)
+        for factor in (2.0**-40, 2.0**900)
+    )
+    np.testing.assert_array_equal(small.predict_proba(X), large.predict_proba(X))
+
+
+def test_predict_and_partial_fit_name_a_column_that_is_unlike_training():
+    model, odd = TableRegressor(model="linear").fit(X, AMOUNT), X.assign(colour="mauve")
+    for call in (model.predict, lambda rows: model.partial_fit(rows, AMOUNT)):
+        with pytest.warns(DriftWarning, match="'colour'.*100% are of levels unseen"):
+            call(odd)
+
+
 def test_a_grid_search():
     search = GridSearchCV(
         TableClassifier(model="logistic"), {"kinds": [None, {"review": "ignore"}]}, cv=2, n_jobs=2
@@ -126,6 +146,7 @@ def test_tiny_tables_and_classes_of_one_row(rows):
         (TableClassifier(), AMOUNT, "continuous"),
         (TableRegressor(), LABEL, "must hold numbers"),
         (TableRegressor(), np.where(AMOUNT > 0, AMOUNT, np.nan), "NaN"),
+        (TableRegressor(), pd.to_timedelta(AMOUNT, "h"), "durations"),
         (TableRegressor(), AMOUNT[1:], "1000 rows, but y has 999"),
         (TableRegressor(effort=0), AMOUNT, "effort"),
     ],

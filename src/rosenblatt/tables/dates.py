@@ -31,7 +31,7 @@ _DAYS = [
 ]  # fmt: skip
 _CLOCKS = ["%H:%M", "%H:%M:%S", "%H:%M:%S.%f", "%I:%M %p", "%I:%M:%S %p", "%H시", "%H時%M分"]
 _TIMES = ["", *(f" {clock}" for clock in _CLOCKS), ":%H:%M:%S"]
-_LIKE_A_DATE = r"\d:\d\d|\d[-/.]\d\d?[-/.]\d|(^|\D)(19|20)\d\d(\D|$)|\d[- /]?\pL{3}[- /]?\d\d$"
+_LIKE_A_DATE = r"\d:\d\d|\d[-/.]\d\d?[-/.]\d|(^|\D)(19|20)\d\d(\D|$)|\d[- /]?[A-Za-z]{3}[- /]?\d\d$"
 _FIRST_DAY = -2208988800  # 1 January 1900, on which a time of day falls
 
 Seconds = NDArray[np.float64]
@@ -68,7 +68,8 @@ def read_dates(cells: Cells, date_format: str, zone: str = "") -> Parsed:
         return Parsed(on_the_clock(seconds, zone or own_zone) if own_zone else seconds, [])
     written = cells.distinct[0]
     texts, offsets = split_zones(written)
-    seconds = _seconds(written, date_format).copy()
+    # A format that the user gave may spell the zone out.
+    seconds = _seconds(texts if date_format == ISO else written, date_format).copy()
     if "%z" in date_format.lower():  # those are in UTC already
         offsets[~np.isnan(seconds)] = 0
     day = max((day for day in _DAYS if date_format.startswith(day)), key=len, default="")
@@ -176,13 +177,13 @@ def _settled(name: str, texts: Any, best: str) -> str:
 def _has_year_first(texts: Any) -> bool | None:
     """Whether dates like 24/01/15 begin with the year, or None if they do not show.
 
-    Days vary more than years do, unless each is the first or the last of its month.
+    Days vary more than years do, unless each is near the start or the end of its month.
     """
     fields = pc.extract_regex(texts, r"(?P<first>\d+)\D+\d+\D+(?P<last>\d+)").flatten()
     first, last = (field.cast(pa.int64()).to_numpy() for field in fields)
 
     def could_be_one_day(field: NDArray[Any]) -> bool:
-        return bool(field.max() == 1 or field.min() >= 28)
+        return bool(field.max() <= 4 or (field.min() >= 26 and field.max() >= 28))
 
     if np.ptp(first) >= np.ptp(last) and (np.ptp(first) >= 27 or not could_be_one_day(last)):
         return False

@@ -78,11 +78,13 @@ def _entity(found: dict[str, tuple[Cells, Finding]], truth: NDArray[Any]) -> str
     by_chance, merits = (matrix[1 : _PAIRS + 1] != matrix[:-1][:_PAIRS]).mean(axis=0), {}
     order = sorted(enumerate(found), key=lambda pair: not suggests(pair[1], "identifier", "entity"))
     for place, name in order[:_MOST_CANDIDATES]:
-        (_, (column, parsed)), (first, second) = found[name], _neighbours(matrix[:, place])
+        (_, (column, parsed)), own = found[name], matrix[:, place]
+        first, second = _neighbours(own)
         groups = len(matrix) - len(first)
         is_named = suggests(name, "identifier", "entity")
         is_rare = len(first) < max(10, len(matrix) / (100 if is_named else 10))
-        if column.kind == "date" or groups < (10 if is_named else 20) or is_rare:
+        is_few = groups < (10 if is_named else 20) or 2 * np.bincount(own).max() > len(matrix)
+        if column.kind == "date" or is_few or is_rare:
             continue
         pairs = slice(None, None, len(first) // _PAIRS + 1)
         differ = (matrix[first[pairs]] != matrix[second[pairs]]).mean(axis=0)

@@ -40,6 +40,8 @@ def as_input(cells: Cells, finding: Finding, context: Context) -> Finding | str:
             finding = Finding(Category(cells.name))
         return _fault_of_text(with_codes(cells), finding.column.kind) or finding
     values = parsed.values
+    if parsed.strays and not parsed.is_mostly_read:  # its column will refuse them
+        return finding
     if np.isnan(values).all():
         return "empty"
     if values.min() == values.max():  # with missing values these are NaN, and those may matter

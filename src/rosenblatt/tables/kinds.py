@@ -1,5 +1,6 @@
 """Decide what a column holds. Files, frames, targets and inputs all ask here."""
 
+import re
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -25,7 +26,8 @@ def find_kind(cells: Cells, date_format: str | None = None) -> Finding:
     """What the values are, whether or not a model could use them."""
     if cells.is_declared_category or (cells.is_text and not cells.sample):
         return Finding(Category(cells.name))
-    for kind in (Boolean, Date, Number):
+    has_digits = not cells.is_text or re.search(r"\d", "".join(cells.sample))
+    for kind in (Boolean, Date, Number) if has_digits else (Boolean,):
         if found := kind.recognise(cells, date_format):
             return Finding(*found)
     return Finding(Text(cells.name) if Text.suits(cells) else Category(cells.name))

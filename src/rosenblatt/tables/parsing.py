@@ -25,7 +25,9 @@ YES_OR_NO = BOOLEANS | {"1": 1.0, "0": 0.0, "yes": 1.0, "no": 0.0}
 _CURRENCY = r"[A-Z]{0,2}\p{Sc}|USD|EUR|GBP|CHF|JPY|CNY|CAD|AUD|INR|KRW|SEK|NOK|DKK|PLN|BRL|MXN"
 _GROUPED = r"[1-9]\d{0,2}(?:[, '’]\d{3})+|[1-9]\d?(?:,\d\d)+,\d{3}"  # the second is India's
 _DIGITS = rf"(?:{_GROUPED})(?:\.\d*)?|(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d+)?|(?i:infinity|inf)\b"
-_UNIT = r"%|[A-Z]{0,2}\p{Sc}|°?\pL{1,8}(?:[23]|/\pL{1,3}[23]?)?|°"
+# Letters are these, since Unicode's own class of them takes milliseconds to compile.
+_LETTER = r"[A-Za-z°\x{c0}-\x{4ff}\x{3041}-\x{d7af}]"
+_UNIT = rf"%|[A-Z]{{0,2}}\p{{Sc}}|{_LETTER}{{1,8}}(?:[23]|/{_LETTER}{{1,3}}[23]?)?"
 _QUANTITY = (
     rf"^(?P<sign>[-+−–]?) ?(?P<before>{_CURRENCY}|%|) ?(?P<inner>[-+−–]?) ?"
     rf"(?P<digits>{_DIGITS}) ?(?P<after>{_UNIT}|)(?P<last>-?)$"
