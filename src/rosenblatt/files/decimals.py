@@ -43,9 +43,8 @@ class DecimalMarks:
     def settled(self, block: Block) -> Reading:
         reading, usual = block.reading, self._usual
         if usual and usual.format == reading.format == "workbook" and usual.text_columns is None:
-            return replace(
-                reading, decimal=reading.decimal or "."
-            )  # as its stored model was trained
+            # An earlier release trained the model, and took a workbook's text as it was typed.
+            return replace(reading, decimal=reading.decimal or ".")
         if reading.text_columns is not None:  # an earlier pass settled everything
             return reading
         decimal = reading.decimal or self._decimal

@@ -3,6 +3,7 @@
 import csv
 import io
 from collections.abc import Callable, Collection, Iterable, Iterator
+from contextlib import nullcontext, suppress
 from dataclasses import replace
 from itertools import chain, islice
 from typing import Any
@@ -78,7 +79,8 @@ def read_delimited(
         data, above = text.read(), []
     if len(start.names) == 1:  # its empty lines are missing values, but not those at the end
         block = block.rows(lines < count_lines(data.rstrip()))
-    block = without_notes(block, is_predicting)
+    with suppress(ValueError) if splitter.ragged else nullcontext():  # that says more than a doubt
+        block = without_notes(block, is_predicting)
     if splitter.ragged and splitter.ragged[0] in block.numbers:
         raise ValueError(f"line {splitter.ragged[0]} {splitter.ragged[1]}. {FOOTER_OPTION}")
     yield block, True
@@ -165,7 +167,7 @@ class _Splitter:
                     if not text.is_at_end or len(lines) - line > 2 * MOST_FOOTER_ROWS:
                         raise fault(problem)
                     self.ragged = self.ragged or (text.first_line + line, problem)
-                    row = [" ".join(row), *[""] * (width - 1)]  # noqa: PLW2901
+                    row = [dialect.delimiter.join(row), *[""] * (width - 1)]  # noqa: PLW2901
                 # An empty line is no row, except in a table of one column.
                 if len(row) > 1 or width == 1:
                     starts.append(line)

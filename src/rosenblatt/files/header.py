@@ -21,6 +21,9 @@ _PERIOD = re.compile(r"\d[-/]\d")  # as in a date or a range of ages
 _YEAR = re.compile(r"(19|20)\d\d")
 _NO_VALUE = re.compile(r"[-–—.]*|none|missing|nil|n\.?a\.?|[-+]?inf(inity)?", re.IGNORECASE)
 _HEADER_OPTION = "Say how many rows hold the names (--header-rows), or that none does (--no-header)"
+# A cell's vote for being a name: a word above numbers, a value unlike those below it, a number
+# above numbers, and a value that is seen again.
+_WORD, _NEW, _NUMBER, _SEEN = 4, 1, -2, -3
 _ROWS_TO_JUDGE = 200
 _MOST_TITLE_ROWS = 30
 
@@ -59,7 +62,6 @@ def find_start(
         raise NoRowsError("it is empty")
     body = [rows[index] for index in filled[:_ROWS_TO_JUDGE] if len(rows[index]) == width]
     in_use = sum(map(any, zip(*body, strict=True)))
-
     depth = asked.header_rows or 1
 
     def below(index: int) -> Grid:
@@ -156,9 +158,12 @@ def _votes(first: Sequence[str], below: Grid) -> list[int]:
             votes.append(0)
         elif holds_numbers(values):
             is_period = _PERIOD.search(cell) and not any(map(_PERIOD.search, values))
-            votes.append(4 if is_period or not NUMERIC.fullmatch(cell) else 1 if is_series else -2)
+            is_name = is_period or not NUMERIC.fullmatch(cell)
+            votes.append(_WORD if is_name else _NEW if is_series else _NUMBER)
+        elif cell in values:
+            votes.append(_SEEN)
         else:
-            votes.append(-3 if cell in values else int(2 * len({*values}) <= len(values)))
+            votes.append(_NEW if 2 * len({*values}) <= len(values) else 0)
     return votes
 
 
@@ -182,8 +187,8 @@ def _may_be_names(first: Sequence[str], below: Grid, votes: list[int]) -> bool:
 
     columns = list(zip(votes, first, *below, strict=True))
     has_odd_word = any(
-        (vote == 4 and not _NO_VALUE.fullmatch(cell) and cell not in column)
-        or (vote == 1 and min(Counter(column).values()) > 2)
+        (vote == _WORD and not _NO_VALUE.fullmatch(cell) and cell not in column)
+        or (vote == _NEW and min(Counter(column).values()) > 2)
         for vote, cell, *column in columns
     )
     has_odd_numbers = (
@@ -192,26 +197,24 @@ def _may_be_names(first: Sequence[str], below: Grid, votes: list[int]) -> bool:
         and all(
             cell.isdecimal() and form(cell) not in map(form, column)
             for vote, cell, *column in columns
-            if vote == -2
+            if vote == _NUMBER
         )
     )
-    return -3 not in votes and (has_odd_word or has_odd_numbers)
+    return _SEEN not in votes and (has_odd_word or has_odd_numbers)
 
 
 def _is_more_header(row: Sequence[str], below: Grid, missing: Collection[str]) -> bool:
     """Whether no cell is like those below it, and the row is more than one stray word."""
     cells = ["" if cell in missing or _NO_VALUE.fullmatch(cell) else cell for cell in row]
-    columns = list(zip(cells, *below, strict=True))
     votes = _votes(cells, below)
-    has_blank = any(not cell and all(column) for cell, *column in columns)
-    has_words = any(
-        v == 4 and cell not in rest for v, (cell, *rest) in zip(votes, columns, strict=True)
-    )
-    is_unlike = len(below) > 1 and (min(votes) >= 0 or (has_blank and -3 not in votes))
+    columns = list(zip(votes, cells, *below, strict=True))
+    has_blank = any(not cell and all(column) for _, cell, *column in columns)
+    has_words = any(vote == _WORD and cell not in column for vote, cell, *column in columns)
+    is_unlike = len(below) > 1 and (min(votes) >= 0 or (has_blank and _SEEN not in votes))
     return (
         is_unlike
         and (has_words or _series(cells) == "years")
-        and sum(votes) > (0 if has_blank else 4)
+        and sum(votes) > (0 if has_blank else _WORD)
     )
 
 
