@@ -93,6 +93,7 @@ def test_no_row_depends_on_the_others():
         (["12 %", "−3%"], [12, -3]),
         (["1 days 01:00:00", "0 days 00:00:30"], [90000, 30]),
         (["08", *map(str, range(100, 130))], [8, *range(100, 130)]),
+        (["1.5", "inf", "-Infinity"], [1.5, np.inf, -np.inf]),
         (["2.5", "2.50", "7.75"], [2.5, 2.5, 7.75]),
     ],
 )
@@ -147,6 +148,13 @@ def test_a_unit_is_remembered_and_another_is_refused(trained, same, other):
     for mixed in (20, 1):
         with pytest.raises(ValueError, match="'x' holds amounts in"):
             TableEncoder().fit(pd.concat([amounts(trained), amounts(other)[:mixed]]))
+
+
+def test_units_after_decimal_commas(tmp_path):
+    (tmp_path / "t.csv").write_text("w;n\n1,5 kg;1\n1,250 kg;#DIV/0!\n2.000,5 kg;3\n")
+    table = read_table(tmp_path / "t.csv")
+    assert table["w"].tolist() == ["1.5 kg", "1.250 kg", "2000.5 kg"]
+    assert table["n"].isna().tolist() == [False, True, False]
 
 
 def test_a_currency_is_remembered_through_read_table(read):

@@ -78,7 +78,7 @@ def _table(command: argparse.ArgumentParser) -> None:
     command.add_argument(
         "file",
         metavar="FILE",
-        help="CSV, TSV, space-aligned text, Parquet, xlsx, ARFF or svmlight, or a folder of them",
+        help="CSV, TSV, Parquet, xlsx, JSON or another table, or a folder of them",
     )
     command.add_argument(
         "--memory",
@@ -94,6 +94,8 @@ def _table(command: argparse.ArgumentParser) -> None:
         action=argparse.BooleanOptionalAction,
         help="without one, the columns are 0, 1, …",
     )
+    add("--header-rows", type=int, metavar="N", help="how many rows hold the names")
+    add("--footer-rows", type=int, metavar="N", help="how many last rows are not data")
     add("--sheet", help="of a workbook")
     add(
         "--missing",
@@ -227,7 +229,7 @@ def _playground(command: argparse.ArgumentParser) -> None:
 def reading_options(options: argparse.Namespace) -> dict[str, Any]:
     """The options that say how to read a file."""
     names = ("encoding", "delimiter", "decimal", "header", "sheet", "missing")
-    return {name: getattr(options, name) for name in names}
+    return {name: getattr(options, name) for name in (*names, "header_rows", "footer_rows")}
 
 
 COMMANDS: dict[str, tuple[str, Adder]] = {

@@ -12,7 +12,8 @@ from rosenblatt.tables.cells import GAPS
 
 
 def _number(digits: str) -> str:
-    return rf"^[-+−($€£¥₩ ]*({digits})([eE][-+]?\d+)?[ \x{{a0}}%)$€£]*$"
+    unit = r"[ \x{a0}%)\p{Sc}]*([ \x{a0}][^\d\s.,]{1,8}[23]?)?"
+    return rf"^[-+−(\p{{Sc}} ]*({digits})([eE][-+]?\d+)?{unit}$"
 
 
 _GROUPS = r"[1-9]\d{0,2}([.\x{a0}\x{202f} ]\d{3})+"

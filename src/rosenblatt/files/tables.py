@@ -20,24 +20,29 @@ def read_table(
     delimiter: str | None = None,
     decimal: str | None = None,
     header: bool | None = None,
+    header_rows: int | None = None,
+    footer_rows: int | None = None,
     sheet: str | None = None,
     missing: str | float | Iterable[str | float] = (),
     not_missing: str | Iterable[str] = (),
     date_format: str | None = None,
 ) -> pd.DataFrame:
-    """Read CSV, TSV or space-aligned text, Parquet, a workbook, ARFF or svmlight, gzipped or not.
+    """Read a table from text, a workbook, Parquet, Feather, JSON, Stata, ARFF or svmlight.
 
-    A folder of files with the same columns is read as one table.
+    It may be compressed. A folder of files with the same columns is read as one table.
 
     Whatever is not given is found from the file, and a ValueError says if that cannot be done.
     `missing` adds spellings of a missing value, and `not_missing` takes some away, such as "NA".
+    `header_rows` and `footer_rows` count the rows of names, and the last rows that are not data.
     Without a header, the columns are "0", "1", …
 
     A column becomes numbers, booleans or dates only if all of it is: otherwise it stays text.
     `attrs["reading"]` says how the file was read, and `attrs["units"]` has any currency or percent
     signs that were taken off the numbers.
     """
-    asked = Reading.request(encoding, delimiter, decimal, header, sheet, missing)
+    asked = Reading.request(
+        encoding, delimiter, decimal, header, sheet, missing, header_rows, footer_rows
+    )
     block = TableFiles(path, asked).whole()
     frame = Frame(block.table)
 

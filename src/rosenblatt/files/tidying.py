@@ -117,7 +117,7 @@ def _is_empty(column: Any) -> Any:
 def _with_gaps(name: str, column: Any, missing: tuple[str, ...]) -> Any:
     """A code that is a number matches however it is written: −200 is also −200.0."""
     cells, spellings = Cells(name, column), pa.array(missing, pa.large_string())
-    is_gap = pc.is_in(cells.text, spellings).to_numpy(False)
+    is_gap = pc.is_in(cells.keeping(missing).text, spellings).to_numpy(False)
     codes = numbers_in(spellings)
     if not np.isnan(codes).all() and (cells.is_text or cells.is_number):
         is_gap |= np.isin(read_numbers(cells).values, codes)

@@ -31,6 +31,7 @@ def keys_of(texts: Sequence[str]) -> list[Hashable]:
         if not np.isnan(number):
             return number
         folded = " ".join(unicodedata.normalize("NFKC", text).casefold().split())
+        folded = re.sub(r"(?<=\d),(?=\d)", ".", folded)
         return "" if folded in _MISSING else parsing.BOOLEANS.get(folded, _MIDNIGHT.sub("", folded))
 
     return list(map(key, texts, parsing.numbers_in(parsing.as_texts(texts)).tolist()))

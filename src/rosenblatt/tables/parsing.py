@@ -18,6 +18,7 @@ from rosenblatt.tables.cells import Cells, Frame, RowError, normalised
 # In a column of numbers or dates these are missing values too. Elsewhere they may be real ones.
 _PLACEHOLDERS = {
     "-", "--", "–", "—", ".", "none", "na", "n/a", "n.a.", "nan", "null", "nil", "missing",
+    "#div/0!", "#value!", "#ref!", "#num!", "#name?", "#null!",
 }  # fmt: skip
 BOOLEANS = {"true": 1.0, "false": 0.0}
 YES_OR_NO = BOOLEANS | {"1": 1.0, "0": 0.0, "yes": 1.0, "no": 0.0}
@@ -32,7 +33,7 @@ _QUANTITY = (
     rf"^(?P<sign>[-+−–]?) ?(?P<before>{_CURRENCY}|%|) ?(?P<inner>[-+−–]?) ?"
     rf"(?P<digits>{_DIGITS}) ?(?P<after>{_UNIT}|)(?P<last>-?)$"
 )
-_WITH_DECIMAL_COMMA = r"^[-+−]?\p{Sc}? ?(\d+|\d{1,3}(\.\d{3})+),\d+ ?[%\p{Sc}]?$"
+_WITH_DECIMAL_COMMA = r"^[-+−]?\p{Sc}? ?(\d+|\d{1,3}(\.\d{3})+),\d+ ?[^\d\s.,]{0,8}$"
 _DURATION = r"^-?\d+ days?,? \+?\d\d?:\d\d:\d\d"  # as pandas writes one
 _PLAIN = re.compile(r"[-+]?[0-9]*\.?[0-9]+(e[-+]?[0-9]+)?")
 

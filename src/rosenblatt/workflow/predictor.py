@@ -84,12 +84,14 @@ class Predictor:
             asked = replace(asked, missing=tuple(missing))
         return open_table(source, asked, [*needed, *also])
 
-    def blocks(self, table: TableFiles | FrameTable, budget: Budget) -> Iterator[Block]:
+    def blocks(
+        self, table: TableFiles | FrameTable, budget: Budget, is_predicting: bool = False
+    ) -> Iterator[Block]:
         """Blocks few enough in rows to predict at once."""
         if isinstance(table, FrameTable):
             blocks = table.blocks(None)
         else:
-            blocks = ahead(read_as_in_training(table, self.source, budget.block))
+            blocks = ahead(read_as_in_training(table, self.source, budget.block, is_predicting))
         rows, most_rows = 0, MOST_ANSWERS // max(1, len(self.target.labels))
         block: Block | None = next(blocks)
         while block:
@@ -143,7 +145,7 @@ class Predictor:
                 copies = {name: Cells(name, block.as_written[name]).as_written for name in kept}
             return pa.table(copies | results)
 
-        yield from ahead(map(of, self.blocks(table, budget)))
+        yield from ahead(map(of, self.blocks(table, budget, is_predicting=True)))
         self.warn_of_drift()
 
     def warn_of_drift(self) -> None:

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
-from functools import partial
 
 from rosenblatt.files.blocks import Block
 from rosenblatt.files.folders import TableFiles
@@ -11,15 +10,16 @@ from rosenblatt.files.table_file import TableFile
 from rosenblatt.tables.cells import no_such_column
 
 
-def read_as_in_training(files: TableFiles, source: Source | None, size: int) -> Iterator[Block]:
+def read_as_in_training(
+    files: TableFiles, source: Source | None, size: int, is_predicting: bool
+) -> Iterator[Block]:
     """Blocks of about `size` bytes, which have the columns that the files should."""
-    return files.each(partial(_read, source, size))
+    return files.each(lambda file: _read(source, size, replace(file, is_predicting=is_predicting)))
 
 
 def _read(source: Source | None, size: int, file: TableFile) -> Iterator[Block]:
     """This file may have been saved another way. If what was remembered fails, it is judged afresh."""
-    errors, is_scored = [], source is not None and source.target in file.known_names
-    file = replace(file, is_predicting=not is_scored)
+    errors = []
     for attempt in _attempts(file, source):
         blocks = (_suited(block, file, source) for block in attempt.blocks(size))
         try:
