@@ -5,6 +5,7 @@ import oracle
 import pytest
 from scipy import sparse
 from sklearn.base import clone
+from sklearn.exceptions import ConvergenceWarning
 from support import GATE_INPUTS, assert_same_bits, problem
 
 from rosenblatt import Perceptron
@@ -117,3 +118,16 @@ def test_unsorted_and_repeated_sparse_entries():
     messy = sparse.csr_matrix(([1.0, 2, 3, 4], [2, 0, 2, 1], [0, 3, 4]), shape=(2, 3))
     assert_same_bits(Perceptron().fit(messy, [1, 0]), Perceptron().fit(messy.toarray(), [1, 0]))
     assert messy.indices.tolist() == [2, 0, 2, 1]
+
+
+@pytest.mark.parametrize("classes", [2, 5])
+def test_rows_sorted_by_class_are_named_as_the_cause(classes):
+    X, y = np.random.default_rng(0).random((100, 2)), np.arange(100) % classes
+    for labels, shuffle, is_named in (
+        (np.sort(y)[::-1], False, True),
+        (np.sort(y), True, False),
+        (y, False, False),
+    ):
+        with pytest.warns(ConvergenceWarning) as caught:
+            Perceptron(shuffle=shuffle, random_state=0).fit(X, labels)
+        assert ("sorted by class" in str(caught[0].message)) == is_named

@@ -140,8 +140,8 @@ class Perceptron(ClassifierMixin, PerceptronModel):  # type: ignore[misc]
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Train for `n_iter` epochs. A row's weight scales its updates."""
-        self._fit((X, y, sample_weight), is_partial=False)
-        self._warn_if_unconverged()
+        data = self._fit((X, y, sample_weight), is_partial=False)
+        self._warn_if_unconverged(data.targets[:, 0])
         return self
 
     def partial_fit(self, X: Any, y: Any, classes: Any = None, sample_weight: Any = None) -> Self:
@@ -150,12 +150,14 @@ class Perceptron(ClassifierMixin, PerceptronModel):  # type: ignore[misc]
         self._fit((X, y, sample_weight), is_partial=True, classes=classes)
         return self
 
-    def _fit(self, given: tuple[Any, ...], is_partial: bool, classes: Any = None) -> None:
+    def _fit(self, given: tuple[Any, ...], is_partial: bool, classes: Any = None) -> Examples:
         self._check_settings()
         earlier = self._current_state() if is_partial and self.__sklearn_is_fitted__() else None
         with self._all_or_nothing(is_fresh=earlier is None):
             epochs = 1 if is_partial else int(self.n_iter)
-            self._train(*self._prepare(given, earlier, classes), epochs, given)
+            state, rows, data, rule = self._prepare(given, earlier, classes)
+            self._train(state, rows, data, rule, epochs, given)
+        return data
 
     def _prepare(
         self, given: tuple[Any, ...], earlier: PerceptronState | None, classes: Any = None
@@ -274,18 +276,31 @@ class Perceptron(ClassifierMixin, PerceptronModel):  # type: ignore[misc]
             shuffle=bool(self.shuffle),
         )
 
-    def _warn_if_unconverged(self) -> None:
-        if message := self._advice():
+    def _warn_if_unconverged(self, numbers: Floats | None = None) -> None:
+        if message := self._advice(numbers):
             warn(message, ConvergenceWarning)
 
-    def _advice(self) -> str:
-        """Empty if the fit converged, or was asked to stop."""
+    def _advice(self, numbers: Floats | None = None) -> str:
+        """Empty if the fit converged, or was asked to stop. `numbers` are the rows' classes."""
         if not self.errors_[-1] or self.n_iter_ < self.n_iter:
             return ""
         kind = "updates" if self.margin else "errors"
+        order = ""
+        if not self.shuffle and numbers is not None and _is_sorted(numbers):
+            order = (
+                "The rows are sorted by class, so the weights lean to the classes that come last: "
+                "use shuffle=True. If that is not enough, there is another cause. "
+            )
         return (
             f"The perceptron has not converged: it still made {self.errors_[-1]} {kind} in epoch "
-            f"{self.n_iter}, its last. Either it needs more epochs (raise n_iter), or the classes are "
-            "not linearly separable, like XOR, and it never will. In that case use MLPClassifier, "
-            "or keep='best' or keep='average' for a good straight boundary."
+            f"{self.n_iter}, its last. {order}Either it needs more epochs (raise n_iter), or the "
+            "classes are not linearly separable, like XOR, and it never will. In that case use "
+            "MLPClassifier, or keep='best' or keep='average' for a good straight boundary."
         )
+
+
+def _is_sorted(numbers: Floats) -> bool:
+    """Whether the class changes from row to row far less often than it would by chance."""
+    counts = np.unique(numbers, return_counts=True)[1]
+    by_chance = counts @ (1 - counts / len(numbers))
+    return bool(3 * (np.count_nonzero(numbers[1:] != numbers[:-1]) + 1) < by_chance)
