@@ -7,11 +7,12 @@ from rosenblatt.distributed.mixing import ClusterStepper, Place
 from rosenblatt.distributed.shards import Shards
 from rosenblatt.engine.data import Examples
 from rosenblatt.engine.optimisers import Rule
-from rosenblatt.estimators.mlp import MLP, Rows
+from rosenblatt.estimators.mlp import MLP
 from rosenblatt.streaming.checkpoint import Checkpoint
 from rosenblatt.streaming.unfinished import describe_network, resume_network
 from rosenblatt.training.history import History
 from rosenblatt.training.loop import STEPPER
+from rosenblatt.training.rows import Rows
 from rosenblatt.training.state import State
 
 _ROWS_FOR_ADVICE = 256
@@ -29,12 +30,11 @@ def fit_network(
     if held_out is None and model.early_stopping:
         shards, held_out = shards.split(model.validation_fraction, state.seed)
     is_fresh = not model.__sklearn_is_fitted__()
-    sample = shards.sample() if is_fresh and model.scale else shards.sample(_ROWS_FOR_ADVICE)
+    sample = shards.sample() if model.scale else shards.sample(_ROWS_FOR_ADVICE)
     if not sample.mean_weight():
         sample = sample._replace(weights=None)
     dtype = state.network.dtype
-    if is_fresh:
-        model._start(state, sample._replace(targets=sample.targets.astype(dtype)))
+    model._start(state, sample._replace(targets=sample.targets.astype(dtype)), is_fresh)
     state.mean_weight = state.mean_weight or shards.mean_weight
     examples = sample.examples(dtype, state.mean_weight)
     validation = held_out.examples(dtype, held_out.mean_weight()) if held_out else None

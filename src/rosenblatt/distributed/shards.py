@@ -16,8 +16,8 @@ from rosenblatt.distributed.shuffle import shuffled
 from rosenblatt.engine.network import Floats, Indices
 from rosenblatt.estimators.inputs import check_some_weight
 from rosenblatt.estimators.labels import weighed
-from rosenblatt.estimators.mlp import Rows
 from rosenblatt.tables.encoder import TableEncoder
+from rosenblatt.training.rows import Rows
 
 # Bounds on the rows that come to the client, and on the features that a task makes at a time.
 _BYTES, _MOST_ROWS, _FEWEST_ROWS = 2**25, 100_000, 1000

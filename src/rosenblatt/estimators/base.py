@@ -123,7 +123,7 @@ class Estimator(CallbackSupportMixin, BaseEstimator):  # type: ignore[misc]
             if is_fresh:
                 for name in before:
                     if name.endswith("_") or name in ("_state", "_export"):
-                        delattr(self, name)
+                        del self.__dict__[name]
             yield
         except BaseException:
             if vars(self).get("_state", before.get("_state")) is before.get("_state"):

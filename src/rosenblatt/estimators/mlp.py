@@ -1,15 +1,14 @@
 """Fitting a network: from the user's arrays to the training loop, and back."""
 
-from typing import Any, NamedTuple, Self
+from typing import Any, Self
 
-import numpy as np
 from numpy.typing import NDArray
 from sklearn.callback import with_callbacks
 from sklearn.exceptions import ConvergenceWarning
 
-from rosenblatt.engine.data import Examples, Matrix, as_examples
+from rosenblatt.engine.data import Examples
 from rosenblatt.engine.losses import LOSSES
-from rosenblatt.engine.network import DType, Floats, Indices
+from rosenblatt.engine.network import DType, Floats
 from rosenblatt.estimators.advice import advice
 from rosenblatt.estimators.base import warn
 from rosenblatt.estimators.inputs import (
@@ -23,32 +22,10 @@ from rosenblatt.estimators.mlp_model import MLPModel
 from rosenblatt.estimators.progress import Progress
 from rosenblatt.training.history import Ending, History
 from rosenblatt.training.loop import train
-from rosenblatt.training.scaling import Scaling, is_far_from_unit_scale, measure_columns
+from rosenblatt.training.rescaling import choose_scaling, revise_scaling
+from rosenblatt.training.rows import Rows
 from rosenblatt.training.state import State
 from rosenblatt.training.validation import gives_classes, split_rows
-
-
-class Rows(NamedTuple):
-    """Checked data. The weights include the classes'."""
-
-    X: Matrix
-    targets: Floats
-    weights: Floats | None
-    subset: Indices | None = None
-
-    def mean_weight(self) -> float:
-        if self.weights is None:
-            return 1.0
-        return float((self.weights if self.subset is None else self.weights[self.subset]).mean())
-
-    def examples(self, dtype: DType, mean_weight: float) -> Examples:
-        weights = (
-            np.ones(len(self.targets))
-            if self.weights is None and mean_weight != 1
-            else self.weights
-        )
-        relative = None if weights is None else weights / mean_weight
-        return as_examples(self.X, dtype, self.targets, relative, self.subset)
 
 
 def validation_of(
@@ -79,9 +56,6 @@ class MLP(MLPModel):
     ) -> tuple[Floats, Floats | None]:
         """The engine's targets, and each row's whole weight."""
         raise NotImplementedError
-
-    def _target_scaling(self, state: State, rows: Rows) -> Scaling:
-        return state.target_scaling
 
     def fit(
         self,
@@ -135,8 +109,7 @@ class MLP(MLPModel):
                 warn(
                     "early_stopping=True has no effect: it applies only with fit, not partial_fit."
                 )
-            if is_fresh:
-                self._start(state, rows)
+            self._start(state, rows, is_fresh, is_partial)
             state.mean_weight = state.mean_weight or rows.mean_weight()
             data = rows.examples(dtype, state.mean_weight)
             validation = held_out.examples(dtype, held_out.mean_weight()) if held_out else None
@@ -163,27 +136,28 @@ class MLP(MLPModel):
             self._describe(self.n_features_in_, self.n_outputs_, dtype), self._seed()
         )
 
-    def _start(self, state: State, rows: Rows) -> None:
-        """Fix the scaling, and give the first weights."""
-        if (isinstance(self.scale, str) and self.initial_weights is not None) or not self.scale:
+    def _start(
+        self, state: State, rows: Rows, is_fresh: bool = True, is_partial: bool = False
+    ) -> None:
+        """Give a fresh state its weights, and suit any state's scaling to the rows."""
+        is_given = self.initial_weights is not None
+        if is_fresh:
+            self._give_weights(state)
+        if self.scale and (is_fresh or (is_given and state.mean_weight is None)):
+            # Plain gradient descent from given weights is a textbook's exercise, to be met exactly.
+            is_exercise = is_given and self.solver == "sgd" and not self.momentum
+            is_auto = isinstance(self.scale, str)
+            if not (is_auto and is_exercise):
+                try:
+                    choose_scaling(state, rows, is_auto, is_given)
+                except ValueError:
+                    check_finite(rows.X, "X")  # which says where, if that is the cause
+                    raise
+        elif self.scale and state.survey:
+            revise_scaling(state, rows, is_partial)
+        # Measuring the columns has already checked all the rows that it read.
+        if is_fresh and (state.survey is None or rows.subset is not None):
             check_finite(rows.X, "X")
-        else:
-            state.input_scaling = self._scaling(rows.X, rows, "X", centres=state.network.biases[0])
-            state.target_scaling = self._target_scaling(state, rows)
-        self._give_weights(state)
-
-    def _scaling(self, values: Matrix, rows: Rows, name: str, centres: bool) -> Scaling:
-        columns = measure_columns(values, rows.weights, rows.subset)
-        # A NaN spoils the statistics, so the one pass also checks all the rows that it read.
-        if not columns.is_finite or rows.subset is not None:
-            check_finite(values, name)
-        if not columns.is_finite:
-            raise ValueError(
-                f"Input {name} has values up to {columns.peak.max():.3g}, too large to standardise."
-            )
-        if isinstance(self.scale, str) and not is_far_from_unit_scale(columns):
-            return Scaling.none(values.shape[1], values.dtype)
-        return Scaling.standardising(columns, values.dtype, centres)
 
     def _continue(self, earlier: State) -> State:
         """A copy to train, so that a failure loses nothing."""

@@ -28,19 +28,38 @@ class MLPModel(MLPSettings, Estimator):
 
     @property
     def coefs_(self) -> list[Floats]:
-        return self._exported().coefs
+        return self._exported().lend(0)
 
     @coefs_.setter
     def coefs_(self, arrays: Sequence[Any]) -> None:
-        self._exported().coefs = [np.array(array) for array in arrays]
+        self._exported().assign(0, arrays)
 
     @property
     def intercepts_(self) -> list[Floats]:
-        return self._exported().intercepts
+        return self._exported().lend(1)
 
     @intercepts_.setter
     def intercepts_(self, arrays: Sequence[Any]) -> None:
-        self._exported().intercepts = [np.array(array) for array in arrays]
+        self._exported().assign(1, arrays)
+
+    @property
+    def out_activation_(self) -> str:
+        self._require_fit()
+        return self._state.output
+
+    @out_activation_.setter
+    def out_activation_(self, name: str) -> None:
+        if name != self.out_activation_:
+            raise ValueError(
+                f"out_activation_ cannot be set to {name!r}: the loss and the targets make it "
+                f"{self.out_activation_!r}. Choose another loss, or transform the predictions."
+            )
+
+    @property
+    def scaled_(self) -> tuple[str, ...]:
+        self._require_fit()
+        sides = zip(("X", "y"), self._state.scalings, strict=True)
+        return tuple(name for name, scaling in sides if scaling.is_active)
 
     def hidden_activations(self, X: Any) -> list[Floats]:
         """Each hidden layer's values for the rows of X, as an array of rows × units."""
@@ -162,7 +181,6 @@ class MLPModel(MLPSettings, Estimator):
             "n_iter_": len(history.losses),
             "t_": state.rows_seen,
             "n_layers_": len(state.network.widths),
-            "out_activation_": state.output,
             "_export": None,
             "_state": state,
         }

@@ -116,7 +116,7 @@ PARAMETERS = f"""hidden_layer_sizes : int or sequence of int, default=(100,)
         number of hidden layers.
     scale : "auto" or bool, default="auto"
         Standardise inputs and regression targets inside the model; "auto" does so only if they are
-        far from unit scale and no weights are given.
+        far from unit scale. Later calls revise the scaling if their rows call for another.
     fit_intercept : bool or sequence of bool, default=True
         Whether all the layers, or each, have biases.
     initial_weights : (coefs, intercepts), default=None
@@ -152,4 +152,6 @@ ATTRIBUTES = """coefs_, intercepts_ : list of ndarray
     feature_names_in_ : ndarray
         The names of those columns, if X had any.
     out_activation_ : str
-        "logistic", "softmax", "identity" or "exp"."""
+        "logistic", "softmax", "identity" or "exp". It follows from the loss, and cannot be changed.
+    scaled_ : tuple of str
+        What the model standardises inside: "X", "y", both or neither."""

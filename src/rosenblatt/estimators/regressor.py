@@ -10,18 +10,13 @@ from sklearn.base import RegressorMixin
 from sklearn.utils import Tags
 from sklearn.utils.metaestimators import available_if
 
-from rosenblatt.engine.losses import LOSSES
 from rosenblatt.engine.network import DType, Floats
-from rosenblatt.estimators.base import documented, warn
+from rosenblatt.estimators.base import documented
 from rosenblatt.estimators.inputs import check_finite
-from rosenblatt.estimators.mlp import MLP, Rows, can_fit_partially
+from rosenblatt.estimators.mlp import MLP, can_fit_partially
 from rosenblatt.estimators.mlp_settings import ATTRIBUTES, PARAMETERS
 from rosenblatt.training.checks import one_of, setting
 from rosenblatt.training.mapped import as_floats
-from rosenblatt.training.scaling import Scaling, without_outliers
-from rosenblatt.training.state import State
-
-_FAR_OUT_OF_SCALE = 1000
 
 
 def as_numbers(y: NDArray[Any], name: str, dtype: DType | None = None) -> NDArray[Any]:
@@ -103,25 +98,4 @@ class MLPRegressor(RegressorMixin, MLP):  # type: ignore[misc]
             raise ValueError(
                 f"loss='poisson' needs targets of at least 0, but {name} has {numbers.min():g}."
             )
-        if self.__sklearn_is_fitted__() and name == "y":
-            self._check_the_scale(numbers)
         return as_floats(numbers, dtype), weights
-
-    def _check_the_scale(self, y: NDArray[Any]) -> None:
-        scaling = self._state.target_scaling
-        is_automatic = self.scale and self.initial_weights is None
-        if (
-            is_automatic
-            and (abs(y.mean(axis=0) - scaling.shift) * scaling.factor).max() > _FAR_OUT_OF_SCALE
-        ):
-            warn(
-                "These targets are far outside the scale that the first call fixed, so they will "
-                "train very slowly. Start with a first call that has enough typical rows."
-            )
-
-    def _target_scaling(self, state: State, rows: Rows) -> Scaling:
-        has_bias, is_log = state.network.biases[-1], state.output == "exp"
-        if is_log and not has_bias:  # only a bias can carry a factor through exp
-            return state.target_scaling
-        targets = without_outliers(rows.targets) if LOSSES[self.loss].is_robust else rows.targets
-        return self._scaling(targets, rows, "y", centres=has_bias and not is_log)

@@ -165,7 +165,7 @@ def _notes(fitted: Any) -> list[str]:
     if isinstance(fitted, Perceptron):
         kept = f"With keep={fitted.keep!r}, the model predicts with {numbers(fitted.w_)}."
         return [kept] * (fitted.keep != "last")
-    is_scaled = fitted._state.input_scaling.is_active or fitted._state.target_scaling.is_active
+    is_scaled = bool(fitted.scaled_)
     scaled = "The model scales its data, so activations, deltas and gradients are in scaled units."
     stopped = f"Early stopping kept the weights of epoch {fitted.best_epoch_}."
     return [scaled] * is_scaled + [stopped] * (fitted.best_epoch_ is not None)

@@ -154,7 +154,7 @@ def _restore_network(model: MLP, record: Record) -> None:
     state = restore_state(record["state"])
     widths = state.network.widths
     model.n_features_in_, model.n_outputs_ = widths[0], widths[-1]
-    model.n_layers_, model.out_activation_ = len(widths), state.output
+    model.n_layers_ = len(widths)
     require(gives_classes(state) == isinstance(model, MLPClassifier), "loss")
     if isinstance(model, MLPClassifier):
         model._is_multilabel = checked(record["multilabel"], bool, "classes")

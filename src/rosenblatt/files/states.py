@@ -14,8 +14,9 @@ from rosenblatt.engine.losses import LOSSES
 from rosenblatt.engine.network import DType, Floats, Network, layers_of
 from rosenblatt.files.conformity import checked, require
 from rosenblatt.training.perceptron import PerceptronState
-from rosenblatt.training.scaling import Scaling
+from rosenblatt.training.scaling import Columns, Scaling, Survey
 from rosenblatt.training.state import State
+from rosenblatt.training.validation import gives_classes
 
 Record = dict[str, Any]
 
@@ -25,7 +26,7 @@ _LARGEST_COUNT = 2**53  # which leaves training room to add to it
 
 
 def describe_state(state: State) -> Record:
-    network = state.network
+    network, survey = state.network, state.survey
     return {
         "network": network._asdict() | {"dtype": network.dtype.name},
         # The parameters and then each moment, layer by layer, in scaled units.
@@ -34,8 +35,9 @@ def describe_state(state: State) -> Record:
         ],
         "scalings": [
             [scaling.shift, scaling.factor, scaling.is_centred] if scaling.is_active else None
-            for scaling in (state.input_scaling, state.target_scaling)
+            for scaling in state.scalings
         ],
+        "survey": survey and survey._asdict() | {"recent": list(map(list, survey.recent))},
         **{
             name: getattr(state, name)
             for name in ("seed", *_COUNTERS, *_MEASURES, "mean_weight", "solver")
@@ -61,6 +63,8 @@ def restore_state(stored: Record) -> State:
     inputs, targets = stored["scalings"]
     state.input_scaling = _scaling(inputs, widths[0], dtype)
     state.target_scaling = _scaling(targets, widths[-1], dtype)
+    if stored.get("survey") is not None:
+        state.survey = _survey(stored["survey"], state)
     for name in _COUNTERS:
         setattr(state, name, _counter(stored[name], name))
     for name in _MEASURES:
@@ -125,6 +129,24 @@ def _scaling(stored: list[Any] | None, size: int, dtype: DType) -> Scaling:
         scaling = Scaling.of(shift, factor, dtype, checked(stored[2], bool, "scaling"))
     require(factor.min() > 0 and np.isfinite(scaling.table).all(), "scaling")
     return scaling
+
+
+def _survey(stored: Record, state: State) -> Survey:
+    recent = []
+    require(len(stored["recent"]) in (0, 1 if gives_classes(state) else 2), "survey")
+    for (*parts, rows), scaling in zip(stored["recent"], state.scalings, strict=False):
+        mean, spread, peak, filled = (
+            checked_tensor(part, (scaling.size,), np.dtype(np.float64), "survey") for part in parts
+        )
+        require(_counter(rows, "survey") > 0 <= np.min([spread, peak, filled]), "survey")
+        recent.append(Columns(mean, spread, peak, filled, rows))
+    require(0 <= checked(stored["strays"], float, "survey") < math.inf, "survey")
+    return Survey(
+        _counter(stored["digest"], "survey"),
+        tuple(recent),
+        float(stored["strays"]),
+        checked(stored["has_given_weights"], bool, "survey"),
+    )
 
 
 def _dtype(name: str) -> DType:

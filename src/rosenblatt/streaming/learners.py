@@ -11,7 +11,7 @@ from rosenblatt.engine.data import Matrix, as_examples
 from rosenblatt.engine.network import DType, Floats, Indices
 from rosenblatt.estimators.advice import advice
 from rosenblatt.estimators.labels import Balance, class_numbers, weighed
-from rosenblatt.estimators.mlp import MLP, Rows
+from rosenblatt.estimators.mlp import MLP
 from rosenblatt.estimators.perceptron import Perceptron
 from rosenblatt.files.states import (
     Record,
@@ -25,6 +25,7 @@ from rosenblatt.streaming.unfinished import (
 from rosenblatt.training.history import Ending, History
 from rosenblatt.training.loop import batch_size, train_portion
 from rosenblatt.training.perceptron import HISTORY_NUMBERS, PerceptronHistory, train_perceptron
+from rosenblatt.training.rows import Rows
 from rosenblatt.training.watch import Watch
 
 
@@ -73,8 +74,7 @@ class NetworkLearner:
         )
         self._dtype = dtype = sample.targets.dtype
         self._state = state = model._continue(earlier) if earlier else model._blank_state(dtype)
-        if not earlier:
-            model._start(state, sample)
+        model._start(state, sample, is_fresh=not earlier)
         self._numbers = self._by_class = None
         mean_weight = 1.0
         if outline.labels is not None:

@@ -15,10 +15,14 @@ _PADDING = 16  # the widest vector, so that a scaling suits any processor
 
 # The sane range. docs/networks.md gives the rule in words.
 _LARGEST_RMS = 4.0
+_LARGEST_OFFSET = 1.1  # in standard deviations; a logic gate's is 1
 _SMALLEST_PEAK = 0.25
-_SMALLEST_SPREAD = 0.02
-_IMAGE_COLUMNS = 64
-_ROWS_FOR_A_SPREAD = 4
+SMALLEST_INPUT_SPREAD = 0.4
+SMALLEST_TARGET_SPREAD = 0.7
+_MANY_COLUMNS = 64
+_LARGEST_SIGNAL_OFFSET = 1.6
+_SMALLEST_SIGNAL_SPREAD = 0.5
+ROWS_FOR_A_SPREAD = 4
 _RARELY_FILLED = 0.1
 
 
@@ -34,6 +38,43 @@ class Columns(NamedTuple):
     @property
     def is_finite(self) -> bool:
         return bool(np.isfinite(self.spread).all())
+
+    @property
+    def is_one_signal(self) -> bool:
+        """Many columns within ±1, such as pixels or an embedding, are judged as a whole."""
+        return bool(len(self.peak) >= _MANY_COLUMNS and self.peak.max() <= 1)
+
+    def joined(self, other: "Columns") -> "Columns":
+        """The statistics of both sets of rows."""
+        rows = self.rows + other.rows
+        share, gap = other.rows / rows, other.mean - self.mean
+        within = np.hypot(self.spread * (1 - share) ** 0.5, other.spread * share**0.5)
+        return Columns(
+            self.mean + share * gap,
+            np.hypot(within, gap * (share * (1 - share)) ** 0.5),
+            np.maximum(self.peak, other.peak),
+            self.filled + share * (other.filled - self.filled),
+            rows,
+        )
+
+    def varying(self, dtype: DType) -> NDArray[np.bool_]:
+        """Which columns vary by more than rounding: their own, or that of the other columns."""
+        varies = self.spread > max(1e-13, float(np.finfo(dtype).eps)) * self.peak
+        if self.rows < ROWS_FOR_A_SPREAD or not varies.any():
+            return np.zeros_like(varies)
+        typical, wide = np.quantile(self.spread[varies], [0.5, 0.9])
+        # Many columns of one size share a unit, as an embedding's do. Others may each have their own.
+        are_alike = varies.sum() >= _MANY_COLUMNS and wide < 4 * typical
+        return varies & (self.spread > min(typical, 1) * (5e-5 if are_alike else 1e-15))
+
+
+class Survey(NamedTuple):
+    """What a state remembers of its rows, in order to revise its scaling."""
+
+    digest: int  # of the rows at the last review, which say nothing new if they come again
+    recent: tuple[Columns, ...] = ()  # the inputs, and any numeric targets, since the last review
+    strays: float = 0.0  # rows far outside the scale, less an allowance for the others
+    has_given_weights: bool = False
 
 
 def measure_columns(X: Matrix, weights: Floats | None, subset: Indices | None) -> Columns:
@@ -58,18 +99,20 @@ def measure_columns(X: Matrix, weights: Floats | None, subset: Indices | None) -
         )
 
 
-def is_far_from_unit_scale(columns: Columns) -> bool:
+def is_far_from_unit_scale(columns: Columns, dtype: DType, least: float, slack: float) -> bool:
+    """Whether any column is large, narrower than `least` or off centre; the last two by `slack`."""
     if np.hypot(columns.mean, columns.spread).max() > _LARGEST_RMS:
         return True
     peak = columns.peak.max()
-    if columns.rows < _ROWS_FOR_A_SPREAD or peak == 0:
+    if columns.rows < ROWS_FOR_A_SPREAD or peak == 0:
         return False
-    if peak < _SMALLEST_PEAK:
-        return True
-    if peak <= 1 and len(columns.peak) >= _IMAGE_COLUMNS:
-        return False
-    is_narrow = _varies(columns) & (columns.spread < _SMALLEST_SPREAD) & (columns.filled > 0.5)
-    return bool(is_narrow.any())
+    judged = columns.varying(dtype) & (columns.filled > 0.5)
+    spread = columns.spread * slack
+    if columns.is_one_signal and judged.any():
+        offset, length = np.hypot.reduce(columns.mean), np.hypot.reduce(spread)
+        return bool(length < max(_SMALLEST_SIGNAL_SPREAD, offset / _LARGEST_SIGNAL_OFFSET))
+    is_narrow = spread < np.maximum(least, abs(columns.mean) / _LARGEST_OFFSET)
+    return bool(peak < _SMALLEST_PEAK or (judged & is_narrow).any())
 
 
 def without_outliers(values: Floats) -> Floats:
@@ -81,11 +124,6 @@ def without_outliers(values: Floats) -> Floats:
     ])  # fmt: skip
     reach = np.where(high > low, 1.5 * (high - low), np.inf)
     return copy_of(values, values.dtype, lambda rows: np.clip(rows, low - reach, high + reach))
-
-
-def _varies(columns: Columns) -> NDArray[np.bool_]:
-    """A difference in the last few bits is rounding, not variation."""
-    return columns.spread > 1e-13 * columns.peak
 
 
 class Scaling(NamedTuple):
@@ -103,20 +141,28 @@ class Scaling(NamedTuple):
         return cls(table, size)
 
     @classmethod
-    def standardising(cls, columns: Columns, dtype: DType, centres: bool) -> "Scaling":
-        """`centres` is False where there is no bias to carry the shift."""
-        magnitude = np.hypot(columns.mean, columns.spread)
-        varies = _varies(columns) & (columns.rows >= _ROWS_FOR_A_SPREAD)
+    def standardising(
+        cls, columns: Columns, dtype: DType, centres: bool, guess: Floats | None = None
+    ) -> "Scaling":
+        """A scaling to unit spread. `centres` is False where there is no bias to carry the shift.
+
+        A column that does not vary is divided by its `guess`, where that is above zero.
+        """
+        magnitude, varies = np.hypot(columns.mean, columns.spread), columns.varying(dtype)
         # Dividing a column of nearly all zeros by its spread would make its few values enormous.
         with np.errstate(divide="ignore", invalid="ignore"):
             rarity = np.sqrt(np.maximum(1, _RARELY_FILLED / columns.filled))
             divisor = (columns.spread if centres else magnitude) * rarity
         # A column that is constant so far may vary later: guess from itself, and from the others.
         typical = float(np.median(divisor[varies])) if varies.any() else float(np.median(magnitude))
-        divisor = np.where(varies, divisor, np.maximum(magnitude, max(typical, 1)))
-        return cls.of(
-            columns.mean * centres, 1 / np.maximum(divisor, np.finfo(dtype).tiny), dtype, centres
+        if columns.is_one_signal:  # whose faint columns are noise
+            divisor = np.maximum(divisor, typical / 4)
+        usual = np.maximum(magnitude, max(typical, 1))
+        divisor = np.where(
+            varies, divisor, usual if guess is None else np.where(guess > 0, guess, usual)
         )
+        tiny = float(np.finfo(dtype).tiny)
+        return cls.of(columns.mean * centres, 1 / np.clip(divisor, tiny, 1 / tiny), dtype, centres)
 
     @classmethod
     def of(cls, shift: Floats, factor: Floats, dtype: DType, is_centred: bool) -> "Scaling":

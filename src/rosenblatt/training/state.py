@@ -22,7 +22,7 @@ from rosenblatt.engine.optimisers import MOMENTS
 from rosenblatt.engine.passes import Net
 from rosenblatt.engine.plan import Plan
 from rosenblatt.training.memory import require_memory
-from rosenblatt.training.scaling import Scaling
+from rosenblatt.training.scaling import Scaling, Survey
 
 _LOSS_CODES = {name: code for code, name in enumerate(LOSSES)}
 
@@ -46,6 +46,7 @@ class State:
     best_loss: float = math.inf
     last_loss: float = math.inf
     stale_epochs: int = 0  # since the watched loss last improved by `tol`
+    survey: Survey | None = None  # None if the scaling is never to be revised
     idle: dict[Any, Any] = field(default_factory=dict)  # working memory that a prediction may reuse
 
     @classmethod
@@ -65,6 +66,10 @@ class State:
     @property
     def output(self) -> str:
         return LOSSES[self.network.loss].output
+
+    @property
+    def scalings(self) -> tuple[Scaling, Scaling]:
+        return self.input_scaling, self.target_scaling
 
     def randomise(self) -> None:
         """Glorot's uniform weights, enlarged between hidden layers to suit the activation."""
@@ -101,6 +106,10 @@ class State:
 
     def users_layer(self, index: int) -> tuple[Floats, Floats]:
         """A copy of a layer's weights and biases that applies to the user's own units."""
+        weights, bias = self._users_layer(index)
+        return weights.astype(self.network.dtype), bias.astype(self.network.dtype)
+
+    def _users_layer(self, index: int) -> tuple[Floats, Floats]:
         weights, bias = (np.array(part, float, order="C") for part in self.layers[index])
         if index == 0 and self.input_scaling.is_active:
             weights, bias = self.input_scaling.first_layer_for_users(weights, bias)
@@ -108,7 +117,7 @@ class State:
             weights, bias = self.target_scaling.last_layer_for_users(
                 weights, bias, self.output == "exp"
             )
-        return weights.astype(self.network.dtype), bias.astype(self.network.dtype)
+        return weights, bias
 
     def set_users_layer(self, index: int, weights: Floats, bias: Floats) -> None:
         if index == len(self.network.widths) - 2 and self.target_scaling.is_active:
@@ -119,6 +128,13 @@ class State:
             weights, bias = self.input_scaling.first_layer_from_users(weights, bias)
         own_weights, own_bias = self.layers[index]
         own_weights[...], own_bias[...] = weights, bias
+
+    def rescale(self, inputs: Scaling, targets: Scaling) -> None:
+        """Take other scalings, and convert the weights so that the network answers as it did."""
+        ends = {index: self._users_layer(index) for index in (0, len(self.network.biases) - 1)}
+        self.input_scaling, self.target_scaling = inputs, targets
+        for index, layer in ends.items():
+            self.set_users_layer(index, *layer)
 
     def __getstate__(self) -> dict[str, Any]:
         # The padding depends on the processor, and a pickle may travel.
@@ -132,8 +148,7 @@ class State:
             unpack(self.network, packed, vector)
         # joblib may hand over read-only maps, which would compile anew.
         self.input_scaling, self.target_scaling = (
-            scaling._replace(table=np.array(scaling.table))
-            for scaling in (self.input_scaling, self.target_scaling)
+            scaling._replace(table=np.array(scaling.table)) for scaling in self.scalings
         )
 
 
