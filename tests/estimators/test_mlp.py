@@ -1,6 +1,7 @@
 """What the networks do beyond scikit-learn's."""
 
 import pickle
+import tracemalloc
 
 import numpy as np
 import oracle
@@ -69,6 +70,45 @@ def test_edits_take_effect_and_leave_other_layers_their_bits():
     np.testing.assert_allclose(
         pickle.loads(pickle.dumps(model)).predict(X), saved[-1][0], rtol=1e-5
     )
+
+
+@pytest.mark.parametrize(
+    "hold",
+    [lambda coefs: coefs, lambda coefs: [coefs[0]], lambda coefs: [coefs[0].T[:]]],
+    ids=["list", "array", "view"],
+)
+def test_weights_that_are_held_can_be_edited_at_any_time(hold):
+    X, y = problem(classes=0)
+    model = MLPRegressor((8,), max_iter=1).fit(X, y)
+    model.intercepts_[0][:] = 0
+    model.predict(X)
+    held = hold(model.coefs_)
+    assert np.ptp(model.predict(X)) > 0
+    held[0][...] = 0
+    assert np.ptp(model.predict(X)) == 0
+
+
+def test_reading_the_weights_leaves_predictions_cheap(monkeypatch):
+    X, y = problem(rows=10, columns=1000)
+    model = MLPClassifier((200,), max_iter=1).fit(X, y)
+    held = model.coefs_
+    model.predict(X[:1])
+    tracemalloc.start()
+    model.predict(X[:1])
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < held[0].nbytes / 10
+    del held
+    model.predict(X[:1])
+    monkeypatch.delattr("rosenblatt.estimators.export._matches")  # nothing is compared any more
+    model.predict(X[:1])
+
+
+def test_the_output_activation_cannot_be_changed():
+    model = MLPRegressor.from_weights([[[2.0]]], [[1.0]])
+    model.out_activation_ = "identity"
+    with pytest.raises(ValueError, match="out_activation_ cannot be set to 'exp'"):
+        model.out_activation_ = "exp"
 
 
 def test_assigning_weights_keeps_the_optimisers_state():
