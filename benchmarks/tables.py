@@ -121,7 +121,7 @@ def accuracy_table(entries, results):
 
 
 def read_and_encode(library):
-    """A million rows of eight numbers and four categories, with gaps."""
+    """A million rows of eight numbers and four categories, with missing values."""
     import pyarrow as pa
     from pyarrow import csv
 

@@ -10,10 +10,10 @@ if TYPE_CHECKING:
     from rosenblatt.explain.gradients import check_gradients as check_gradients
     from rosenblatt.explain.separation import separability as separability
     from rosenblatt.explain.tracing import trace as trace
-    from rosenblatt.files.models import load as load
-    from rosenblatt.files.models import save as save
-    from rosenblatt.files.onnx import to_onnx as to_onnx
+    from rosenblatt.export.onnx import to_onnx as to_onnx
     from rosenblatt.files.tables import read_table as read_table
+    from rosenblatt.storage.models import load as load
+    from rosenblatt.storage.models import save as save
     from rosenblatt.tables.drift import DriftWarning as DriftWarning
     from rosenblatt.tables.encoder import TableEncoder as TableEncoder
     from rosenblatt.tables.estimators import TableClassifier as TableClassifier
@@ -36,11 +36,11 @@ _HOMES = {
     "TableRegressor": "tables.estimators",
     "check_gradients": "explain.gradients",
     "evaluate": "workflow.evaluation",
-    "load": "files.models",
+    "load": "storage.models",
     "read_table": "files.tables",
-    "save": "files.models",
+    "save": "storage.models",
     "separability": "explain.separation",
-    "to_onnx": "files.onnx",
+    "to_onnx": "export.onnx",
     "trace": "explain.tracing",
     "train_table": "workflow.training",
 }

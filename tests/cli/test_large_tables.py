@@ -13,7 +13,7 @@ import pytest
 from tabular import shop
 
 from rosenblatt import load
-from rosenblatt.files.models import read_record
+from rosenblatt.storage.models import read_record
 
 FRAME, AMOUNT = shop(4000)
 FRAME = FRAME.drop(columns="review")
@@ -118,7 +118,7 @@ def test_a_bad_row_is_named_by_file_and_line(command, small_buffers, monkeypatch
     )
     assert Path("out").read_text() == "earlier"
     assert (
-        "'oops' at line 3458 of parts/b.csv is taken for a gap"
+        "'oops' at line 3458 of parts/b.csv is taken for a missing value"
         in command(f"{train} --output m").err
     )
     command("predict m parts --output out")

@@ -48,7 +48,7 @@ def test_the_partitioning_changes_no_bit(client):
     weights = np.random.default_rng(0).random(ROWS)
     model = network(class_weight="balanced", early_stopping=True, dropout=0.1, scale=True)
     whole = fit(clone(model), chunked(X, ROWS), Y, weights, client=client)
-    # Cut across the columns too, with chunks whose sizes are unknown and one that is empty.
+    # BatchPartition across the columns too, with chunks whose sizes are unknown and one that is empty.
     padded = da.from_array(np.insert(X, [700] * 50, 99, axis=0), ((700, 50, 3, 3300), (2, 4)))
     ragged = padded[padded[:, 0] != 99]
     assert np.isnan(ragged.shape[0])

@@ -6,6 +6,9 @@ import functools
 import dask.dataframe as dd
 import numpy as np
 import pytest
+from rosenblatt.distributed.mixing import Leg, Pace, _train
+from rosenblatt.distributed.pieces import Piece
+from rosenblatt.distributed.trainer import cluster_trainer
 from sklearn.base import clone
 from support import assert_same_bits
 from tabular import answers, shop
@@ -20,12 +23,9 @@ from rosenblatt import (
     TableRegressor,
 )
 from rosenblatt.distributed import fit
-from rosenblatt.distributed.mixing import Leg, Pace, _train
-from rosenblatt.distributed.pieces import Piece
 from rosenblatt.distributed.shards import Reader, Window
-from rosenblatt.distributed.trainer import cluster_trainer
 from rosenblatt.engine.optimisers import Rule
-from rosenblatt.streaming.checkpoint import Checkpoint
+from rosenblatt.storage.checkpoint import Checkpoint
 from rosenblatt.training.state import State
 
 FRAME, AMOUNT = shop(2400)

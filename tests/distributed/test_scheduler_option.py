@@ -12,7 +12,7 @@ from tabular import shop
 from rosenblatt import load
 from rosenblatt.cli.main import main
 from rosenblatt.distributed import trainer
-from rosenblatt.streaming.checkpoint import Checkpoint
+from rosenblatt.storage.checkpoint import Checkpoint
 
 FRAME, AMOUNT = shop(3000)
 TABLE = FRAME.drop(columns="review").assign(size=np.where(AMOUNT > 3, "big", "small"))

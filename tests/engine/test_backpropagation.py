@@ -162,8 +162,10 @@ def test_gradients_match_the_oracle(dtype, eager_threads):
         assert_close(loss, expected_loss, dtype)
         assert_close(flat(layers_of(network, gradient)), flat(expected), dtype)
         assert_padding_is_zero(network, gradient)
-        cut = training_plan(network, case.data.size, sparse.issparse(case.stored), 2, True).cut
-        cuts.add((cut.is_pooled, cut.tasks > 1))
+        partition = training_plan(
+            network, case.data.size, sparse.issparse(case.stored), 2, True
+        ).partition
+        cuts.add((partition.is_pooled, partition.tasks > 1))
     assert len(cuts) == 3, "the cases must include whole, chunked and pooled batches"
 
 

@@ -9,9 +9,9 @@ import pytest
 
 from rosenblatt.engine import target
 from rosenblatt.engine.activations import ACTIVATIONS, activate
-from rosenblatt.engine.chance import choose_rows, drop_out, order_key
 from rosenblatt.engine.data import as_examples
 from rosenblatt.engine.products import ALONE, PLUS, TIMES, multiply, transpose
+from rosenblatt.engine.random_numbers import choose_rows, drop_out, order_key
 
 GUARD = 12345.0
 DTYPES = [np.dtype(np.float32), np.dtype(np.float64)]

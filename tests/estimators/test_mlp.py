@@ -100,7 +100,7 @@ def test_reading_the_weights_leaves_predictions_cheap(monkeypatch):
     assert peak < held[0].nbytes / 10
     del held
     model.predict(X[:1])
-    monkeypatch.delattr("rosenblatt.estimators.export._matches")  # nothing is compared any more
+    monkeypatch.delattr("rosenblatt.estimators.editable._matches")  # nothing is compared any more
     model.predict(X[:1])
 
 

@@ -11,8 +11,8 @@ from savings import FRAME, SAVINGS, csv
 from rosenblatt import read_table
 from rosenblatt.files.blocks import joined
 from rosenblatt.files.folders import TableFiles
-from rosenblatt.files.reading import Reading
 from rosenblatt.files.table_file import TableFile
+from rosenblatt.tables.source import Reading
 
 ROWS = "".join(f"{number},{number / 8},plain\n" for number in range(300))
 AWKWARD = {
@@ -27,7 +27,7 @@ AWKWARD = {
     "inch marks": ("a,b,c\n" + ROWS.replace("plain", '5" disk', 7) + '1,2,"x\ny"\n' * 99).encode(),
     "a late accent": ("a,b,c\n" + ROWS + "1,2,Größe\n").encode("cp1252"),
     "a late decimal comma": ("a;b\n" + "1;2\n" * 900 + "1,5;2\n").encode(),
-    "one column with gaps": ("a\n" + "1\n\n22\n" * 900 + "\n\n").encode(),
+    "one column with missing values": ("a\n" + "1\n\n22\n" * 900 + "\n\n").encode(),
     "no last line end": ("a,b,c\n" + ROWS).strip().encode(),
     "totals, and then blank lines": SAVINGS["a row of totals"] + b"\n" * 300,
     "Parquet": FRAME.to_parquet(row_group_size=17),

@@ -9,8 +9,8 @@ import pytest
 
 from rosenblatt import read_table
 from rosenblatt.files.blocks import joined
-from rosenblatt.files.reading import Reading
 from rosenblatt.files.table_file import TableFile
+from rosenblatt.tables.source import Reading
 
 PLAIN = "".join(f"{number},{number / 8}\n" for number in range(4000))
 WORDS = [

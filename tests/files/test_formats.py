@@ -18,8 +18,8 @@ from pyarrow import parquet
 
 from rosenblatt import read_table
 from rosenblatt.files.packing import is_compressed
-from rosenblatt.files.reading import Reading
 from rosenblatt.files.table_file import TableFile
+from rosenblatt.tables.source import Reading
 
 FRUIT = pd.DataFrame(
     {"code": ["007", "12", "300"] * 4, "kg": [0.1, None, 1e-9] * 4, "name": ["pêche", "a", "b"] * 4}

@@ -8,8 +8,8 @@ import pytest
 
 from rosenblatt.cli.main import main
 from rosenblatt.files.blocks import joined
-from rosenblatt.files.reading import Reading
 from rosenblatt.files.table_file import TableFile
+from rosenblatt.tables.source import Reading
 
 ROWS = "".join(f"{['oak', 'elm', 'red pine'][n % 3]},{n}.5,{n % 7}\n" for n in range(200))
 TREES = f"tree,height,nests\n{ROWS}"

@@ -9,7 +9,7 @@ from support import ROOT, problem
 from tabular import answers, fitted_of_each_kind
 
 from rosenblatt import MLPClassifier, MLPRegressor, Perceptron, load, save
-from rosenblatt.files import models
+from rosenblatt.storage import models
 
 NAMES = [
     "perceptron",

@@ -78,7 +78,7 @@ def test_every_kind_of_output(model, y):
     ],
     ids=repr,
 )
-def test_tables_with_gaps_outliers_and_unseen_categories(model):
+def test_tables_with_missing_outliers_and_unseen_categories(model):
     (frame, amount), new = shop(1500), shop(200, seed=1)[0]
     frame, new = (each.assign(label=each["order_id"] % 7 + 1.7e9) for each in (frame, new))
     new.loc[:3, "price"], new.loc[2:6, "colour"], new.loc[5:8, "label"] = (

@@ -163,4 +163,4 @@ def test_files_that_cannot_be_used():
     assert "limit is 5 MB" in tab.upload(b"1,2,3\n" * 900_000)["notice"]
     assert "two columns of numbers" in tab.upload(TABLE[["키", "kind"]])["notice"]
     assert "No column" in tab.upload(ROWS.assign(name=[f"n{row}" for row in range(60)]))["notice"]
-    assert "1 with gaps" in tab.upload(TABLE.mask(TABLE == 150))["scene"]["note"]
+    assert "1 with missing values" in tab.upload(TABLE.mask(TABLE == 150))["scene"]["note"]

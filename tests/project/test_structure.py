@@ -9,10 +9,13 @@ LAYERS = [
     "explain",
     "distributed",
     "streaming",
+    "export",
+    "storage",
     "files",
     "tables",
     "estimators",
     "training",
+    "records",
     "engine",
 ]
 PACKAGE = ROOT / "src/rosenblatt"

@@ -5,8 +5,8 @@ import pandas as pd
 import pytest
 
 from rosenblatt.files.folders import TableFiles
-from rosenblatt.files.reading import Reading
 from rosenblatt.streaming.budget import Budget
+from rosenblatt.tables.source import Reading
 
 BUDGET = Budget.of("16MB")  # of which a quarter is for the data
 

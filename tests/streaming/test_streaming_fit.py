@@ -21,9 +21,9 @@ from rosenblatt import (
     save,
     streaming,
 )
+from rosenblatt.storage.checkpoint import Checkpoint
+from rosenblatt.streaming.block_shuffling import BlockShuffle
 from rosenblatt.streaming.budget import Budget
-from rosenblatt.streaming.checkpoint import Checkpoint
-from rosenblatt.streaming.loads import Loads
 
 pytestmark = pytest.mark.usefixtures("small_buffers")
 SMALL = {"hidden_layer_sizes": (16,), "effort": 0.1, "random_state": 0}
@@ -38,7 +38,7 @@ def written(path, X, y):
 def test_every_epoch_takes_every_row_once_and_each_load_spans_the_table():
     rng = np.random.default_rng(0)
     for rows, load_rows, batch in rng.integers(1, [60_000, 9000, 300], (60, 3)).tolist():
-        plan = Loads(rows, load_rows, batch, seed=0)
+        plan = BlockShuffle(rows, load_rows, batch, seed=0)
         loads = [
             np.concatenate(list(map(np.arange, *plan.runs(1, load))))
             for load in range(min(plan.count, 400))

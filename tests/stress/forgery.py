@@ -7,7 +7,7 @@ import numpy as np
 import safetensors.numpy
 from stressing import pick
 
-from rosenblatt.files import models
+from rosenblatt.storage import models
 
 
 def tagged(kind, value, **more):

@@ -8,14 +8,14 @@ import time
 import warnings
 
 import numpy as np
+from rosenblatt.files.records import describe, restore
 from scipy import sparse
 from sklearn.base import clone
 from support import problem
 from tabular import answers, shop
 
 from rosenblatt import MLPClassifier, MLPRegressor, Perceptron, TableClassifier, TableRegressor
-from rosenblatt.files.records import describe, restore
-from rosenblatt.files.values import decode, encode
+from rosenblatt.records.values import decode, encode
 from rosenblatt.training import threads
 
 PATIENCE = 300  # seconds, before a fit counts as hung

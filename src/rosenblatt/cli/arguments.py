@@ -102,7 +102,7 @@ def _table(command: argparse.ArgumentParser) -> None:
         action="append",
         default=[],
         metavar="VALUE",
-        help="another spelling of a gap (repeatable)",
+        help="another spelling of a missing value (repeatable)",
     )
     add("--date-format", metavar="FORMAT", help="such as %%d/%%m/%%Y")
 

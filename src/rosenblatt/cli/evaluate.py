@@ -3,7 +3,7 @@
 from argparse import Namespace
 
 from rosenblatt.cli.output import say, show
-from rosenblatt.files.models import load
+from rosenblatt.storage.models import load
 from rosenblatt.workflow.evaluation import evaluate
 from rosenblatt.workflow.text import score_text
 

@@ -4,9 +4,9 @@ import json
 from argparse import Namespace
 
 from rosenblatt.cli.output import say, show
-from rosenblatt.files.models import load
-from rosenblatt.files.onnx import to_onnx
+from rosenblatt.export.onnx import to_onnx
 from rosenblatt.files.writing import check_destinations, replacing
+from rosenblatt.storage.models import load
 
 
 def run(options: Namespace) -> None:

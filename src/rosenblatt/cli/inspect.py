@@ -6,7 +6,7 @@ from itertools import pairwise
 from typing import Any
 
 from rosenblatt.cli.output import show
-from rosenblatt.files.models import distrusting, load
+from rosenblatt.storage.models import distrusting, load
 from rosenblatt.tables.targets import CLASSIFICATION, REGRESSION
 from rosenblatt.workflow.text import columns_summary, columns_text, score_text
 
@@ -54,7 +54,9 @@ def _description(model: Any) -> tuple[dict[str, Any], str]:
 def _shape(model: Any) -> dict[str, Any]:
     networks = getattr(model, "networks_", [model])
     layers = [
-        model.coef_.T.shape if hasattr(model, "coef_") else network._state.network.widths
+        model.coef_.T.shape
+        if hasattr(model, "coef_")
+        else network.get_fitted().state.network.widths
         for network in networks
     ]
     return {

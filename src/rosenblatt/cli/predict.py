@@ -6,11 +6,11 @@ from argparse import Namespace
 
 from rosenblatt.cli.arguments import reading_options
 from rosenblatt.cli.output import say
-from rosenblatt.files.models import load
-from rosenblatt.files.reading import Reading
 from rosenblatt.files.rows_out import write_csv, write_json
 from rosenblatt.files.writing import replacing
+from rosenblatt.storage.models import load
 from rosenblatt.streaming.budget import Budget
+from rosenblatt.tables.source import Reading
 from rosenblatt.workflow.frames import check_outputs
 from rosenblatt.workflow.log import Log
 from rosenblatt.workflow.predictor import Predictor

@@ -54,9 +54,10 @@ class Cluster:
 
     def submit(self, task: Callable[..., Any], *inputs: Any, home: str | None = None) -> Future:
         """Bind data to the task with `functools.partial`: Dask searches `inputs` for futures."""
-        future = self.client.submit(
-            task, *inputs, key=_key(task), workers=home, allow_other_workers=home is not None
-        )
+        with dask.config.set(_LARGE_GRAPHS):
+            future = self.client.submit(
+                task, *inputs, key=_key(task), workers=home, allow_other_workers=home is not None
+            )
         return self.own([future])[0]
 
     def map(self, task: Callable[..., Any], *inputs: Sequence[Any]) -> list[Future]:
@@ -65,8 +66,7 @@ class Cluster:
 
     def put(self, value: Any) -> Future:
         """The value as a task, which the scheduler keeps."""
-        with dask.config.set(_LARGE_GRAPHS):
-            return self.submit(functools.partial(_given, value))
+        return self.submit(functools.partial(_given, value))
 
     def gather(self, futures: list[Future]) -> list[Any]:
         """Their results, after which they are released."""
@@ -82,9 +82,9 @@ class Cluster:
         return [slots[shard * len(slots) // count] for shard in range(count)]
 
     def total(
-        self, tasks: Sequence[Callable[..., Any]], value: Any, inputs: Sequence[Sequence[Future]]
+        self, tasks: Sequence[Callable[..., Any]], value: Any, inputs: Sequence[Future]
     ) -> tuple[Any, ...]:
-        """The sums of the tuples that each task(value, *its inputs) gives, run at its home.
+        """The sums of the tuples that each task(value, its input) gives, run at its home.
 
         They are added in a tree whose shape, and so whose rounding, is fixed. All goes to the
         scheduler as one graph, which costs it far less than a task at a time.
@@ -92,7 +92,7 @@ class Cluster:
         shared, terms = _lazy(functools.partial(_given, value)), []
         for task, own, home in zip(tasks, inputs, self.homes(len(tasks)), strict=True):
             with dask.annotate(**({"workers": home, "allow_other_workers": True} if home else {})):
-                terms.append(_lazy(task, shared, *own))
+                terms.append(_lazy(task, shared, own))
         while len(terms) > 1:
             starts = range(0, len(terms), _FAN_IN)
             terms = [_lazy(_add, *terms[start : start + _FAN_IN]) for start in starts]

@@ -1,8 +1,8 @@
-"""Fit a table estimator on files that the workers read for themselves, as `train --scheduler` does."""
+"""Keep a table on the cluster, whose workers read the files for themselves, as `train --scheduler` does."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from contextlib import contextmanager, nullcontext
+from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -10,77 +10,83 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from rosenblatt.distributed.cluster import Cluster
 from rosenblatt.distributed.connection import connect
-from rosenblatt.distributed.pieces import Piece, join
-from rosenblatt.distributed.trainer import cluster_trainer, for_workers
+from rosenblatt.distributed.partitions import Partitions
+from rosenblatt.distributed.shuffle import SHARDS
+from rosenblatt.distributed.tables import for_workers, table_shards
 from rosenblatt.files.blocks import Block
 from rosenblatt.files.folders import aligned
 from rosenblatt.files.table_file import TableFile
-from rosenblatt.streaming.checkpoint import Checkpoint
-from rosenblatt.streaming.parsing import Parser
-from rosenblatt.streaming.tables import Pass, Route, TableRun
-from rosenblatt.tables.encoder import Values
+from rosenblatt.streaming.pieces import Piece, join
+from rosenblatt.streaming.table_run import Chunk, Parsing, Store, TableRun
+from rosenblatt.training.datasets import Dataset
 
 _BLOCKS_IN_A_PART = 16
 
 
 @dataclass
 class _Part:
-    """Consecutive rows of one file, which a worker reads by calling this."""
+    """Consecutive rows of one file, which a worker can read for itself."""
 
     file: TableFile
     offset: int
-    position: int  # of its first row, in the whole table
-    parser: Parser
-    model_block: Block  # whose columns all blocks are given
+    first_row: Block  # of the table, whose columns all blocks are given
     block_size: int
-    rows: int = 0
-    blocks: int = 0
+    chosen: list[NDArray[np.bool_]] = field(default_factory=list)  # of each block, to train on
 
-    def __call__(self) -> tuple[Values, NDArray[Any]] | None:
-        if not Path(self.file.path).is_file():
-            raise ValueError(
-                f"A worker cannot find {self.file.path}. Put it on a disk that all the machines "
-                "share, under the same path."
-            )
-        pieces, done, first = [], 0, self.position
-        for read in self.file.blocks(self.block_size, self.offset):
-            block = aligned(read, self.model_block).rows(slice(self.rows - done))
-            if not np.isnan(truth := self.parser.truth(block)).all():
-                parsed = self.parser.parse(block, truth, first)
-                first += len(parsed.truth)
-                if not parsed.is_held_out.all():
-                    pieces.append(Piece(*self.parser.encoded(parsed, ~parsed.is_held_out)))
-            if (done := done + len(block)) == self.rows:
-                return join(pieces)[:2] if pieces else None
-        raise ValueError(f"A worker's {self.file.path} has fewer rows than this machine's.")
+
+def _read(part: _Part, parsing: Parsing) -> Piece | None:
+    if not Path(part.file.path).is_file():
+        raise ValueError(
+            f"A worker cannot find {part.file.path}. Put it on a disk that all the machines "
+            "share, under the same path."
+        )
+    pieces, left = [], np.concatenate(part.chosen)
+    for read in part.file.blocks(part.block_size, part.offset):
+        block = aligned(read, part.first_row).rows(slice(len(left)))
+        if (is_chosen := left[: len(block)]).any():
+            rows = block.rows(is_chosen)
+            values = parsing.encoder.values_of(rows.table, unparseable={})
+            pieces.append(parsing.piece(values, parsing.target.read(rows[parsing.target.name])))
+        if not len(left := left[len(block) :]):
+            return join(pieces) if pieces else None
+    raise ValueError(f"A worker's {part.file.path} has fewer rows than this machine's.")
 
 
 @contextmanager
-def route_to(scheduler: Any, files: Any) -> Iterator[Route]:
-    if not (files.paths and all(Path(path).is_file() for path in files.paths)):
-        raise ValueError(f"A cluster's workers cannot read {files.path}, which is not a file.")
-    with connect(scheduler) as client:
-        yield partial(_fit_on_cluster, client)
+def store_at(scheduler: Any) -> Iterator[Store]:
+    """A store on the cluster that has this address, or this client."""
+    with connect(scheduler) if isinstance(scheduler, str) else nullcontext(scheduler) as client:
+        yield partial(_on_cluster, client)
 
 
-def _fit_on_cluster(
-    client: Any, run: TableRun, parser: Parser, blocks: Pass, checkpoint: Checkpoint
-) -> None:
+@contextmanager
+def _on_cluster(
+    client: Any, run: TableRun, parsing: Parsing, chunks: Iterator[Chunk]
+) -> Iterator[Dataset]:
+    with Cluster(client) as cluster:
+        if run.survey.is_whole:  # this process has all the rows already
+            (piece,) = (chunk.piece for chunk in chunks)
+            futures, sizes = [cluster.put(piece)], [piece.rows]
+        else:
+            parts = _parts(run, chunks)
+            remote = cluster.put(parsing._replace(encoder=for_workers(parsing.encoder)))
+            futures = [cluster.submit(partial(_read, part), remote) for part in parts]
+            sizes = [int(sum(map(np.count_nonzero, part.chosen))) for part in parts]
+        partitions = Partitions.of(cluster, futures, sizes)
+        yield table_shards(partitions, SHARDS, run.seed, parsing.encoder, parsing.task)
+
+
+def _parts(run: TableRun, chunks: Iterator[Chunk]) -> list[_Part]:
     """This process first goes through the rows, to name any fault and to mark out the parts."""
-    model, parts = parser.model, list[_Part]()
-    by_path = {file.path: file for file in run.table.files}
-    remote, path = replace(parser, encoder=for_workers(parser.encoder, model.n_jobs)), None
-    for block, position, _ in blocks:
-        if block.origins[0].path != path or parts[-1].blocks == _BLOCKS_IN_A_PART:
+    by_path, parts, path = {file.path: file for file in run.table.files}, list[_Part](), None
+    for block, is_chosen, _ in chunks:
+        if block.origins[0].path != path or len(parts[-1].chosen) == _BLOCKS_IN_A_PART:
             path = block.origins[0].path
             file = replace(by_path[path], path=str(Path(path).absolute()))
-            first = parts[0].model_block if parts else block.copy_of(0)
-            parts.append(_Part(file, block.offset, position, remote, first, run.budget.block))
-        part = parts[-1]
-        part.rows, part.blocks = part.rows + len(block), part.blocks + 1
-        part.file = replace(part.file, asked=block.reading)
-    with cluster_trainer(
-        client, parts, parser.encoder, run.seed, len(parser.target.labels), model.n_jobs, checkpoint
-    ) as trainer:
-        model._learn(parser.encoder, trainer)
+            first_row = parts[0].first_row if parts else block.copy_of(0)
+            parts.append(_Part(file, block.offset, first_row, run.budget.block))
+        parts[-1].chosen.append(is_chosen)
+        parts[-1].file = replace(parts[-1].file, asked=block.reading)
+    return parts

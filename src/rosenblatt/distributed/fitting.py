@@ -1,20 +1,21 @@
-"""The door for Dask arrays and frames."""
+"""Fit any of the estimators on Dask arrays and frames."""
 
 from typing import Any
 
 import dask
 
-from rosenblatt.distributed.arrays import fit_linear, fit_mlp
+from rosenblatt.distributed.arrays import fit_on_numbers
 from rosenblatt.distributed.cluster import Cluster
 from rosenblatt.distributed.partitions import columns_of, load, require_dask
-from rosenblatt.distributed.pieces import join
-from rosenblatt.distributed.shuffle import SHARDS, check_shards, shard_count
+from rosenblatt.distributed.shuffle import SHARDS, check_shards
 from rosenblatt.distributed.tables import fit_table
-from rosenblatt.estimators.mlp import MLP, validation_of
-from rosenblatt.estimators.perceptron import Perceptron
+from rosenblatt.estimators.base import Model
+from rosenblatt.estimators.mlp import MLP, check_trains_in_portions, validation_of
+from rosenblatt.streaming.pieces import join
 from rosenblatt.tables.ensemble import TableModel
-from rosenblatt.tables.trainers import Model
-from rosenblatt.training.checks import check_settings
+
+# With fewer, a shard's own noise outweighs what it learns, and a round costs more than its work.
+_SHARD_ROWS = 1000
 
 
 def fit(
@@ -41,8 +42,8 @@ def fit(
     client : dask.distributed.Client, default=None
         None takes the current client. No cluster is ever started.
     shards : int, default=8
-        The most tasks that train at once. The result depends on this, and not on the workers.
-        Each shard has at least 1,000 rows, and fewer than 2,000 rows go to `model.fit`.
+        The most pieces that the rows are dealt into. The result depends on this, and not on the
+        workers. Fewer than 2,000 rows go to `model.fit`.
     X_val, y_val, sample_weight_val : default=None
         For an MLP, as in its `fit`. They are brought into this process.
     """
@@ -57,33 +58,25 @@ def fit(
             for name, value in validation.items()
         }
         partitions, given = load(cluster, X, y, sample_weight), (X, y, sample_weight)
-        count = shard_count(partitions.rows, shards)
-        if not count:
+        if partitions.rows < 2 * _SHARD_ROWS:  # they are better trained in one process
             columns_of(partitions)
             rows = join(cluster.gather(partitions.futures))
             model.fit(rows.X, rows.y, sample_weight=rows.weights, **validation)
-        elif isinstance(model, MLP):
-            fit_mlp(model, partitions, count, given, validation_of(**validation))
-        elif isinstance(model, Perceptron):
-            fit_linear(model, partitions, count, given)
         elif isinstance(model, TableModel):
-            fit_table(model, partitions, count)
+            fit_table(model, partitions, shards, given)
+        else:
+            count = min(shards, partitions.rows // _SHARD_ROWS)
+            fit_on_numbers(model, partitions, count, given, validation_of(**validation))
     return model
 
 
 def _check_request(model: Any, X: Any, y: Any, shards: int, validation: dict[str, Any]) -> None:
     """All that can be refused before any data is read."""
-    if not isinstance(model, MLP | Perceptron | TableModel):
-        raise TypeError(f"Only rosenblatt's estimators train on a cluster, not {model!r}.")
-    check_settings(model)
+    check_trains_in_portions(model)
     check_shards(shards)
     require_dask(X, "For rows that are in memory, use model.fit(X, y).")
     if y is None:
         raise ValueError(f"{type(model).__name__} requires y to be passed, but it is None.")
-    if isinstance(model, MLP) and model.solver == "lbfgs":
-        raise ValueError(
-            "solver='lbfgs' needs all the rows in one process. On a cluster, use 'adam' or 'sgd'."
-        )
     if validation and not isinstance(model, MLP):
         raise ValueError(f"{type(model).__name__} takes no X_val or y_val.")
     validation_of(**validation)

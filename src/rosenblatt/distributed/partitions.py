@@ -1,6 +1,5 @@
 """Dask arrays and frames as checked pieces on the cluster, one for each partition of X."""
 
-import copy
 import functools
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
@@ -14,10 +13,9 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from rosenblatt.distributed.cluster import Cluster, Future
-from rosenblatt.distributed.pieces import Piece, concatenate, row_count, take
-from rosenblatt.estimators.base import Estimator
 from rosenblatt.estimators.inputs import check_targets
 from rosenblatt.estimators.labels import find_classes
+from rosenblatt.streaming.pieces import Piece, concatenate, row_count, take
 
 
 class Partitions(NamedTuple):
@@ -68,14 +66,6 @@ def naming_partition(number: int) -> Iterator[None]:
 def _examine(function: Callable[[Piece], Any], piece: Piece, number: int) -> Any:
     with naming_partition(number):
         return function(piece)
-
-
-def hollow(model: Estimator) -> Any:
-    """A copy that can encode targets, without the weights and callbacks that would burden a task."""
-    twin: Any = copy.copy(model)
-    for name in ("_state", "_weights", "_history", "_skl_callbacks", "initial_weights"):
-        vars(twin).pop(name, None)
-    return twin
 
 
 def require_dask(X: Any, remedy: str) -> None:
@@ -129,7 +119,7 @@ def _in_memory(value: Any, rows: int, name: str) -> Any:
     if sparse.issparse(value):
         return value.tocsr()
     if isinstance(value, list | tuple) and value and name == "y":
-        return check_targets(None, value, len(value))  # which minds a NaN among text
+        return check_targets("fit", value, len(value))  # which minds a NaN among text
     if np.ndim(value) > 0:
         return value if hasattr(value, "iloc") else np.asanyarray(value)
     if name == "y":
@@ -181,6 +171,6 @@ def _labels(piece: Piece) -> NDArray[Any]:
     try:
         return find_classes(piece.y)
     except ValueError:
-        if (gaps := np.flatnonzero(pd.isna(piece.y))).size:
-            raise ValueError(f"Input y has no label at row {gaps[0]}. Drop that row.") from None
+        if (missing := np.flatnonzero(pd.isna(piece.y))).size:
+            raise ValueError(f"Input y has no label at row {missing[0]}. Drop that row.") from None
         raise

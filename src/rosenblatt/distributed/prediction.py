@@ -11,6 +11,7 @@ import dask.dataframe as dd
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
+from sklearn.base import is_classifier
 
 from rosenblatt.distributed.partitions import naming_partition, require_dask, with_whole_rows
 from rosenblatt.estimators.base import Estimator
@@ -23,27 +24,21 @@ def predict(model: Estimator, X: Any) -> Any:
 
     An array gives an array. A frame gives a series with its index, or a frame for several outputs.
     """
-    model._require_fit()
-    has_classes = hasattr(model, "classes_")
-    is_wide = getattr(model, "_is_multilabel", not has_classes and _outputs(model) > 1)
+    has_classes, task = is_classifier(model), model.get_fitted().schema.task
+    is_wide = task.outputs > 1 and not task.class_count
     dtype = model.classes_.dtype if has_classes else _float_type(model)
-    return _lazily(model, "predict", X, dtype, np.arange(_outputs(model)) if is_wide else None)
+    return _lazily(model, "predict", X, dtype, np.arange(task.outputs) if is_wide else None)
 
 
 def predict_proba(model: Estimator, X: Any) -> Any:
     """`model.predict_proba`, likewise. A frame gives a frame, with a column for each class."""
     if not hasattr(model, "predict_proba"):
         raise TypeError(f"{type(model).__name__} gives no probabilities. Use predict.")
-    model._require_fit()
     return _lazily(model, "predict_proba", X, _float_type(model), model.classes_)
 
 
-def _outputs(model: Estimator) -> int:
-    return getattr(model, "n_outputs_", 1)
-
-
 def _float_type(model: Estimator) -> np.dtype[Any]:
-    return model._state.network.dtype if isinstance(model, MLP) else np.dtype(float)
+    return model.get_fitted().schema.dtype if isinstance(model, MLP) else np.dtype(float)
 
 
 @dataclass(eq=False)

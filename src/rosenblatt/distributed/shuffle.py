@@ -7,13 +7,11 @@ import numpy as np
 
 from rosenblatt.distributed.cluster import Future
 from rosenblatt.distributed.partitions import Partitions
-from rosenblatt.distributed.pieces import Piece, join
 from rosenblatt.engine.network import Indices
+from rosenblatt.streaming.pieces import Piece, join
 from rosenblatt.training.checks import COUNT
 
 SHARDS = 8
-# With fewer, a shard's own noise outweighs what it learns, and a round costs more than its work.
-FEWEST_ROWS = 1000
 
 # Each use of the seed has a stream of its own.
 _DEAL, _ORDER = 2, 3
@@ -22,11 +20,6 @@ _DEAL, _ORDER = 2, 3
 def check_shards(shards: Any) -> None:
     if not COUNT.test(shards):
         raise ValueError(f"shards must be {COUNT.description}, but is {shards!r}.")
-
-
-def shard_count(rows: int, most: int) -> int:
-    """0 if the rows are so few that they are better trained in one process."""
-    return min(most, rows // FEWEST_ROWS) if rows >= 2 * FEWEST_ROWS else 0
 
 
 def shuffled(partitions: Partitions, count: int, seed: int) -> list[Future]:

@@ -1,62 +1,84 @@
 """Fit a table estimator on partitions of raw rows."""
 
-import functools
+import copy
+from functools import partial
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
+from sklearn.base import is_classifier
 
-from rosenblatt.distributed.partitions import Partitions, classes_of, columns_of, hollow
-from rosenblatt.distributed.pieces import Piece
+from rosenblatt.distributed.executors import rotate
+from rosenblatt.distributed.partitions import Partitions, classes_of, columns_of
 from rosenblatt.distributed.shards import Shards
 from rosenblatt.distributed.shuffle import sample
-from rosenblatt.distributed.trainer import OnCluster, for_workers
-from rosenblatt.estimators.inputs import check_weights
-from rosenblatt.estimators.regressor import as_numbers
+from rosenblatt.estimators.base import seed_of, warn_of_settings
+from rosenblatt.estimators.inputs import check_some_weight, check_weights
+from rosenblatt.estimators.schema import Task, as_numbers
+from rosenblatt.streaming.pieces import Expander, Piece
 from rosenblatt.tables.cells import Frame
 from rosenblatt.tables.encoder import TableEncoder
-from rosenblatt.tables.ensemble import TableModel
-from rosenblatt.tables.estimators import TableClassifier
+from rosenblatt.tables.ensemble import TableModel, check_column
+from rosenblatt.tables.fitted import FEATURE_TYPE, having_met
 
 # Bounds on the sample that the encoder learns from.
 _MOST_ROWS, _MOST_CELLS, _FEWEST_ROWS = 100_000, 5_000_000, 2000
+_SHARD_ROWS = 100_000  # at least, since a visit to a shard has a fixed cost
 
 
-def fit_table(model: TableModel, partitions: Partitions, count: int) -> None:
-    model._check_settings()
-    with model._all_or_nothing(is_fresh=True):
-        seed, columns = model._seed(), columns_of(partitions)
-        width = columns if isinstance(columns, int) else len(columns)
-        partitions = partitions.converted(functools.partial(_check, type(model)))
-        most = int(np.clip(_MOST_CELLS // max(width, 1), _FEWEST_ROWS, _MOST_ROWS))
-        some = sample(partitions, most, seed)
-        if isinstance(model, TableClassifier):
-            model._learn_targets(classes_of(partitions), None)
-        else:
-            lowest = min(partitions.ask(_lowest))
-            has_weight = some.weights is not None and some.weights.any()
-            model._learn_targets(some.y, some.weights if has_weight else None)
-            model._encode(np.array([lowest]))  # which notes whether any target is negative
-        encoder = model._new_encoder()
-        encoder.learn(Frame(some.X), some.y, partitions.rows)
-        remote, classes = for_workers(encoder, model.n_jobs), len(getattr(model, "classes_", ()))
-        partitions = partitions.converted(functools.partial(_encode, hollow(model), remote))
-        shards = Shards.of(partitions, count, seed, classes > 0, remote)
-        if classes:  # again, now that the classes have been weighed
-            model._learn_targets(model.classes_, shards.class_totals(classes)[1])
-        model._learn(encoder, OnCluster(shards, encoder.width, classes, model.n_jobs))
+def for_workers(encoder: TableEncoder) -> TableEncoder:
+    return copy.copy(encoder).set_params(n_jobs=encoder.n_jobs or 1)  # type: ignore[no-any-return]
 
 
-def _check(kind: type[TableModel], piece: Piece) -> Piece:
-    blank = kind()
-    y, _ = blank._check(piece.y, None, piece.rows)
-    return Piece(piece.X, y, check_weights(piece.weights, piece.rows))
+def table_shards(
+    partitions: Partitions, most: int, seed: int, encoder: TableEncoder, task: Task
+) -> Shards:
+    """At `most` so many shards, from partitions of `Values` and encoded targets."""
+    count, expander = (
+        min(most, max(1, partitions.rows // _SHARD_ROWS)),
+        Expander(for_workers(encoder)),
+    )
+    return Shards(partitions, count, seed, task.class_count, expander, rotate, encoder.n_jobs)
+
+
+def fit_table(
+    model: TableModel, partitions: Partitions, most: int, given: tuple[Any, Any, Any]
+) -> None:
+    warn_of_settings(model)
+    seed, columns, encoder = seed_of(model), columns_of(partitions), model.new_encoder()
+    width = columns if isinstance(columns, int) else len(columns)
+    partitions = partitions.converted(partial(_check, type(model).__name__))
+    some = sample(
+        partitions, int(np.clip(_MOST_CELLS // max(width, 1), _FEWEST_ROWS, _MOST_ROWS)), seed
+    )
+    if is_classifier(model):
+        task = model.task_for(some.y, None, classes_of(partitions))
+    else:
+        task = model.task_for(some.y, some.weights if np.any(some.weights) else None)
+        task = having_met(task, np.array(partitions.ask(_lowest)))
+    encoder.learn(Frame(some.X), some.y, partitions.rows)
+    mean_weight = 1.0
+    if some.weights is not None:  # only their ratios matter
+        total, count = np.sum(partitions.ask(_weight), axis=0)
+        check_some_weight(total)
+        mean_weight = total / count
+    partitions = partitions.converted(partial(_encode, for_workers(encoder), task, mean_weight))
+    model.train_on(table_shards(partitions, most, seed, encoder, task), encoder, task, given)
+
+
+def _check(owner: str, piece: Piece) -> Piece:
+    return Piece(
+        piece.X, check_column(owner, piece.y, piece.rows), check_weights(piece.weights, piece.rows)
+    )
 
 
 def _lowest(piece: Piece) -> Any:
     return as_numbers(piece.y, "y").min()
 
 
-def _encode(model: TableModel, encoder: TableEncoder, piece: Piece) -> Piece:
-    targets: NDArray[Any] = model._encode(piece.y)
-    return Piece(encoder.values_of(piece.X), targets[:, None], piece.weights)
+def _weight(piece: Piece) -> tuple[float, int]:
+    return np.sum(piece.weights), np.count_nonzero(piece.weights)
+
+
+def _encode(encoder: TableEncoder, task: Task, mean_weight: float, piece: Piece) -> Piece:
+    weights = None if piece.weights is None else piece.weights / mean_weight
+    return Piece(encoder.values_of(piece.X), task.encode(piece.y, FEATURE_TYPE), weights)

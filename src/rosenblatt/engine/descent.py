@@ -3,16 +3,16 @@
 import math
 from typing import Any, NamedTuple
 
-from rosenblatt.engine.chance import choose_rows, dropout_key, order_key
 from rosenblatt.engine.compiler import EntryPoint, kernel
-from rosenblatt.engine.cutting import Cut
 from rosenblatt.engine.data import Examples
 from rosenblatt.engine.gather import centre_gradient, sparse_gradient
 from rosenblatt.engine.losses import assess
 from rosenblatt.engine.network import Floats
-from rosenblatt.engine.optimisers import MEASURE, Rule, Step, corrected_rate, update
-from rosenblatt.engine.passes import Block, Net, backward, by_output, forward, prepare_forward
+from rosenblatt.engine.optimisers import MEASURE, Step, UpdateRule, corrected_rate, update
+from rosenblatt.engine.partitioning import BatchPartition
+from rosenblatt.engine.passes import Net, RowBlock, backward, by_output, forward, prepare_forward
 from rosenblatt.engine.products import ALONE, PLUS, multiply, transpose
+from rosenblatt.engine.random_numbers import choose_rows, dropout_key, order_key
 from rosenblatt.engine.team import Team, claim, finish
 from rosenblatt.engine.vector.processor import flush_subnormals, set_float_mode
 from rosenblatt.engine.vector.routines import view
@@ -21,16 +21,16 @@ from rosenblatt.engine.vector.routines import view
 BACKPROPAGATE, UPDATE, UPDATE_CLIPPED = range(3)
 
 
-class Learner(NamedTuple):
-    cut: Cut
-    products: Any  # records of `plan.Piece`
+class Workspace(NamedTuple):
+    partition: BatchPartition
+    products: Any  # records of `plan.GradientPiece`
     pieces: Any
     gradients: Floats  # a row for each chunk
     moments: Floats
     squares: Floats  # for each piece and phase: Σ weight², Σ gradient², and padding
 
 
-class Run(NamedTuple):
+class Steps(NamedTuple):
     """Consecutive steps, which may cross from one epoch into the next."""
 
     seed: int
@@ -55,13 +55,13 @@ class Batch(NamedTuple):
     losses: Floats
 
 
-def phases_per_step(rule: Rule) -> int:
+def phases_per_step(rule: UpdateRule) -> int:
     return 3 if rule.max_grad_norm else 2
 
 
 @kernel
 def differentiate(
-    net: Net, data: Examples, piece: Any, block: Block, gradients: Floats, join: int
+    net: Net, data: Examples, piece: Any, block: RowBlock, gradients: Floats, join: int
 ) -> None:
     """A piece's gradient over the block's rows, ALONE or PLUS what is there."""
     first, size = block.first, block.size
@@ -79,35 +79,49 @@ def differentiate(
 
 @kernel
 def backpropagate(
-    net: Net, data: Examples, learner: Learner, dropout: float, batch: Batch, task: int
+    net: Net, data: Examples, workspace: Workspace, dropout: float, batch: Batch, task: int
 ) -> None:
     """Take the task's share of the batch forward and backward."""
-    cut = learner.cut
-    position, end = batch.size * task // cut.tasks, batch.size * (task + 1) // cut.tasks
+    partition = workspace.partition
+    position, end = batch.size * task // partition.tasks, batch.size * (task + 1) // partition.tasks
     prepare_forward(net, task)
     join = ALONE
     # A chunk with no rows still goes round once, to clear its gradient.
     while position < end or join == ALONE:
-        first = position if cut.is_pooled else 0
-        slot = position if cut.is_pooled else task * (cut.slots // cut.tasks)
-        block = Block(task, first, slot, min(cut.block, end - position), position)
+        first = position if partition.is_pooled else 0
+        slot = position if partition.is_pooled else task * (partition.slots // partition.tasks)
+        block = RowBlock(task, first, slot, min(partition.block, end - position), position)
         rows = net.rows[slot : slot + block.size]
         choose_rows(data, batch.order_key, batch.start + position, rows)
         forward(net, data, block, dropout, batch.dropout_key)
-        assess(net.loss, data, rows, net.target_scaling, by_output(net, block), batch.losses[slot:])
+        assess(
+            net.loss,
+            net.loss_parameters,
+            data,
+            rows,
+            net.target_scaling,
+            by_output(net, block),
+            batch.losses[slot:],
+        )
         backward(net, block)
-        if not cut.is_pooled:
-            for piece in learner.products[task]:
-                differentiate(net, data, piece, block, learner.gradients[task], join)
+        if not partition.is_pooled:
+            for piece in workspace.products[task]:
+                differentiate(net, data, piece, block, workspace.gradients[task], join)
         position, join = position + block.size, PLUS
 
 
 @kernel
 def improve(
-    net: Net, data: Examples, learner: Learner, rule: Rule, batch: Batch, task: int, stage: int
+    net: Net,
+    data: Examples,
+    workspace: Workspace,
+    rule: UpdateRule,
+    batch: Batch,
+    task: int,
+    stage: int,
 ) -> None:
     """Update the task's pieces of the parameters."""
-    cut, pieces, gradients = learner.cut, learner.pieces, learner.gradients
+    partition, pieces, gradients = workspace.partition, workspace.pieces, workspace.gradients
     rate, decay = corrected_rate(rule, batch.rate, batch.step + 1), rule.weight_decay * batch.rate
     if stage == UPDATE:
         optimiser = MEASURE if rule.max_grad_norm > 0 else rule.optimiser
@@ -115,18 +129,20 @@ def improve(
     else:
         squared_norm = 0.0
         for index in range(len(pieces)):
-            squared_norm += learner.squares[index, UPDATE, 1]
+            squared_norm += workspace.squares[index, UPDATE, 1]
         factor = min(1.0, rule.max_grad_norm / math.sqrt(squared_norm))
         step, gradients = Step(rule.optimiser, 0.0, factor, rate, decay), gradients[:1]
 
-    for index in range(task, len(pieces), cut.tasks):
-        piece, squares = pieces[index], learner.squares[index, stage]
-        if cut.is_pooled and stage == UPDATE:
-            block = Block(task, 0, 0, batch.size, 0)
+    for index in range(task, len(pieces), partition.tasks):
+        piece, squares = pieces[index], workspace.squares[index, stage]
+        if partition.is_pooled and stage == UPDATE:
+            block = RowBlock(task, 0, 0, batch.size, 0)
             differentiate(net, data, piece, block, gradients[0], ALONE)
-        update(rule, step, piece, gradients, net.parameters, learner.moments, squares)
+        update(rule, step, piece, gradients, net.parameters, workspace.moments, squares)
         if step.alpha * piece.penalised > 0:
-            batch.losses[cut.slots + index * cut.piece_slots] += 0.5 * step.alpha * squares[0]
+            batch.losses[partition.slots + index * partition.piece_slots] += (
+                0.5 * step.alpha * squares[0]
+            )
         if piece.transposed.rows > 0 and step.optimiser != MEASURE:
             weights = view(net.parameters, piece.weights, 0, piece.weights.rows)
             transpose(weights, view(net.memory, piece.transposed, 0, piece.transposed.rows))
@@ -134,7 +150,13 @@ def improve(
 
 @EntryPoint
 def descend(
-    net: Net, data: Examples, learner: Learner, rule: Rule, run: Run, team: Team, own_task: int
+    net: Net,
+    data: Examples,
+    workspace: Workspace,
+    rule: UpdateRule,
+    run: Steps,
+    team: Team,
+    own_task: int,
 ) -> None:
     """Take the run's steps. Every thread of the team calls this."""
     float_mode = flush_subnormals()
@@ -154,9 +176,9 @@ def descend(
             losses=run.losses[epoch],
         )
         if stage == BACKPROPAGATE:
-            backpropagate(net, data, learner, rule.dropout, batch, task)
+            backpropagate(net, data, workspace, rule.dropout, batch, task)
         else:
-            improve(net, data, learner, rule, batch, task, stage)
+            improve(net, data, workspace, rule, batch, task, stage)
         finish(team)
         phase, task = claim(team, own_task)
     set_float_mode(float_mode)

@@ -1,4 +1,4 @@
-"""A table's numbers as features: each one softly limited, a ramp over each bin, and a gap flag."""
+"""A table's numbers as features: each one softly limited, a ramp over each bin, a flag where missing."""
 
 from typing import NamedTuple
 
@@ -49,5 +49,5 @@ def _expand(numbers: Array, how: Fields, features: Array) -> None:
 
 @EntryPoint
 def expand(numbers: Floats, how: Expansion, features: Floats) -> None:
-    """`features` begins as zeros. A gap, which is NaN, is given the centre."""
+    """`features` begins as zeros. A missing value, which is NaN, is given the centre."""
     _expand(numbers, how, features)

@@ -4,7 +4,8 @@ Here a matrix has a row for each output and a column for each example, so that a
 however few outputs there are.
 """
 
-from collections.abc import Callable
+import math
+from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
 from rosenblatt.engine.data import FACTOR, SHIFT
@@ -23,7 +24,8 @@ from rosenblatt.engine.vector.values import (
     where,
 )
 
-# Each formula takes an output's net input and its target, and gives the loss and its derivative.
+# Each formula takes an output's net input, its target and any parameters of the loss. It gives the
+# loss and its derivative.
 
 
 def squared_error(z: Value, target: Value) -> tuple[Value, Value]:
@@ -36,9 +38,9 @@ def absolute_error(z: Value, target: Value) -> tuple[Value, Value]:
     return abs(error), where(error > 0, 1, where(error < 0, -1, error))
 
 
-def huber(z: Value, target: Value) -> tuple[Value, Value]:
+def huber(z: Value, target: Value, delta: Value) -> tuple[Value, Value]:
     error = z - target
-    clipped = minimum(maximum(error, -1), 1)
+    clipped = minimum(maximum(error, -delta), delta)
     return clipped * (error - clipped * 0.5), clipped
 
 
@@ -60,21 +62,62 @@ def sigmoid_squared_error(z: Value, target: Value) -> tuple[Value, Value]:
     return loss, error * answer * (1 - answer)
 
 
-class Loss(NamedTuple):
+class Parameter(NamedTuple):
+    name: str
+    default: float
+    low: float = 0.0  # it must lie strictly between these
+    high: float = math.inf
+
+
+class LossFunction(NamedTuple):
     output: str
-    formula: Callable[[Value, Value], tuple[Value, Value]] | None  # None if outputs interact
+    formula: Callable[..., tuple[Value, Value]] | None  # None if outputs interact
     is_robust: bool = False  # to outliers
+    parameters: tuple[Parameter, ...] = ()
+
+    @property
+    def has_classes(self) -> bool:
+        return self.output in ("softmax", "logistic")
 
 
 LOSSES = {
-    "log_loss": Loss("softmax", None),
-    "binary_log_loss": Loss("logistic", binary_log_loss),
-    "sigmoid_squared_error": Loss("logistic", sigmoid_squared_error),
-    "squared_error": Loss("identity", squared_error),
-    "absolute_error": Loss("identity", absolute_error, is_robust=True),
-    "huber": Loss("identity", huber, is_robust=True),
-    "poisson": Loss("exp", poisson),
+    "log_loss": LossFunction("softmax", None),
+    "binary_log_loss": LossFunction("logistic", binary_log_loss),
+    "sigmoid_squared_error": LossFunction("logistic", sigmoid_squared_error),
+    "squared_error": LossFunction("identity", squared_error),
+    "absolute_error": LossFunction("identity", absolute_error, is_robust=True),
+    "huber": LossFunction("identity", huber, is_robust=True, parameters=(Parameter("delta", 1.0),)),
+    "poisson": LossFunction("exp", poisson),
 }
+
+
+class Loss(NamedTuple):
+    """One of the `LOSSES`, with a value for each of its parameters."""
+
+    name: str
+    values: tuple[float, ...] = ()
+
+    @classmethod
+    def of(cls, name: str, given: Mapping[str, float] | None = None) -> "Loss":
+        """The loss with those parameters, and the defaults for the rest."""
+        parameters, given = LOSSES[name].parameters, given or {}
+        if strangers := given.keys() - {each.name for each in parameters}:
+            own = ", ".join(repr(each.name) for each in parameters) or "none"
+            raise ValueError(f"loss={name!r} has no parameter {min(strangers)!r}. It has {own}.")
+        values = tuple(float(given.get(each.name, each.default)) for each in parameters)
+        for (key, _, low, high), value in zip(parameters, values, strict=True):
+            if not low < value < high:
+                raise ValueError(f"{key!r} of loss={name!r} must be between {low:g} and {high:g}.")
+        return cls(name, values)
+
+    @property
+    def function(self) -> LossFunction:
+        return LOSSES[self.name]
+
+    @property
+    def parameters(self) -> dict[str, float]:
+        return dict(zip((each.name for each in self.function.parameters), self.values, strict=True))
+
 
 OUTPUTS: dict[str, Callable[[Value], Value] | None] = {
     "identity": lambda z: z,
@@ -107,7 +150,15 @@ def _softmax_log_loss(z: Array, examples: Lanes, label: Value, weight: Value) ->
 
 
 @routine
-def assess(code: Value, data: Fields, rows: Array, scaling: Array, z: Array, losses: Array) -> None:
+def assess(
+    code: Value,
+    parameters: Array,
+    data: Fields,
+    rows: Array,
+    scaling: Array,
+    z: Array,
+    losses: Array,
+) -> None:
     """Replace net inputs `z` with weighted deltas, and add each row's weighted loss to `losses`."""
     is_label = data.targets.columns < z.rows
     for examples in z.vectors():
@@ -132,7 +183,8 @@ def assess(code: Value, data: Fields, rows: Array, scaling: Array, z: Array, los
                 scaled = (target - scaling[SHIFT, output]) * scaling[FACTOR, output]
                 for loss in cases(code, LOSSES.values()):
                     if loss.formula:
-                        value, delta = loss.formula(z[output, examples], scaled)
+                        own = (z.full(parameters[at]) for at in range(len(loss.parameters)))
+                        value, delta = loss.formula(z[output, examples], scaled, *own)
                         z[output, examples] = delta * weight
                         total += value
         weighted = total * weight

@@ -3,12 +3,15 @@
 import ctypes
 import functools
 from itertools import pairwise
-from typing import Any, NamedTuple, TypeAlias
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
 from rosenblatt.engine.target import CACHE_LINE, lanes
+
+if TYPE_CHECKING:
+    from rosenblatt.engine.losses import Loss
 
 Floats: TypeAlias = NDArray[np.floating[Any]]
 Indices: TypeAlias = NDArray[np.integer[Any]]
@@ -20,7 +23,7 @@ Layers: TypeAlias = list[tuple[Floats, Floats]]
 class Network(NamedTuple):
     widths: tuple[int, ...]  # inputs, each hidden layer, outputs
     activation: str
-    loss: str
+    loss: "Loss"
     biases: tuple[bool, ...]  # whether each layer learns one
     residual: bool
     dtype: DType

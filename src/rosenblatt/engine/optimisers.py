@@ -12,7 +12,7 @@ from rosenblatt.engine.vector.values import Value, Variable, fma, sqrt
 MOMENTS = 2  # the most that any optimiser keeps for a parameter
 
 
-class Rule(NamedTuple):
+class UpdateRule(NamedTuple):
     """The settings of a step. Integers and floats must not be mixed up, or it compiles anew."""
 
     optimiser: int

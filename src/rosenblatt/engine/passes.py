@@ -3,7 +3,6 @@
 from typing import Any, NamedTuple
 
 from rosenblatt.engine.activations import RELU, activate
-from rosenblatt.engine.chance import drop_out
 from rosenblatt.engine.compiler import inline_kernel, kernel
 from rosenblatt.engine.data import Examples
 from rosenblatt.engine.gather import centre_bias, gather, multiply_sparse
@@ -16,6 +15,7 @@ from rosenblatt.engine.products import (
     multiply_layer,
     transpose,
 )
+from rosenblatt.engine.random_numbers import drop_out
 from rosenblatt.engine.residual import add_to_stream, back_through_block, normalise, scale_by
 from rosenblatt.engine.vector.routines import view
 
@@ -31,9 +31,10 @@ class Net(NamedTuple):
     target_scaling: Floats
     is_centred: bool
     loss: int
+    loss_parameters: Floats
 
 
-class Block(NamedTuple):
+class RowBlock(NamedTuple):
     """Rows that go through the network together."""
 
     task: int
@@ -44,7 +45,7 @@ class Block(NamedTuple):
 
 
 @inline_kernel
-def by_output(net: Net, block: Block) -> Floats:
+def by_output(net: Net, block: RowBlock) -> Floats:
     """The block's outputs × rows, in which the losses turn net inputs into deltas."""
     region = net.layers[block.task, -1].by_output
     matrix: Floats = view(net.memory, region, 0, region.rows)
@@ -52,7 +53,7 @@ def by_output(net: Net, block: Block) -> Floats:
 
 
 @kernel
-def forward(net: Net, data: Examples, block: Block, dropout: float, key: int) -> None:
+def forward(net: Net, data: Examples, block: RowBlock, dropout: float, key: int) -> None:
     """Fill in each hidden layer's values and slopes, and the outputs' net inputs."""
     memory, first, size = net.memory, block.first, block.size
     layers, rows = net.layers[block.task], net.rows[block.slot : block.slot + size]
@@ -103,7 +104,7 @@ def prepare_forward(net: Net, task: int) -> None:
 
 
 @kernel
-def backward(net: Net, block: Block) -> None:
+def backward(net: Net, block: RowBlock) -> None:
     """From the outputs' deltas, turn each earlier layer's slopes into its deltas."""
     memory, first, size, layers = net.memory, block.first, block.size, net.layers[block.task]
     transpose(by_output(net, block), view(memory, layers[-1].deltas, first, size))

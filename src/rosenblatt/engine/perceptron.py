@@ -6,7 +6,6 @@ from collections.abc import Iterable
 from itertools import accumulate
 from typing import NamedTuple
 
-from rosenblatt.engine.chance import choose_rows, order_key
 from rosenblatt.engine.compiler import EntryPoint
 from rosenblatt.engine.data import Examples
 from rosenblatt.engine.linear import (
@@ -22,6 +21,7 @@ from rosenblatt.engine.linear import (
 )
 from rosenblatt.engine.network import Floats, Indices
 from rosenblatt.engine.products import copy
+from rosenblatt.engine.random_numbers import choose_rows, order_key
 from rosenblatt.engine.team import Team, claim, finish
 from rosenblatt.engine.vector.arrays import Array
 from rosenblatt.engine.vector.control import steps, when
@@ -60,7 +60,7 @@ class Units(NamedTuple):
     stop: int
 
 
-class Rule(NamedTuple):
+class PerceptronRule(NamedTuple):
     step: float  # the size of an update
     shrink: float
     threshold: float
@@ -71,7 +71,7 @@ class Rule(NamedTuple):
     shuffle: bool
 
 
-class Run(NamedTuple):
+class Visits(NamedTuple):
     """Positions `start` to `stop` of each of some epochs."""
 
     epoch: int
@@ -219,7 +219,13 @@ def block_rows(shrink: float) -> int:
 
 @EntryPoint
 def learn(
-    data: Examples, weights: Floats, sums: Floats, rule: Rule, run: Run, team: Team, own_task: int
+    data: Examples,
+    weights: Floats,
+    sums: Floats,
+    rule: PerceptronRule,
+    run: Visits,
+    team: Team,
+    own_task: int,
 ) -> None:
     """Units are independent, so each task takes some of them through all the rows."""
     phase, task = claim(team, own_task)

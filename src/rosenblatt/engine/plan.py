@@ -8,8 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rosenblatt.engine.activations import ACTIVATIONS
-from rosenblatt.engine.cutting import Cut, cut_batch, cut_rows
 from rosenblatt.engine.network import Allocator, Network, Region, parameter_layout, round_up
+from rosenblatt.engine.partitioning import BatchPartition, partition_batch, partition_rows
 from rosenblatt.engine.target import lanes
 
 _REGION = np.dtype([(name, np.int64) for name in Region._fields])
@@ -36,7 +36,7 @@ class Layer(NamedTuple):
     by_output: Region = Region()  # the last layer's values, transposed
 
 
-class Piece(NamedTuple):
+class GradientPiece(NamedTuple):
     """A record for a run of parameters, whose gradient is left.T @ right."""
 
     left: Region
@@ -64,7 +64,7 @@ def _record_type(kind: Any) -> np.dtype[np.void]:
 
 
 class Plan(NamedTuple):
-    cut: Cut
+    partition: BatchPartition
     layers: NDArray[np.void]  # a row for each task
     products: NDArray[np.void]  # a row for each task: the gradient, layer by layer
     pieces: NDArray[np.void]  # the gradient, as the tasks share its update
@@ -111,7 +111,7 @@ def _place_working(
 
 
 def _place_layers(
-    network: Network, cut: Cut, is_sparse: bool, memory: Allocator, learns: bool
+    network: Network, partition: BatchPartition, is_sparse: bool, memory: Allocator, learns: bool
 ) -> list[list[Layer]]:
     """The layers as each task sees them."""
     transposed = [
@@ -120,28 +120,34 @@ def _place_layers(
         else Region()
         for index, (inputs, units) in enumerate(pairwise(network.widths))
     ]
-    pool = _place_working(network, cut.slots, is_sparse, memory, learns) if cut.is_pooled else None
+    pool = (
+        _place_working(network, partition.slots, is_sparse, memory, learns)
+        if partition.is_pooled
+        else None
+    )
     tasks = []
-    for _ in range(cut.tasks):
-        memory.size += task_gap(cut)
-        own = pool or _place_working(network, cut.block, is_sparse, memory, learns)
+    for _ in range(partition.tasks):
+        memory.size += task_gap(partition)
+        own = pool or _place_working(network, partition.block, is_sparse, memory, learns)
         layers = [
             layer._replace(transposed=copy) for layer, copy in zip(own, transposed, strict=True)
         ]
         if is_sparse:
             bias, totals = (memory.place(1, network.widths[1]) for _ in range(2))
             layers[0] = layers[0]._replace(centred_bias=bias, delta_totals=totals)
-        layers[-1] = layers[-1]._replace(by_output=memory.place(network.widths[-1], cut.block))
+        layers[-1] = layers[-1]._replace(
+            by_output=memory.place(network.widths[-1], partition.block)
+        )
         tasks.append(layers)
     return tasks
 
 
-def task_gap(cut: Cut) -> int:
+def task_gap(partition: BatchPartition) -> int:
     """Numbers left unused between tasks' memory, beyond the reach of a core's prefetching."""
-    return 1024 if cut.tasks > 1 else 0
+    return 1024 if partition.tasks > 1 else 0
 
 
-def _weight_piece(layer: Layer, first: int, stop: int, lanes: int) -> Piece:
+def _weight_piece(layer: Layer, first: int, stop: int, lanes: int) -> GradientPiece:
     """The weights from inputs `first` to `stop`."""
     left, right = layer.inputs.strip(first, stop), layer.deltas
     if layer.is_single and not layer.is_sparse:
@@ -153,10 +159,12 @@ def _weight_piece(layer: Layer, first: int, stop: int, lanes: int) -> Piece:
         weights._replace(rows=1, columns=weights.rows * weights.pitch) if is_gapless else weights
     )
     copy, feature = layer.transposed.strip(first, stop), first if layer.is_sparse else -1
-    return Piece(left, right, weights, weights, copy, numbers, 1, feature)
+    return GradientPiece(left, right, weights, weights, copy, numbers, 1, feature)
 
 
-def _pieces(network: Network, layers: list[Layer], one: Region, parts: list[int]) -> list[Piece]:
+def _pieces(
+    network: Network, layers: list[Layer], one: Region, parts: list[int]
+) -> list[GradientPiece]:
     """Each layer's weights in about so many parts, and then the biases."""
     pieces, vector = [], lanes(network.dtype)
     for layer, inputs, count in zip(layers, network.widths, parts, strict=False):
@@ -168,62 +176,70 @@ def _pieces(network: Network, layers: list[Layer], one: Region, parts: list[int]
     for layer, is_learned in zip(layers, network.biases, strict=True):
         if is_learned:
             bias = layer.bias
-            pieces.append(Piece(one, layer.deltas, bias, bias, Region(), bias, 0, -1))
+            pieces.append(GradientPiece(one, layer.deltas, bias, bias, Region(), bias, 0, -1))
     return pieces
 
 
-def _take_turns(pieces: list[Piece], cut: Cut) -> tuple[list[Piece], int]:
+def _take_turns(
+    pieces: list[GradientPiece], partition: BatchPartition
+) -> tuple[list[GradientPiece], int]:
     """Let each task's pieces use the same memory for their gradients, so that it stays in cache."""
     largest = max(piece.numbers.rows * piece.numbers.pitch for piece in pieces)
-    room = round_up(max(largest, *(piece.numbers.columns for piece in pieces)), 16) + task_gap(cut)
+    room = round_up(max(largest, *(piece.numbers.columns for piece in pieces)), 16) + task_gap(
+        partition
+    )
     moved = [
-        piece._replace(gradient=piece.gradient._replace(start=index % cut.tasks * room))
+        piece._replace(gradient=piece.gradient._replace(start=index % partition.tasks * room))
         for index, piece in enumerate(pieces)
     ]
-    return moved, cut.tasks * room
+    return moved, partition.tasks * room
 
 
 @functools.lru_cache(maxsize=32)
 def training_plan(
     network: Network, batch_size: int, is_sparse: bool, threads: int, keeps_gradient: bool
 ) -> Plan:
-    return _plan(network, cut_batch(network, batch_size, threads), is_sparse, keeps_gradient)
+    return _plan(network, partition_batch(network, batch_size, threads), is_sparse, keeps_gradient)
 
 
 def whole_batch_plan(network: Network, rows: int, is_sparse: bool, *_: object) -> Plan:
     """Training reuses its memory from block to block. Here every row keeps its own, to be read."""
-    cut = Cut(1, rows, rows, is_pooled=False, piece_slots=1)
-    return _plan(network, cut, is_sparse, keeps_gradient=True)
+    partition = BatchPartition(1, rows, rows, is_pooled=False, piece_slots=1)
+    return _plan(network, partition, is_sparse, keeps_gradient=True)
 
 
-def _plan(network: Network, cut: Cut, is_sparse: bool, keeps_gradient: bool) -> Plan:
+def _plan(
+    network: Network, partition: BatchPartition, is_sparse: bool, keeps_gradient: bool
+) -> Plan:
     memory = Allocator(network.dtype)
     one = memory.place(1, 1)._replace(pitch=0)
-    tasks = _place_layers(network, cut, is_sparse, memory, learns=True)
+    tasks = _place_layers(network, partition, is_sparse, memory, learns=True)
     sizes = [layer.weights.rows * layer.weights.pitch for layer in tasks[0]]
-    if cut.is_pooled:
+    if partition.is_pooled:
         parts = [max(1, size // _POOLED_PIECE) for size in sizes]
     else:
-        parts = [cut.tasks if size > 1024 else 1 for size in sizes]
+        parts = [partition.tasks if size > 1024 else 1 for size in sizes]
     pieces = _pieces(network, tasks[0], one, parts)
-    gradient_size = parameter_layout(network).size + task_gap(cut)
-    if cut.is_pooled and not keeps_gradient:
-        pieces, gradient_size = _take_turns(pieces, cut)
+    gradient_size = parameter_layout(network).size + task_gap(partition)
+    if partition.is_pooled and not keeps_gradient:
+        pieces, gradient_size = _take_turns(pieces, partition)
     return Plan(
-        cut,
+        partition,
         _records(tasks, Layer),
-        _records([_pieces(network, layers, one, [1] * len(layers)) for layers in tasks], Piece),
-        _records(pieces, Piece),
+        _records(
+            [_pieces(network, layers, one, [1] * len(layers)) for layers in tasks], GradientPiece
+        ),
+        _records(pieces, GradientPiece),
         tuple(layer.transposed for layer in tasks[0]),
         one.start,
         memory.size,
-        (1 if cut.is_pooled else cut.tasks, gradient_size),
+        (1 if partition.is_pooled else partition.tasks, gradient_size),
     )
 
 
 @functools.lru_cache(maxsize=32)
 def prediction_plan(network: Network, rows: int, is_sparse: bool, threads: int) -> Plan:
-    cut, memory = cut_rows(rows, threads), Allocator(network.dtype)
-    layers = _records(_place_layers(network, cut, is_sparse, memory, learns=False), Layer)
-    none = _records([], Piece)
-    return Plan(cut, layers, none, none, (), 0, memory.size, (0, 0))
+    partition, memory = partition_rows(rows, threads), Allocator(network.dtype)
+    layers = _records(_place_layers(network, partition, is_sparse, memory, learns=False), Layer)
+    none = _records([], GradientPiece)
+    return Plan(partition, layers, none, none, (), 0, memory.size, (0, 0))

@@ -14,8 +14,6 @@ _FLAT_EPOCHS, _FLAT_GAIN = 10, 0.01
 
 def advice(state: State, data: Examples, settings: Settings, history: History) -> str:
     """Empty if the fit went well."""
-    if history.ending is Ending.ASKED:
-        return ""
     sentences = []
     # A cosine schedule is meant to run to its end.
     ran_out = history.ending is Ending.LIMIT and settings.learning_rate != "cosine"

@@ -1,25 +1,26 @@
-"""What the perceptron and the networks share."""
+"""What every predictor shares."""
 
 import os
 import sys
 import warnings
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
+from dataclasses import replace
 from numbers import Integral
 from pathlib import Path
-from typing import Any, Self, TypeVar
+from typing import Any, ClassVar, TypeVar
 
 import numpy as np
 import sklearn
-from sklearn.base import BaseEstimator
+from numpy.typing import NDArray
+from sklearn.base import ClassifierMixin
 from sklearn.callback import CallbackSupportMixin
 from sklearn.utils import Tags, check_random_state
 from sklearn.utils.validation import check_is_fitted
 
-from rosenblatt.engine.data import Matrix
-from rosenblatt.engine.network import DType
-from rosenblatt.estimators.inputs import check_finite, read_rows
-from rosenblatt.estimators.labels import HasClasses
+from rosenblatt.estimators.fitted import Fitted
+from rosenblatt.estimators.schema import Schema
+from rosenblatt.estimators.storable import Storable
+from rosenblatt.records.conformity import Record
 from rosenblatt.training.checks import NONE, Allowed, check_settings, number
 
 Kind = TypeVar("Kind", bound=type)
@@ -56,77 +57,90 @@ def documented(parameters: str, attributes: str) -> Callable[[Kind], Kind]:
     return fill
 
 
-class Estimator(CallbackSupportMixin, BaseEstimator):  # type: ignore[misc]
+class Estimator(CallbackSupportMixin, Storable):  # type: ignore[misc]
+    """A predictor. All that it has learned is one `Fitted` value, which a fit replaces."""
+
     random_state: int | np.random.RandomState | None
-    _state: Any
+    verbose: bool | int
+    n_jobs: int | None
+    _fitted: Fitted
+    _FITTED: ClassVar[type[Fitted]]
+    _RECORDED: ClassVar[tuple[str, ...]] = ("_fitted",)
 
     def __sklearn_is_fitted__(self) -> bool:
-        return "_state" in vars(self)
+        return "_fitted" in vars(self)
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.input_tags.sparse = True
         return tags
 
-    def _fit(self, given: tuple[Any, ...], is_partial: bool, *, classes: Any = None) -> object:
-        raise NotImplementedError
+    def get_fitted(self) -> Fitted:
+        """What the model has learned, with any edits to its weights. This is for other packages."""
+        self._require_fit()
+        return self._fitted
 
-    def _fit_quietly(self, X: Any, y: Any, sample_weight: Any, classes: Any = None) -> Self:
-        """`fit` without advice, for a model whose settings the user did not choose."""
-        self._fit((X, y, sample_weight), is_partial=False, classes=classes)
-        return self
+    @property
+    def n_features_in_(self) -> int:
+        return self._schema().columns.count
 
-    def _sizes(self) -> dict[str, int]:
-        """What the attributes that give the weights' shape must be."""
-        return {}
+    @property
+    def feature_names_in_(self) -> NDArray[np.object_]:
+        if (names := self._schema().columns.names) is None:
+            raise AttributeError("feature_names_in_ is not there, since X had no column names.")
+        return names
 
     def _require_fit(self) -> None:
-        """Data is checked against the fitted attributes, so those must still suit the weights."""
-        if not self.__sklearn_is_fitted__():
+        if "_fitted" not in vars(self):
             check_is_fitted(self)
-        for name, size in self._sizes().items():
-            value = getattr(self, name, None)
-            if not (type(value) is int or isinstance(value, Integral)) or value != size:
-                raise ValueError(
-                    f"{name} has been changed to {value!r}, but the weights are for {size}."
-                )
-        if isinstance(self, HasClasses):
-            classes = self.classes_ = np.asarray(getattr(self, "classes_", ()))
-            if classes.shape != self._balance.shares.shape:
-                raise ValueError(
-                    f"classes_ has been changed to shape {classes.shape}, but the weights are for "
-                    f"{len(self._balance.shares)} classes."
-                )
 
-    def _check_settings(self) -> None:
-        for message in check_settings(self):
-            warn(message)
+    def _schema(self) -> Schema:
+        self._require_fit()
+        return self._fitted.schema
 
-    def _seed(self, current: int | None = None) -> int:
-        """A continued fit keeps its `current` seed, unless the user names one."""
-        if isinstance(self.random_state, int | np.integer):
-            return int(self.random_state)
-        if current is not None:
-            return current
-        return int(check_random_state(self.random_state).randint(2**63, dtype=np.int64))
+    def _describe_fit(self) -> Record:
+        return self.get_fitted().to_record()
 
-    def _check_new_rows(self, X: Any, dtype: DType) -> Matrix:
-        rows = read_rows(self, X, reset=False)
-        check_finite(rows, "X", dtype)
-        return rows
+    def _restore_fit(self, record: Record) -> None:
+        self._fitted = self._FITTED.from_record(record, isinstance(self, Classifier))
 
-    @contextmanager
-    def _all_or_nothing(self, is_fresh: bool) -> Iterator[None]:
-        """Unless the block commits a new state, leave the estimator just as it was."""
-        before = vars(self).copy()
-        try:
-            if is_fresh:
-                for name in before:
-                    if name.endswith("_") or name in ("_state", "_export"):
-                        del self.__dict__[name]
-            yield
-        except BaseException:
-            if vars(self).get("_state", before.get("_state")) is before.get("_state"):
-                self.__dict__.clear()
-                self.__dict__.update(before)
-            raise
+
+class Classifier(ClassifierMixin, Estimator):  # type: ignore[misc]
+    """A predictor of classes, whose labels may be changed after a fit."""
+
+    @property
+    def classes_(self) -> NDArray[Any]:
+        return self._schema().classification.classes
+
+    @classes_.setter
+    def classes_(self, classes: Any) -> None:
+        schema = self._schema()
+        renamed = schema.with_task(schema.classification.renamed(classes))
+        self._fitted = replace(self._fitted, schema=renamed)
+
+
+Model = TypeVar("Model", bound=Estimator)
+
+
+def check_partial_classes(model: Classifier, classes: Any) -> None:
+    """Check the `classes` that `partial_fit` was given."""
+    if not model.__sklearn_is_fitted__():
+        if classes is None:
+            raise ValueError("classes must be passed on the first call to partial_fit.")
+    elif classes is not None and set(np.ravel(classes).tolist()) != set(model.classes_.tolist()):
+        raise ValueError(f"classes={classes!r} is not the same as the model's, {model.classes_!r}.")
+
+
+def warn_of_settings(model: Estimator) -> None:
+    """Raise on a setting that is not allowed, and warn of each that has no effect."""
+    for message in check_settings(model):
+        warn(message)
+
+
+def seed_of(model: Estimator, current: int | None = None) -> int:
+    """The seed for a fit. A continued one keeps its `current` seed, unless the user names one."""
+    if isinstance(model.random_state, int | np.integer):
+        return int(model.random_state)
+    if current is not None:
+        return current
+    return int(check_random_state(model.random_state).randint(2**63, dtype=np.int64))

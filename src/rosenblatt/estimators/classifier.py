@@ -7,22 +7,22 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 from scipy.special import log_expit, log_softmax
-from sklearn.base import ClassifierMixin
 from sklearn.utils import Tags
 from sklearn.utils.metaestimators import available_if
 
-from rosenblatt.engine.network import DType, Floats
-from rosenblatt.estimators.base import documented
-from rosenblatt.estimators.labels import CLASS_WEIGHT, HasClasses, class_numbers, find_classes
+from rosenblatt.engine.losses import Loss
+from rosenblatt.engine.network import Floats
+from rosenblatt.estimators.base import Classifier, check_partial_classes, documented
+from rosenblatt.estimators.labels import CLASS_WEIGHT, find_classes
 from rosenblatt.estimators.mlp import MLP, can_fit_partially
 from rosenblatt.estimators.mlp_settings import ATTRIBUTES, PARAMETERS
+from rosenblatt.estimators.schema import Classification, Task
 from rosenblatt.training.checks import one_of, setting
-from rosenblatt.training.mapped import as_floats, blocks_of
 
 
 @documented(PARAMETERS, ATTRIBUTES)
 @dataclass(repr=False, eq=False, kw_only=True)
-class MLPClassifier(ClassifierMixin, HasClasses, MLP):  # type: ignore[misc]
+class MLPClassifier(Classifier, MLP):
     """A multilayer perceptron for two classes, many classes, or many labels at once.
 
     Parameters
@@ -57,42 +57,43 @@ class MLPClassifier(ClassifierMixin, HasClasses, MLP):  # type: ignore[misc]
         `classes` names the outputs in order, or the "no" and "yes" of a single one. They are
         0, 1, … by default.
         """
-        model = cls._unfitted_with(coefs, intercepts, settings)
-        model._name_outputs(classes, np.arange(max(2, model.n_outputs_)))
-        model._is_multilabel = False
-        return model._adopt_initial_weights()
+        model = cls._with_weights(coefs, intercepts, settings)
+        if classes is not None:
+            model.classes_ = classes
+        return model
 
     @available_if(can_fit_partially)  # type: ignore[untyped-decorator]
     def partial_fit(self, X: Any, y: Any, sample_weight: Any = None, classes: Any = None) -> Self:
         """Train for one more epoch, on these rows. The first call must name all the `classes`."""
-        self._check_partial_classes(classes, self.__sklearn_is_fitted__())
-        self._fit((X, y, sample_weight), is_partial=True, classes=classes)
+        check_partial_classes(self, classes)
+        self.new_fit(is_partial=True).on_arrays((X, y, sample_weight), classes)
         return self
 
     def predict(self, X: Any) -> NDArray[Any]:
         """The likeliest class of each row, or a 0 or 1 for each label."""
         rows, blocks = self._blocks(X, "identity")
-        shape = (rows, self.n_outputs_) if self._is_multilabel else (rows,)
-        labels = np.empty(shape, int if self._is_multilabel else self.classes_.dtype)
+        task = self._fitted.schema.classification
+        shape = (rows, task.outputs) if task.is_multilabel else (rows,)
+        labels = np.empty(shape, int if task.is_multilabel else task.classes.dtype)
         for block, z in blocks:
-            if self._is_multilabel:
+            if task.is_multilabel:
                 labels[block] = z > 0
             else:
-                labels[block] = self.classes_.take(
-                    z[:, 0] > 0 if self._is_binary else z.argmax(axis=1)
+                labels[block] = task.classes.take(
+                    z[:, 0] > 0 if task.is_binary else z.argmax(axis=1)
                 )
         return labels
 
     def predict_proba(self, X: Any) -> Floats:
         """The probability of each class in `classes_`, or of each label."""
-        self._require_fit()
-        if self._state.output == "logistic" and not (self._is_binary or self._is_multilabel):
+        task, state = self._schema().classification, self._fitted.state
+        if state.output == "logistic" and not (task.is_binary or task.is_multilabel):
             logs = self.predict_log_proba(X)
             return np.exp(logs, out=logs)
         rows, blocks = self._blocks(X)
-        probabilities = np.empty((rows, len(self.classes_)), self._state.network.dtype)
+        probabilities = np.empty((rows, len(task.classes)), state.network.dtype)
         for block, outputs in blocks:
-            if self._is_binary:
+            if task.is_binary:
                 probabilities[block, :1], probabilities[block, 1:] = 1 - outputs, outputs
             else:
                 probabilities[block] = outputs
@@ -101,14 +102,13 @@ class MLPClassifier(ClassifierMixin, HasClasses, MLP):  # type: ignore[misc]
     def predict_log_proba(self, X: Any) -> Floats:
         """The logarithms of `predict_proba`, which stay finite where it rounds to zero."""
         rows, blocks = self._blocks(X, "identity")
-        logs = np.empty((rows, len(self.classes_)), self._state.network.dtype)
+        task, state = self._fitted.schema.classification, self._fitted.state
+        logs = np.empty((rows, len(task.classes)), state.network.dtype)
         for block, z in blocks:
-            if self._is_binary or self._is_multilabel:
-                logs[block] = log_expit(np.hstack([-z, z]) if self._is_binary else z)
+            if task.is_binary or task.is_multilabel:
+                logs[block] = log_expit(np.hstack([-z, z]) if task.is_binary else z)
             else:  # each class's own sigmoid, under the squared error, is a share of their sum
-                logs[block] = log_softmax(
-                    z if self._state.output == "softmax" else log_expit(z), axis=1
-                )
+                logs[block] = log_softmax(z if state.output == "softmax" else log_expit(z), axis=1)
         return logs
 
     def __sklearn_tags__(self) -> Tags:
@@ -116,46 +116,17 @@ class MLPClassifier(ClassifierMixin, HasClasses, MLP):  # type: ignore[misc]
         tags.classifier_tags.multi_label = True
         return tags
 
-    @property
-    def _is_binary(self) -> bool:
-        return len(self.classes_) > self.n_outputs_
+    def _task(self, y: NDArray[Any], classes: Any) -> Task:
+        if y.ndim == 2:
+            return Classification.of(np.arange(y.shape[1]), is_multilabel=True)
+        found = find_classes(y) if classes is None else find_classes(np.ravel(classes), "classes")
+        return Classification.of(found)
 
-    def _loss_name(self, outputs: int) -> str:
-        if self.loss == "squared_error" and len(self.classes_) > 1:
-            return "sigmoid_squared_error"
-        return "binary_log_loss" if self._is_binary or self._is_multilabel else "log_loss"
+    def _task_with(self, outputs: int) -> Task:
+        return Classification.of(np.arange(max(2, outputs)))
 
-    def _learn_outputs(self, y: NDArray[Any], classes: Any) -> None:
-        self._is_multilabel = y.ndim == 2
-        if self._is_multilabel:
-            self._adopt_classes(np.arange(y.shape[1]))
-        else:
-            self._adopt_classes(
-                find_classes(y) if classes is None else find_classes(np.ravel(classes), "classes")
-            )
-        count = len(self.classes_)
-        self.n_outputs_ = 1 if count == 2 and not self._is_multilabel else count
-
-    def _encode(
-        self, y: NDArray[Any], weights: Floats | None, dtype: DType, name: str
-    ) -> tuple[Floats, Floats | None]:
-        if y.shape[1:] != ((self.n_outputs_,) if self._is_multilabel else ()):
-            expected = f"{self.n_outputs_} labels" if self._is_multilabel else "one class"
-            raise ValueError(
-                f"{name} has shape {y.shape}, but the model predicts {expected} for each row."
-            )
-        if self._is_multilabel:
-            if y.dtype.kind not in "biuf" or not all(
-                ((y[block] == 0) | (y[block] == 1)).all() for block in blocks_of(y)
-            ):
-                raise ValueError(
-                    f"Multioutput target data is not supported: a {name} with several columns must "
-                    "hold only 0 and 1, with a column for each label."
-                )
-            if self.class_weight is not None:
-                raise ValueError(
-                    "class_weight needs one class for each row. With many labels, use sample_weight."
-                )
-            return as_floats(y, dtype), weights
-        numbers = class_numbers(y, self.classes_, dtype, name)
-        return numbers, self._row_weights(numbers, weights, counts=name == "y")
+    def _loss(self, task: Task) -> Loss:
+        assert isinstance(task, Classification)
+        if self.loss == "squared_error" and len(task.classes) > 1:
+            return Loss("sigmoid_squared_error")
+        return Loss("binary_log_loss" if task.is_binary or task.is_multilabel else "log_loss")

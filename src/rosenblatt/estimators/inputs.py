@@ -1,10 +1,12 @@
 """Check what users pass. The kernels check no bounds, so nothing reaches them another way."""
 
-from typing import Any
+import functools
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
+from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_array, column_or_1d, validate_data
 
 from rosenblatt.engine.data import Matrix
@@ -17,44 +19,56 @@ _PLAIN_TYPES = (np.ndarray, np.memmap)
 _SMALL = 4096  # numbers, for which the plainest check is also the quickest
 
 
-def check_rows(estimator: Any, X: Any, *, reset: bool, dtype: DType | None = None) -> Matrix:
-    """`read_rows`, with dense rows as the kernels take them: in `dtype`, or else a type that suits."""
-    rows = read_rows(estimator, X, reset=reset)
-    if not isinstance(rows, np.ndarray):
-        return rows
-    return as_floats(rows, dtype or (rows.dtype if rows.dtype in FLOAT_TYPES else FLOAT_TYPES[0]))
+class Columns(NamedTuple):
+    """The input columns of a model."""
+
+    count: int
+    names: NDArray[np.object_] | None = None
 
 
-def read_rows(estimator: Any, X: Any, *, reset: bool) -> Matrix:
-    """X as an array of any real type, or a canonical CSR matrix, with the estimator's columns.
+def as_engine_rows(X: Matrix, dtype: DType | None) -> Matrix:
+    """Dense rows as the kernels take them: in `dtype`, or else in a type that suits them."""
+    if not isinstance(X, np.ndarray):
+        return X
+    return as_floats(X, dtype or (X.dtype if X.dtype in FLOAT_TYPES else FLOAT_TYPES[0]))
 
-    With `reset`, its columns become the estimator's. It has yet to be checked for NaN.
+
+def read_rows(X: Any, expected: Columns | None, owner: str) -> tuple[Matrix, Columns]:
+    """X as an array of any real type or a canonical CSR matrix, not yet checked for NaN.
+
+    It must have any columns that are `expected`. Messages call the model `owner`.
     """
     # scikit-learn's check takes longer than a small prediction, so plain input goes around it.
-    names = getattr(estimator, "feature_names_in_", None)
-    plain: Any = X if names is None else _values_under(names, X) if not reset else None
+    plain: Any = X if not expected or expected.names is None else _values_under(expected.names, X)
     is_plain = type(plain) in _PLAIN_TYPES and _is_numeric_table(plain)
-    if is_plain and (reset or plain.shape[1] == estimator.n_features_in_):
-        if reset:
-            estimator.n_features_in_ = plain.shape[1]
-        return np.asarray(plain)
+    if is_plain and (not expected or plain.shape[1] == expected.count):
+        return np.asarray(plain), expected or Columns(plain.shape[1])
     _refuse_masked(X, "X")
+    # scikit-learn keeps the columns in an estimator, and names its class in messages.
+    holder = _holder(owner)()
+    if expected:
+        holder.n_features_in_, holder.feature_names_in_ = expected
     if isinstance(X, np.ndarray) and not isinstance(X, np.matrix):
         X = np.asarray(X)
-        if _is_numeric_table(X):  # it may be mapped, so it is not for scikit-learn to convert
-            validate_data(estimator, X, reset=reset, skip_check_array=True)
-            return X
     is_sparse = sparse.issparse(X)
-    checked = validate_data(
-        estimator,
+    rows = validate_data(
+        holder,
         sound_csr(X, "X") if is_sparse else X,
-        reset=reset,
+        reset=not expected,
+        # An array may be mapped, so it is not for scikit-learn to convert.
+        skip_check_array=type(X) is np.ndarray and _is_numeric_table(X),
         accept_sparse="csr",
         dtype=FLOAT_TYPES,
         ensure_all_finite=False,
     )
-    # A frame of sparse columns has only now become a matrix.
-    return sound_csr(checked, "X") if sparse.issparse(checked) and not is_sparse else checked
+    if sparse.issparse(rows) and not is_sparse:  # it was a frame of sparse columns
+        rows = sound_csr(rows, "X")
+    return rows, expected or Columns(rows.shape[1], getattr(holder, "feature_names_in_", None))
+
+
+@functools.cache
+def _holder(name: str) -> type[Any]:
+    return type(name, (BaseEstimator,), {})
 
 
 def _values_under(names: Any, X: Any) -> Any:
@@ -106,12 +120,10 @@ def check_finite(array: Matrix, name: str, dtype: DType | None = None) -> None:
     )
 
 
-def check_targets(estimator: Any, y: Any, rows: int, name: str = "y") -> NDArray[Any]:
+def check_targets(owner: str, y: Any, rows: int, name: str = "y") -> NDArray[Any]:
     """y as an array of one dimension, or two if it has several columns."""
     if y is None:
-        raise ValueError(
-            f"{type(estimator).__name__} requires {name} to be passed, but the target {name} is None."
-        )
+        raise ValueError(f"{owner} requires {name} to be passed, but the target {name} is None.")
     if sparse.issparse(y):
         y = sound_csr(y, name).toarray()
     _refuse_masked(y, name)

@@ -1,31 +1,23 @@
-"""Fitting a network: from the user's arrays to the training loop, and back."""
+"""What both networks share: fitting, and a fitted network's weights and outputs."""
 
-from typing import Any, Self
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from typing import Any, ClassVar, Self
 
+import numpy as np
 from numpy.typing import NDArray
-from sklearn.callback import with_callbacks
-from sklearn.exceptions import ConvergenceWarning
 
-from rosenblatt.engine.data import Examples
-from rosenblatt.engine.losses import LOSSES
-from rosenblatt.engine.network import DType, Floats
-from rosenblatt.estimators.advice import advice
-from rosenblatt.estimators.base import warn
-from rosenblatt.estimators.inputs import (
-    check_finite,
-    check_rows,
-    check_some_weight,
-    check_targets,
-    check_weights,
-)
-from rosenblatt.estimators.mlp_model import MLPModel
-from rosenblatt.estimators.progress import Progress
-from rosenblatt.training.history import Ending, History
-from rosenblatt.training.loop import train
-from rosenblatt.training.rescaling import choose_scaling, revise_scaling
-from rosenblatt.training.rows import Rows
-from rosenblatt.training.state import State
-from rosenblatt.training.validation import gives_classes, split_rows
+from rosenblatt.engine.losses import Loss
+from rosenblatt.engine.network import Floats
+from rosenblatt.estimators.base import Estimator
+from rosenblatt.estimators.editable import EditableWeights
+from rosenblatt.estimators.fitted import FittedNetwork
+from rosenblatt.estimators.inputs import Columns
+from rosenblatt.estimators.mlp_settings import MLPSettings
+from rosenblatt.estimators.network_fit import NetworkFit
+from rosenblatt.estimators.schema import Schema, Task
+from rosenblatt.training.checks import check_settings
+from rosenblatt.training.prediction import predict_blocks
 
 
 def validation_of(
@@ -46,16 +38,22 @@ def can_fit_partially(estimator: "MLP") -> bool:
     return True
 
 
-class MLP(MLPModel):
-    def _learn_outputs(self, y: NDArray[Any], classes: Any) -> None:
-        """On a first fit, set `n_outputs_` and whatever else describes the targets."""
-        raise NotImplementedError
-
-    def _encode(
-        self, y: NDArray[Any], weights: Floats | None, dtype: DType, name: str
-    ) -> tuple[Floats, Floats | None]:
-        """The engine's targets, and each row's whole weight."""
-        raise NotImplementedError
+class MLP(MLPSettings, Estimator):
+    _fitted: FittedNetwork
+    _editable: EditableWeights | None = None
+    _FITTED = FittedNetwork
+    _RECORDED = ("_fitted", "_editable")
+    _REPORTS: ClassVar = {
+        "loss_curve_": list[float],
+        "validation_loss_curve_": list[float] | None,
+        "validation_scores_": list[float] | None,
+        "best_epoch_": int | None,
+        "best_validation_score_": float | None,
+        "best_loss_": float | None,
+        "loss_": float,
+        "n_iter_": int,
+        "t_": int,
+    }
 
     def fit(
         self,
@@ -73,152 +71,121 @@ class MLP(MLPModel):
         share of X. If the fit fails, the estimator stays as it was; after Ctrl-C it holds the
         weights that it had reached.
         """
-        validation = validation_of(X_val, y_val, sample_weight_val)
-        data, history = self._fit((X, y, sample_weight), False, validation)
-        if message := advice(self._state, data, self, history):
-            warn(message, ConvergenceWarning)
+        validation, fit = validation_of(X_val, y_val, sample_weight_val), self.new_fit()
+        fit.advise(*fit.on_arrays((X, y, sample_weight), validation=validation))
         return self
 
-    def _fit(
-        self,
-        given: tuple[Any, ...],
-        is_partial: bool,
-        given_validation: Any = None,
-        classes: Any = None,
-    ) -> tuple[Examples, History]:
-        self._check_settings()
-        is_fresh = not (self.__sklearn_is_fitted__() and (is_partial or self.warm_start))
-        earlier = None if is_fresh else self._current_state()
-        with self._all_or_nothing(is_fresh):
-            rows = self._check(given, earlier.network.dtype if earlier else None, classes)
-            dtype = rows.targets.dtype
-            state = self._continue(earlier) if earlier else self._blank_state(dtype)
-            held_out = None
-            if given_validation:
-                held_out = self._check(given_validation, dtype, suffix="_val")
-            elif self.early_stopping and self.solver != "lbfgs" and not is_partial:
-                kept, held = split_rows(
-                    rows.targets,
-                    rows.weights,
-                    gives_classes(state),
-                    self.validation_fraction,
-                    state.seed,
-                )
-                rows, held_out = rows._replace(subset=kept), rows._replace(subset=held)
-            elif self.early_stopping and is_partial and is_fresh:
-                warn(
-                    "early_stopping=True has no effect: it applies only with fit, not partial_fit."
-                )
-            self._start(state, rows, is_fresh, is_partial)
-            state.mean_weight = state.mean_weight or rows.mean_weight()
-            data = rows.examples(dtype, state.mean_weight)
-            validation = held_out.examples(dtype, held_out.mean_weight()) if held_out else None
-            return data, self._train(state, data, validation, is_partial, given)
+    def new_fit(self, is_partial: bool = False) -> NetworkFit:
+        """The set-up of a call of `fit` or `partial_fit`. This is for other packages."""
+        return NetworkFit(self, is_partial)
 
-    def _check(
-        self, given: tuple[Any, ...], dtype: DType | None, classes: Any = None, suffix: str = ""
-    ) -> Rows:
-        """Without a `dtype` these are the first rows, which settle the columns and the outputs."""
-        X, y, sample_weight = given
-        X = check_rows(self, X, reset=dtype is None, dtype=dtype)
-        y = check_targets(self, y, X.shape[0], f"y{suffix}")
-        weights = check_weights(sample_weight, X.shape[0], f"sample_weight{suffix}")
-        if dtype is None:
-            self._learn_outputs(y, classes)
-        else:
-            check_finite(X, f"X{suffix}", dtype)
-        targets, weights = self._encode(y, weights, dtype or X.dtype, f"y{suffix}")
-        check_some_weight(weights)
-        return Rows(X, targets, weights)
-
-    def _blank_state(self, dtype: DType) -> State:
-        return State.blank(
-            self._describe(self.n_features_in_, self.n_outputs_, dtype), self._seed()
-        )
-
-    def _start(
-        self, state: State, rows: Rows, is_fresh: bool = True, is_partial: bool = False
-    ) -> None:
-        """Give a fresh state its weights, and suit any state's scaling to the rows."""
-        is_given = self.initial_weights is not None
-        if is_fresh:
-            self._give_weights(state)
-        if self.scale and (is_fresh or (is_given and state.mean_weight is None)):
-            # Plain gradient descent from given weights is a textbook's exercise, to be met exactly.
-            is_exercise = is_given and self.solver == "sgd" and not self.momentum
-            is_auto = isinstance(self.scale, str)
-            if not (is_auto and is_exercise):
-                try:
-                    choose_scaling(state, rows, is_auto, is_given)
-                except ValueError:
-                    check_finite(rows.X, "X")  # which says where, if that is the cause
-                    raise
-        elif self.scale and state.survey:
-            revise_scaling(state, rows, is_partial)
-        # Measuring the columns has already checked all the rows that it read.
-        if is_fresh and (state.survey is None or rows.subset is not None):
-            check_finite(rows.X, "X")
-
-    def _continue(self, earlier: State) -> State:
-        """A copy to train, so that a failure loses nothing."""
-        old = earlier.network
-        new = self._describe(old.widths[0], old.widths[-1], old.dtype)
-        for name, is_changed in (
-            ("hidden_layer_sizes", new.widths != old.widths),
-            ("fit_intercept", new.biases != old.biases),
-            (
-                "loss",
-                earlier.target_scaling.is_active and LOSSES[new.loss].output != earlier.output,
-            ),
+    def get_fitted(self) -> FittedNetwork:
+        self._require_fit()
+        fitted = self._fitted
+        if (
+            self._editable
+            and (state := self._editable.applied_to(fitted.state)) is not fitted.state
         ):
-            if is_changed:
-                raise ValueError(
-                    f"{name}={getattr(self, name)!r} does not suit the weights that this call would "
-                    "continue from. Call fit with warm_start=False to start again."
-                )
-        state = earlier.copy()
-        state.network, state.seed = new, self._seed(earlier.seed)
-        return state
+            self._fitted = replace(fitted, state=state)
+        return self._fitted
 
-    @with_callbacks  # type: ignore[untyped-decorator]
-    def _train(
-        self,
-        state: State,
-        data: Examples,
-        validation: Examples | None,
-        is_partial: bool,
-        given: tuple[Any, ...],
-        resumed: History | None = None,
-    ) -> History:
-        history, earlier = resumed or History(), len(getattr(self, "loss_curve_", ()))
+    @property
+    def coefs_(self) -> list[Floats]:
+        return self._weights().lend(0)
 
-        def observe(_: History) -> bool:
-            figures = f"loss = {history.losses[-1]:.8f}"
-            if history.verdicts:
-                loss, score = history.verdicts[-1]
-                figures += f", validation loss = {loss:.8f}, validation score = {score:.6f}"
-            progress.show(earlier + len(history.losses), figures)
-            is_last = history.ending is not Ending.NOT_YET
-            return progress.end_epoch(
-                lambda: self._attributes(state.copy(), history, in_place=False), is_last
+    @coefs_.setter
+    def coefs_(self, arrays: Sequence[Any]) -> None:
+        self._weights().assign(0, arrays)
+
+    @property
+    def intercepts_(self) -> list[Floats]:
+        return self._weights().lend(1)
+
+    @intercepts_.setter
+    def intercepts_(self, arrays: Sequence[Any]) -> None:
+        self._weights().assign(1, arrays)
+
+    @property
+    def out_activation_(self) -> str:
+        return self.get_fitted().state.output
+
+    @out_activation_.setter
+    def out_activation_(self, name: str) -> None:
+        if name != self.out_activation_:
+            raise ValueError(
+                f"out_activation_ cannot be set to {name!r}: the loss and the targets make it "
+                f"{self.out_activation_!r}. Choose another loss, or transform the predictions."
             )
 
-        with Progress(self, 1 if is_partial else self.max_iter, *given) as progress:
-            try:
-                observer = observe if progress else None
-                train(
-                    state,
-                    data,
-                    self,
-                    history,
-                    is_partial=is_partial,
-                    validation=validation,
-                    observer=observer,
-                )
-            except KeyboardInterrupt:
-                if state.is_finite():
-                    self.__dict__.update(self._attributes(state, history, in_place=True))
-                raise
-            self.__dict__.update(self._attributes(state, history, in_place=True))
-            progress.end_fit()
-        return history
+    @property
+    def scaled_(self) -> tuple[str, ...]:
+        sides = zip(("X", "y"), self.get_fitted().state.scalings, strict=True)
+        return tuple(name for name, scaling in sides if scaling.is_active)
+
+    @property
+    def n_outputs_(self) -> int:
+        return self._schema().task.outputs
+
+    @property
+    def n_layers_(self) -> int:
+        return len(self.get_fitted().state.network.widths)
+
+    def hidden_activations(self, X: Any) -> list[Floats]:
+        """Each hidden layer's values for the rows of X, as an array of rows × units."""
+        fitted = self.get_fitted()
+        state, rows = fitted.state, fitted.schema.check_rows(X, type(self).__name__)
+        widths = state.network.widths[1:-1]
+        values = np.empty((rows.shape[0], sum(widths)), state.network.dtype)
+        for _ in predict_blocks(state, rows, state.output, self.n_jobs, values):
+            pass
+        return np.split(values, np.cumsum(widths), axis=1)[:-1]
+
+    def _task(self, y: NDArray[Any], classes: Any) -> Task:
+        """The task that these first targets set."""
+        raise NotImplementedError
+
+    def _task_with(self, outputs: int) -> Task:
+        """The task of a network that is made from weights."""
+        raise NotImplementedError
+
+    def _loss(self, task: Task) -> Loss:
+        raise NotImplementedError
+
+    def _weights(self) -> EditableWeights:
+        self._require_fit()
+        if self._editable is None:
+            self._editable = EditableWeights(self._fitted.state)
+        return self._editable
+
+    def _blocks(
+        self, X: Any, activation: str | None = None
+    ) -> tuple[int, Iterable[tuple[slice, Floats]]]:
+        """The number of rows, and their outputs a block at a time."""
+        fitted = self.get_fitted()
+        state, rows = fitted.state, fitted.schema.check_rows(X, type(self).__name__)
+        return rows.shape[0], predict_blocks(state, rows, activation or state.output, self.n_jobs)
+
+    @classmethod
+    def _with_weights(
+        cls, coefs: Sequence[Any], intercepts: Sequence[Any], settings: dict[str, Any]
+    ) -> Self:
+        arrays = [np.array(weights) for weights in coefs]
+        if not arrays or any(weights.ndim != 2 or not weights.size for weights in arrays):
+            raise ValueError("coefs must be a list with a matrix of inputs × units for each layer.")
+        sizes = tuple(weights.shape[1] for weights in arrays[:-1])
+        biases = [None if bias is None else np.array(bias) for bias in intercepts]
+        model = cls(**{"hidden_layer_sizes": sizes, **settings}, initial_weights=(arrays, biases))
+        is_single = all(weights.dtype == np.float32 for weights in arrays)
+        fit, task = model.new_fit(), model._task_with(arrays[-1].shape[1])
+        fit.schema = Schema(Columns(len(arrays[0])), np.dtype("f4" if is_single else "f8"), task)
+        fit.commit_first_weights()
+        return model
+
+
+def check_trains_in_portions(model: Any) -> None:
+    """Refuse a model that cannot be trained from disk or on a cluster, before any rows are read."""
+    if not isinstance(model, Estimator):
+        raise TypeError(f"Only Rosenblatt's own predictors train this way, not {model!r}.")
+    check_settings(model)
+    if isinstance(model, MLP) and model.solver == "lbfgs":
+        raise ValueError("solver='lbfgs' needs all the rows at once. Use 'adam' or 'sgd'.")

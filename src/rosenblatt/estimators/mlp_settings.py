@@ -27,7 +27,7 @@ _PAIR = Allowed(
 _EARLY_STOPPING = Allowed("early_stopping=True", lambda settings: settings.early_stopping)
 _EQUAL_LAYERS = Allowed(
     "neighbouring hidden layers of equal width",
-    lambda settings: 0 in np.diff(settings._hidden_widths()),
+    lambda settings: 0 in np.diff(settings.hidden_widths()),
 )
 
 
@@ -45,13 +45,13 @@ class MLPSettings(Settings):
     residual: bool = setting(False, FLAG, _EQUAL_LAYERS)
     scale: bool | str = setting("auto", FLAG | one_of(["auto"]))
 
-    def _hidden_widths(self) -> tuple[int, ...]:
+    def hidden_widths(self) -> tuple[int, ...]:
         sizes: Any = self.hidden_layer_sizes
         return tuple(map(int, sizes)) if hasattr(sizes, "__iter__") else (int(sizes),)
 
-    def _biases(self) -> tuple[bool, ...]:
+    def layer_biases(self) -> tuple[bool, ...]:
         flags: Any = self.fit_intercept
-        layers = len(self._hidden_widths()) + 1
+        layers = len(self.hidden_widths()) + 1
         if not hasattr(flags, "__iter__"):
             return (bool(flags),) * layers
         if len(flags) != layers:

@@ -1,30 +1,22 @@
 """The textbook perceptron, and its classic variants."""
 
-from collections.abc import Mapping
-from dataclasses import KW_ONLY, dataclass
-from typing import Any, Self
+import math
+from collections.abc import Iterator, Mapping
+from dataclasses import KW_ONLY, dataclass, replace
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
-from sklearn.base import ClassifierMixin
-from sklearn.callback import with_callbacks
-from sklearn.exceptions import ConvergenceWarning
 
-from rosenblatt.engine.data import Examples, Matrix, as_examples
-from rosenblatt.engine.network import DType, Floats
-from rosenblatt.engine.perceptron import Rule
-from rosenblatt.estimators.base import RANDOM_STATE, warn
-from rosenblatt.estimators.inputs import (
-    check_finite,
-    check_rows,
-    check_some_weight,
-    check_targets,
-    check_weights,
-)
-from rosenblatt.estimators.labels import CLASS_WEIGHT, class_numbers, find_classes
-from rosenblatt.estimators.perceptron_model import ANSWERS, PerceptronModel
-from rosenblatt.estimators.progress import Progress
+from rosenblatt.engine.network import Floats
+from rosenblatt.estimators.base import RANDOM_STATE, Classifier, check_partial_classes
+from rosenblatt.estimators.fitted import FittedPerceptron
+from rosenblatt.estimators.inputs import Columns
+from rosenblatt.estimators.labels import CLASS_WEIGHT
+from rosenblatt.estimators.perceptron_fit import ANSWERS, PerceptronFit, checked_weights
+from rosenblatt.estimators.schema import Classification, Schema
+from rosenblatt.estimators.sparse_inputs import sound_csr
 from rosenblatt.training.checks import (
     ANYTHING,
     COUNT,
@@ -35,21 +27,15 @@ from rosenblatt.training.checks import (
     NONE,
     POSITIVE,
     VERBOSITY,
+    check_settings,
     one_of,
     setting,
 )
-from rosenblatt.training.memory import require_memory
-from rosenblatt.training.perceptron import (
-    HISTORY_NUMBERS,
-    Epoch,
-    PerceptronHistory,
-    PerceptronState,
-    train_perceptron,
-)
+from rosenblatt.training.perceptron import answers, net_input_blocks
 
 
 @dataclass(repr=False, eq=False)
-class Perceptron(ClassifierMixin, PerceptronModel):  # type: ignore[misc]
+class Perceptron(Classifier):
     """Rosenblatt's perceptron: one threshold unit, or one for each class against the rest.
 
     A row's net input is x·w + bias. The unit answers +1 if that is above `thresholds`, and −1 if
@@ -116,6 +102,9 @@ class Perceptron(ClassifierMixin, PerceptronModel):  # type: ignore[misc]
     verbose: bool | int = setting(False, VERBOSITY)
     n_jobs: int | None = setting(None, JOBS)
 
+    _FITTED = FittedPerceptron
+    _REPORTS: ClassVar = {"errors_": list[int], "n_iter_": int}
+
     @classmethod
     def from_weights(cls, weights: Any, *, classes: Any = None, **settings: Any) -> Self:
         """A perceptron that predicts with these weights, shaped like `w_`, without a fit.
@@ -123,184 +112,130 @@ class Perceptron(ClassifierMixin, PerceptronModel):  # type: ignore[misc]
         `classes` are by default a lone unit's two answers, or else 0, 1, …
         """
         model = cls(**settings, initial_weights=np.array(weights))
-        model._check_settings()
-        rows = np.atleast_2d(model.initial_weights)
+        fit, rows = model.new_fit(), np.atleast_2d(model.initial_weights)
         if rows.ndim != 2 or rows.shape[1] < 2 or len(rows) in (0, 2):
             raise ValueError(
                 "weights must be a bias and then a weight for each input, or a row of those for "
                 f"each of three or more classes. Got shape {model.initial_weights.shape}."
             )
-        model._name_outputs(
-            classes, np.array(ANSWERS[model.activation]) if len(rows) == 1 else np.arange(len(rows))
-        )
-        model.n_features_in_ = rows.shape[1] - 1
-        state = model._first_state(np.dtype(np.float32 if rows.dtype == np.float32 else np.float64))
-        model._commit(state, PerceptronHistory(room=0))
+        usual = np.array(ANSWERS[model.activation]) if len(rows) == 1 else np.arange(len(rows))
+        dtype = np.dtype("f4" if rows.dtype == np.float32 else "f8")
+        fit.schema = Schema(Columns(rows.shape[1] - 1), dtype, Classification.of(usual))
+        fit.commit_first_weights()
+        if classes is not None:
+            model.classes_ = classes
         return model
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Train for `n_iter` epochs. A row's weight scales its updates."""
-        data = self._fit((X, y, sample_weight), is_partial=False)
-        self._warn_if_unconverged(data.targets[:, 0])
+        fit = self.new_fit()
+        fit.advise(*fit.on_arrays((X, y, sample_weight)))
         return self
 
     def partial_fit(self, X: Any, y: Any, classes: Any = None, sample_weight: Any = None) -> Self:
         """Train for one more epoch, on these rows. The first call must name all the `classes`."""
-        self._check_partial_classes(classes, self.__sklearn_is_fitted__())
-        self._fit((X, y, sample_weight), is_partial=True, classes=classes)
+        check_partial_classes(self, classes)
+        self.new_fit(is_partial=True).on_arrays((X, y, sample_weight), classes)
         return self
 
-    def _fit(self, given: tuple[Any, ...], is_partial: bool, classes: Any = None) -> Examples:
-        self._check_settings()
-        earlier = self._current_state() if is_partial and self.__sklearn_is_fitted__() else None
-        with self._all_or_nothing(is_fresh=earlier is None):
-            epochs = 1 if is_partial else int(self.n_iter)
-            state, rows, data, rule = self._prepare(given, earlier, classes)
-            self._train(state, rows, data, rule, epochs, given)
-        return data
+    def new_fit(self, is_partial: bool = False) -> PerceptronFit:
+        """The set-up of a call of `fit` or `partial_fit`. This is for other packages."""
+        return PerceptronFit(self, is_partial)
 
-    def _prepare(
-        self, given: tuple[Any, ...], earlier: PerceptronState | None, classes: Any = None
-    ) -> tuple[PerceptronState, Matrix, Examples, Rule]:
-        """A state to train, the checked rows, and those and the rule as the engine takes them."""
-        X, y, sample_weight = given
-        rows = check_rows(
-            self, X, reset=earlier is None, dtype=earlier.weights.dtype if earlier else None
-        )
-        dtype = earlier.weights.dtype if earlier else rows.dtype
-        check_finite(rows, "X", dtype)
-        labels = check_targets(self, y, rows.shape[0])
-        self._check_label_shape(labels)
-        if earlier is None:
-            self._adopt_classes(
-                self._two_or_more(find_classes(labels if classes is None else np.ravel(classes)))
-            )
-        numbers = class_numbers(labels, self.classes_, dtype)
-        weights = check_weights(sample_weight, len(labels))
-        check_some_weight(weights)
-        state = (earlier or self._first_state(dtype)).prepared(self.keep, sparse.issparse(rows))
-        state.seed = self._seed(state.seed)
-        rule = self._rule(self._class_weights(numbers, weights), state)
-        visited = None if weights is None or weights.all() else np.flatnonzero(weights)
-        return state, rows, as_examples(rows, dtype, numbers, weights, visited), rule
+    def get_fitted(self) -> FittedPerceptron:
+        fitted = self._unchecked()
+        if not np.array_equal(fitted.weights, fitted.state.kept()):
+            edited = checked_weights(fitted.weights, fitted.weights, "w_")
+            self._fitted = replace(fitted, state=fitted.state.overwritten(edited))
+        return self._unchecked()
 
-    @with_callbacks  # type: ignore[untyped-decorator]
-    def _train(
-        self,
-        state: PerceptronState,
-        rows: Matrix,
-        data: Examples,
-        rule: Rule,
-        epochs: int,
-        given: tuple[Any, ...],
-        elsewhere: Epoch | None = None,
-    ) -> None:
-        kept = len(self._history) if self.__sklearn_is_fitted__() else 0
-        history = PerceptronHistory(room=HISTORY_NUMBERS // state.weights.size - kept)
+    @property
+    def w_(self) -> Floats:
+        fitted = self._unchecked()
+        # A view, so that its values can be changed, but not the shape or type that kernels see.
+        return fitted.weights[0] if len(fitted.weights) == 1 else fitted.weights.view()
 
-        def observe(_: PerceptronHistory) -> bool:
-            if self.verbose:
-                shown = np.array2string(self._shaped(state.weights).round(10) + 0.0, separator=", ")
-                print(f"Epoch {state.epoch}: weights {shown}, errors {history.errors[-1]}")
-            return progress.end_epoch(
-                lambda: self._attributes(state.prepared(self.keep, False), history, in_place=False),
-                is_last=len(history.errors) == epochs,
-            )
+    @w_.setter
+    def w_(self, weights: Any) -> None:
+        fitted = self._unchecked()
+        self._fitted = replace(fitted, weights=checked_weights(weights, fitted.weights, "w_"))
 
-        with Progress(self, epochs, *given) as progress:
-            try:
-                observer = observe if progress else None
-                train_perceptron(
-                    state, rows, data, rule, epochs, history, self.n_jobs, observer, elsewhere
-                )
-            except KeyboardInterrupt:
-                if np.isfinite(state.weights).all():
-                    self._commit(state, history)
-                raise
-            self._commit(state, history)
-            progress.end_fit()
+    @property
+    def coef_(self) -> Floats:
+        return np.atleast_2d(self.w_)[:, 1:]
 
-    @staticmethod
-    def _check_label_shape(labels: NDArray[Any]) -> None:
-        if labels.ndim > 1:
-            raise ValueError(f"y should be a 1d array of labels, but has shape {labels.shape}.")
+    @coef_.setter
+    def coef_(self, coef: Any) -> None:
+        self.w_ = np.column_stack([self.intercept_, np.atleast_2d(coef)])
 
-    def _two_or_more(self, classes: NDArray[Any]) -> NDArray[Any]:
-        if len(classes) > 1:
-            return classes
-        answers = ANSWERS[self.activation]
-        if classes.dtype.kind in "biuf" and classes[0] in answers:
-            # An unsigned or Boolean type cannot hold −1.
-            return np.array(
-                answers, classes.dtype if classes.dtype.kind in "if" or min(answers) == 0 else int
-            )
-        raise ValueError(
-            f"y has only one class, {classes.tolist()[0]!r}. That is accepted only if it is one of the "
-            f"unit's two answers, which for activation={self.activation!r} are {answers[0]} and {answers[1]}."
-        )
+    @property
+    def intercept_(self) -> Floats:
+        return np.atleast_2d(self.w_)[:, 0]
 
-    def _first_state(self, dtype: DType) -> PerceptronState:
-        shape = (len(self.classes_) if len(self.classes_) > 2 else 1, 1 + self.n_features_in_)
-        bytes_per_weight = 4 * dtype.itemsize + 16 * (self.keep == "average")
-        require_memory(
-            shape[0] * shape[1] * bytes_per_weight,
-            f"A perceptron with {shape[0]:,} units of {shape[1]:,} weights",
-            "Use fewer columns or classes.",
-        )
-        weights = np.zeros(shape, dtype)
-        if self.initial_weights is not None:
-            weights[...] = self._checked_weights(self.initial_weights, weights, "initial_weights")
-        return PerceptronState(weights, self._seed() if self.shuffle else 0)
+    @intercept_.setter
+    def intercept_(self, intercept: Any) -> None:
+        self.w_ = np.column_stack([np.atleast_1d(intercept), self.coef_])
 
-    def _rule(self, by_class: Floats | None, state: PerceptronState) -> Rule:
-        class_weights = np.ones((len(state.weights), 2))
-        if by_class is not None and len(state.weights) == 1:
-            class_weights[0] = by_class
-        elif by_class is not None:
-            class_weights[:, 1] = by_class
-        no, yes = ANSWERS[self.activation]
-        step = float(self.eta) * (yes - no)
-        if step * self.alpha >= 1:
-            raise ValueError(
-                f"alpha={self.alpha:g} with eta={self.eta:g} would wipe out the weights at every row. "
-                f"Keep alpha below {1 / step:g}."
-            )
-        return Rule(
-            step=step,
-            shrink=1 - step * float(self.alpha),
-            threshold=float(self.thresholds),
-            margin=float(self.margin or 0),
-            has_margin=self.margin is not None,
-            class_weights=class_weights,
-            seed=state.seed,
-            shuffle=bool(self.shuffle),
-        )
+    @property
+    def weights_history_(self) -> Floats:
+        return np.array(self._unchecked().history, self.w_.dtype).reshape(-1, *self.w_.shape)
 
-    def _warn_if_unconverged(self, numbers: Floats | None = None) -> None:
-        if message := self._advice(numbers):
-            warn(message, ConvergenceWarning)
+    def checked_threshold(self) -> float:
+        """`thresholds` as a float, which may have been set after the fit."""
+        if not (type(self.thresholds) is float and math.isfinite(self.thresholds)):
+            check_settings(self)
+        return float(self.thresholds)
 
-    def _advice(self, numbers: Floats | None = None) -> str:
-        """Empty if the fit converged, or was asked to stop. `numbers` are the rows' classes."""
-        if not self.errors_[-1] or self.n_iter_ < self.n_iter:
-            return ""
-        kind = "updates" if self.margin else "errors"
-        order = ""
-        if not self.shuffle and numbers is not None and _is_sorted(numbers):
-            order = (
-                "The rows are sorted by class, so the weights lean to the classes that come last: "
-                "use shuffle=True. If that is not enough, there is another cause. "
-            )
-        return (
-            f"The perceptron has not converged: it still made {self.errors_[-1]} {kind} in epoch "
-            f"{self.n_iter}, its last. {order}Either it needs more epochs (raise n_iter), or the "
-            "classes are not linearly separable, like XOR, and it never will. In that case use "
-            "MLPClassifier, or keep='best' or keep='average' for a good straight boundary."
-        )
+    def net_input(self, X: Any) -> Any:
+        """x·w + bias, for a table or a single row; with more than two classes, for each unit."""
+        table, is_one_row = _as_table(X)
+        rows, blocks = self._blocks(table)
+        results = np.empty((rows, *self.w_.shape[:-1]), self.w_.dtype)
+        for block, net_inputs in blocks:
+            results[block] = net_inputs if results.ndim > 1 else net_inputs[:, 0]
+        return results[0] if is_one_row else results
+
+    def decision_function(self, X: Any) -> Any:
+        """The net input less `thresholds`, so that a unit says yes where it is above zero."""
+        return self.net_input(X) - self.checked_threshold()
+
+    def predict(self, X: Any) -> Any:
+        """The label of each row of a table, or of a single row."""
+        table, is_one_row = _as_table(X)
+        (rows, blocks), classes = self._blocks(table), self.classes_
+        labels: NDArray[Any] = np.empty(rows, classes.dtype)
+        for block, net_inputs in blocks:
+            labels[block] = classes.take(answers(net_inputs, self.checked_threshold()))
+        return labels[0] if is_one_row else labels
+
+    def _unchecked(self) -> FittedPerceptron:
+        """The fit, whose state may not have the latest edits to its weights."""
+        self._require_fit()
+        assert isinstance(self._fitted, FittedPerceptron)
+        return self._fitted
+
+    def _blocks(self, X: Any) -> tuple[int, Iterator[tuple[slice, Floats]]]:
+        """The number of rows, and their net inputs a block at a time."""
+        fitted = self._unchecked()
+        rows, weights = fitted.schema.check_rows(X, type(self).__name__), fitted.weights
+
+        def blocks() -> Iterator[tuple[slice, Floats]]:
+            for block, net_inputs in net_input_blocks(
+                weights, rows, self.checked_threshold(), self.n_jobs
+            ):
+                if not np.isfinite(net_inputs).all():
+                    checked_weights(weights, weights, "w_")
+                yield block, net_inputs
+
+        return rows.shape[0], blocks()
 
 
-def _is_sorted(numbers: Floats) -> bool:
-    """Whether the class changes from row to row far less often than it would by chance."""
-    counts = np.unique(numbers, return_counts=True)[1]
-    by_chance = counts @ (1 - counts / len(numbers))
-    return bool(3 * (np.count_nonzero(numbers[1:] != numbers[:-1]) + 1) < by_chance)
+def _as_table(X: Any) -> tuple[Any, bool]:
+    """X with two dimensions, and whether it was a single row."""
+    if sparse.issparse(X):
+        return (sound_csr(X, "X").reshape(1, -1), True) if X.ndim == 1 else (X, False)
+    if isinstance(X, list | tuple):
+        return ([X], True) if X and np.ndim(X[0]) == 0 else (X, False)
+    if getattr(X, "ndim", 2) != 1:
+        return X, False
+    return (X.to_frame().T if hasattr(X, "to_frame") else X[None]), True

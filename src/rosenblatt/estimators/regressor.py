@@ -1,6 +1,6 @@
 """A multilayer perceptron that predicts numbers."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -10,28 +10,22 @@ from sklearn.base import RegressorMixin
 from sklearn.utils import Tags
 from sklearn.utils.metaestimators import available_if
 
-from rosenblatt.engine.network import DType, Floats
+from rosenblatt.engine.losses import LOSSES, Loss
+from rosenblatt.engine.network import Floats
 from rosenblatt.estimators.base import documented
-from rosenblatt.estimators.inputs import check_finite
 from rosenblatt.estimators.mlp import MLP, can_fit_partially
 from rosenblatt.estimators.mlp_settings import ATTRIBUTES, PARAMETERS
-from rosenblatt.training.checks import one_of, setting
-from rosenblatt.training.mapped import as_floats
+from rosenblatt.estimators.schema import Regression, Task
+from rosenblatt.training.checks import FINITE, NONE, Allowed, one_of, setting
 
-
-def as_numbers(y: NDArray[Any], name: str, dtype: DType | None = None) -> NDArray[Any]:
-    if y.dtype.kind in "mM":  # as numbers their unit would vary, and NaT would pass for one
-        raise ValueError(
-            f"{name} holds durations or dates. Convert it to numbers, as with .dt.total_seconds()."
-        )
-    try:
-        numbers = y if y.dtype.kind in "biuf" else y.astype(float)
-    except (TypeError, ValueError) as error:
-        raise ValueError(
-            f"{name} must hold numbers ({error}). A classifier predicts labels."
-        ) from None
-    check_finite(numbers, name, dtype)
-    return numbers
+_LOSSES = [name for name, loss in LOSSES.items() if not loss.has_classes]
+_LOSS_PARAMS = NONE | Allowed(
+    "a dict of numbers by name",
+    lambda value: (
+        isinstance(value, Mapping)
+        and all(isinstance(name, str) and FINITE.test(each) for name, each in value.items())
+    ),
+)
 
 
 @documented(PARAMETERS, ATTRIBUTES)
@@ -43,59 +37,50 @@ class MLPRegressor(RegressorMixin, MLP):  # type: ignore[misc]
     ----------
     {parameters}
     loss : {"squared_error", "absolute_error", "huber", "poisson"}, default="squared_error"
-        Huber's loss turns from square to straight at an error of 1, in scaled units if the
+        Huber's loss turns from square to straight at an error of `delta`, in scaled units if the
         targets are scaled. Poisson's is for counts, and predicts exp of the output.
+    loss_params : dict, default=None
+        The loss's parameters by name. Huber's has `delta`, which is 1 by default.
 
     Attributes
     ----------
     {attributes}
     """
 
-    loss: str = setting(
-        "squared_error", one_of(["squared_error", "absolute_error", "huber", "poisson"])
-    )
+    loss: str = setting("squared_error", one_of(_LOSSES))
+    loss_params: Mapping[str, float] | None = setting(None, _LOSS_PARAMS)
 
     @classmethod
     def from_weights(cls, coefs: Sequence[Any], intercepts: Sequence[Any], **settings: Any) -> Self:
         """A model that predicts with these weights, without a fit."""
-        return cls._unfitted_with(coefs, intercepts, settings)._adopt_initial_weights()
+        return cls._with_weights(coefs, intercepts, settings)
 
     @available_if(can_fit_partially)  # type: ignore[untyped-decorator]
     def partial_fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Train for one more epoch, on these rows."""
-        self._fit((X, y, sample_weight), is_partial=True)
+        self.new_fit(is_partial=True).on_arrays((X, y, sample_weight))
         return self
 
     def predict(self, X: Any) -> Floats:
         """A number for each row, or a row of numbers if there are several outputs."""
         rows, blocks = self._blocks(X)
-        predictions = np.empty((rows, self.n_outputs_), self._state.network.dtype)
+        schema = self._fitted.schema
+        predictions = np.empty((rows, schema.task.outputs), schema.dtype)
         for block, outputs in blocks:
             predictions[block] = outputs
-        return predictions.ravel() if self.n_outputs_ == 1 else predictions
+        return predictions.ravel() if schema.task.outputs == 1 else predictions
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.target_tags.multi_output = True
-        tags.target_tags.positive_only = self.loss == "poisson"
+        tags.target_tags.positive_only = self.loss in _LOSSES and LOSSES[self.loss].output == "exp"
         return tags
 
-    def _loss_name(self, outputs: int) -> str:
-        return self.loss
+    def _task(self, y: NDArray[Any], classes: Any) -> Task:
+        return self._task_with(y.shape[1] if y.ndim == 2 else 1)
 
-    def _learn_outputs(self, y: NDArray[Any], classes: Any) -> None:
-        self.n_outputs_ = y.shape[1] if y.ndim == 2 else 1
+    def _task_with(self, outputs: int) -> Task:
+        return Regression(outputs, self.loss)
 
-    def _encode(
-        self, y: NDArray[Any], weights: Floats | None, dtype: DType, name: str
-    ) -> tuple[Floats, Floats | None]:
-        numbers = as_numbers(y, name, dtype).reshape(len(y), -1)
-        if numbers.shape[1] != self.n_outputs_:
-            raise ValueError(
-                f"{name} has {numbers.shape[1]} columns, but the model has {self.n_outputs_} outputs."
-            )
-        if self.loss == "poisson" and numbers.min() < 0:
-            raise ValueError(
-                f"loss='poisson' needs targets of at least 0, but {name} has {numbers.min():g}."
-            )
-        return as_floats(numbers, dtype), weights
+    def _loss(self, task: Task) -> Loss:
+        return Loss.of(self.loss, self.loss_params)

@@ -105,7 +105,7 @@ def _checked(X: Any, y: Any) -> tuple[Floats, NDArray[Any], Floats]:
     require_memory(100 * rows.shape[0] * rows.shape[1], "The linear programme", "Use fewer rows.")
     rows = rows.toarray() if sparse.issparse(rows) else rows
     check_finite(rows, "X")
-    if y is None or (labels := check_targets(None, y, len(rows))).ndim > 1:
+    if y is None or (labels := check_targets("separability", y, len(rows))).ndim > 1:
         raise ValueError("y must have one label for each row.")
     classes = find_classes(labels)
     if len(classes) > 2:

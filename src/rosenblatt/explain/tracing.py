@@ -8,12 +8,12 @@ import numpy as np
 
 from rosenblatt.estimators.mlp import MLP
 from rosenblatt.estimators.perceptron import Perceptron
-from rosenblatt.explain.copies import copy_to_fit, require
+from rosenblatt.explain.copies import copy_to_fit, fit_with_listener, require
 from rosenblatt.explain.display import FEW, Tabulated, numbers
-from rosenblatt.explain.network_steps import NetworkStep, listening
-from rosenblatt.explain.perceptron_steps import PerceptronStep, perceptron_steps
 from rosenblatt.training.checks import COUNT
 from rosenblatt.training.history import DivergenceError
+from rosenblatt.training.network_steps import NetworkStep
+from rosenblatt.training.perceptron_steps import PerceptronStep
 from rosenblatt.training.state import State
 
 if TYPE_CHECKING:
@@ -141,31 +141,16 @@ def trace(
     twin, recorder, fitted, notes = copy_to_fit(model), _Recorder(max_steps), None, []
     try:
         with suppress(_Enough), np.errstate(over="ignore", invalid="ignore"):
-            fitted = _follow(twin, (X, y, sample_weight), recorder)
+            fitted = fit_with_listener(twin, (X, y, sample_weight), recorder.add)
     except DivergenceError as error:
         notes.append(str(error))
-    return Trace(recorder.steps, fitted, notes + _notes(fitted))
+    return Trace(recorder.steps, fitted, [*notes, *_notes(fitted)])
 
 
-def _follow(twin: Perceptron | MLP, given: tuple[Any, ...], recorder: _Recorder) -> Any:
-    if isinstance(twin, MLP):
-        with listening(recorder.add):
-            return twin._fit_quietly(*given)
-    twin._check_settings()
-    if twin.shuffle:  # the steps and the fit must visit the rows in one order
-        twin.random_state = twin._seed()
-    for step in perceptron_steps(twin, given, int(twin.n_iter)):
-        recorder.add(step)
-    return twin._fit_quietly(*given)
-
-
-def _notes(fitted: Any) -> list[str]:
-    if fitted is None:
-        return []
-    if isinstance(fitted, Perceptron):
-        kept = f"With keep={fitted.keep!r}, the model predicts with {numbers(fitted.w_)}."
-        return [kept] * (fitted.keep != "last")
-    is_scaled = bool(fitted.scaled_)
-    scaled = "The model scales its data, so activations, deltas and gradients are in scaled units."
-    stopped = f"Early stopping kept the weights of epoch {fitted.best_epoch_}."
-    return [scaled] * is_scaled + [stopped] * (fitted.best_epoch_ is not None)
+def _notes(fitted: Any) -> Iterator[str]:
+    if isinstance(fitted, Perceptron) and fitted.keep != "last":
+        yield f"With keep={fitted.keep!r}, the model predicts with {numbers(fitted.w_)}."
+    if isinstance(fitted, MLP) and fitted.scaled_:
+        yield "The model scales its data, so activations, deltas and gradients are in scaled units."
+    if isinstance(fitted, MLP) and fitted.best_epoch_ is not None:
+        yield f"Early stopping kept the weights of epoch {fitted.best_epoch_}."

@@ -1,1 +1,1 @@
-"""Files: reading tables, saving models, and ONNX."""
+"""Tables in files: reading them, in blocks or whole, and writing rows out."""

@@ -10,8 +10,8 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from rosenblatt.engine.network import Indices
-from rosenblatt.files.reading import Reading
 from rosenblatt.tables.cells import Cells, RowError, no_such_column
+from rosenblatt.tables.source import Reading
 
 
 @dataclass(frozen=True)

@@ -7,8 +7,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from rosenblatt.files.blocks import Block
-from rosenblatt.files.reading import Reading
-from rosenblatt.tables.cells import GAPS
+from rosenblatt.tables.cells import MISSING
+from rosenblatt.tables.source import Reading
 
 
 def _number(digits: str) -> str:
@@ -114,7 +114,7 @@ def _marks_of(table: Any, is_thorough: bool) -> dict[str, _Marks]:
         texts = pc.utf8_trim_whitespace(
             (column if has_commas or is_thorough else column[:1000]).unique()
         )
-        is_missing = pc.is_in(texts, pa.array(GAPS, texts.type))
+        is_missing = pc.is_in(texts, pa.array(MISSING, texts.type))
         texts = texts.filter(pc.and_not(pc.match_substring_regex(texts, r"[\pL\d]"), is_missing))
         comma, point = (
             pc.match_substring_regex(texts, form).to_numpy(False)

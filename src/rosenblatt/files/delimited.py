@@ -17,9 +17,9 @@ from rosenblatt.files.blocks import Block
 from rosenblatt.files.dialects import Dialect, find_delimiter, first_rows
 from rosenblatt.files.footer import FOOTER_OPTION, without_notes
 from rosenblatt.files.header import find_start, text_table
-from rosenblatt.files.reading import MOST_FOOTER_ROWS, Reading
-from rosenblatt.files.text import Text, count_lines
+from rosenblatt.files.text import TextStream, count_lines
 from rosenblatt.tables.cells import LONGEST_CELL
+from rosenblatt.tables.source import MOST_FOOTER_ROWS, Reading
 
 _SAMPLE_BYTES = 2**21
 
@@ -35,7 +35,7 @@ def is_quoted(chunks: Iterable[bytes]) -> bool:
 
 def read_delimited(
     path: str,
-    text: Text,
+    text: TextStream,
     data: bytes,
     asked: Reading,
     known_names: Collection[str],
@@ -89,7 +89,7 @@ def read_delimited(
 class _Splitter:
     """Arrow splits a chunk if it can. Where that is in doubt, the standard library does."""
 
-    def __init__(self, text: Text, delimiter: str, is_all_quoted: Callable[[], bool]) -> None:
+    def __init__(self, text: TextStream, delimiter: str, is_all_quoted: Callable[[], bool]) -> None:
         self._text, self.dialect, self._is_all_quoted = text, Dialect(delimiter), is_all_quoted
         self._knows_quotes = delimiter != "\t"
         self.ragged: tuple[int, str] | None = None  # a line and its fault, unless it is a note

@@ -18,7 +18,7 @@ from rosenblatt.files.table_file import TableFile
 from rosenblatt.files.tidying import UNNAMED
 from rosenblatt.tables.cells import Cells
 
-_HIVE_GAP = "__HIVE_DEFAULT_PARTITION__"
+_HIVE_MISSING = "__HIVE_DEFAULT_PARTITION__"
 
 
 class TableFiles:
@@ -152,4 +152,4 @@ def _natural_order(file: Path) -> tuple[list[Any], str]:
 def _partition(file: Path) -> dict[str, str]:
     """Spark, pandas and Dask move a column into folders named like `country=NZ`."""
     pairs = (map(unquote, folder.split("=", 1)) for folder in file.parent.parts if "=" in folder)
-    return {name: "" if value == _HIVE_GAP else value for name, value in pairs}
+    return {name: "" if value == _HIVE_MISSING else value for name, value in pairs}

@@ -11,9 +11,9 @@ import pyarrow.compute as pc
 from rosenblatt.files.blocks import Block
 from rosenblatt.files.decimals import with_points
 from rosenblatt.files.header import holds_numbers, is_word
-from rosenblatt.files.reading import MOST_FOOTER_ROWS
 from rosenblatt.tables.cells import Cells
 from rosenblatt.tables.parsing import read_numbers
+from rosenblatt.tables.source import MOST_FOOTER_ROWS
 
 FOOTER_OPTION = "Say how many last rows are not data (--footer-rows), or 0 if all are"
 _ROWS_TO_JUDGE = 200

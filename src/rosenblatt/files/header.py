@@ -11,7 +11,7 @@ from typing import Any, NamedTuple, TypeAlias
 import pyarrow as pa
 
 from rosenblatt.files.reading import NoRowsError, Reading
-from rosenblatt.tables.cells import GAPS, MOST_COLUMNS
+from rosenblatt.tables.cells import MISSING, MOST_COLUMNS
 
 Grid: TypeAlias = Sequence[Sequence[str]]
 
@@ -134,12 +134,12 @@ def find_start(
 
 def is_word(cell: str) -> bool:
     """Whether it is neither a number nor a way to say that one is missing."""
-    return not (cell in GAPS or NUMERIC.fullmatch(cell) or _NO_VALUE.fullmatch(cell))
+    return not (cell in MISSING or NUMERIC.fullmatch(cell) or _NO_VALUE.fullmatch(cell))
 
 
 def holds_numbers(cells: Iterable[str]) -> bool:
     """Whether most of a column's values are numbers or dates."""
-    are_numbers = [bool(NUMERIC.fullmatch(cell)) for cell in cells if cell not in GAPS]
+    are_numbers = [bool(NUMERIC.fullmatch(cell)) for cell in cells if cell not in MISSING]
     return 2 * sum(are_numbers) > len(are_numbers)
 
 
@@ -153,8 +153,8 @@ def _votes(first: Sequence[str], below: Grid) -> list[int]:
     is_series = series and 10 * sum(_series(row) == series for row in below) <= len(below)
     votes = []
     for cell, *column in zip(first, *below, strict=True):
-        values = [value for value in column if value not in GAPS]
-        if cell in GAPS or not values:
+        values = [value for value in column if value not in MISSING]
+        if cell in MISSING or not values:
             votes.append(0)
         elif holds_numbers(values):
             is_period = _PERIOD.search(cell) and not any(map(_PERIOD.search, values))

@@ -10,8 +10,8 @@ import pyarrow.compute as pc
 from pyarrow import parquet
 
 from rosenblatt.files.blocks import Block
-from rosenblatt.files.reading import Reading
 from rosenblatt.tables.cells import require_distinct
+from rosenblatt.tables.source import Reading
 from rosenblatt.training.memory import require_memory
 from rosenblatt.training.threads import thread_count
 

@@ -21,7 +21,7 @@ from rosenblatt.files.delimited import is_quoted, read_delimited
 from rosenblatt.files.footer import without_notes
 from rosenblatt.files.packing import unpacked
 from rosenblatt.files.reading import NoRowsError, Reading
-from rosenblatt.files.text import Text, read_all
+from rosenblatt.files.text import TextStream, read_all
 from rosenblatt.files.tidying import Tidier, rewritten
 from rosenblatt.training.memory import require_memory
 
@@ -122,7 +122,7 @@ class TableFile:
             require_memory(
                 4 * Path(self.path).stat().st_size, "Reading it whole", "Use fewer rows."
             )
-        text = Text(stream, asked.encoding, size, self.usual.encoding if self.usual else None)
+        text = TextStream(stream, asked.encoding, size, self.usual.encoding if self.usual else None)
         data = text.read()
         forms = {"ARFF": arff.START, "JSON": formats.JSON, "svmlight": formats.SVMLIGHT}
         kind = next((kind for kind, form in forms.items() if form.match(data, 0, 2**18)), None)
@@ -167,5 +167,5 @@ def _is_plain(stream: Any) -> bool:
 def _is_quoted(path: str, encoding: str | None, *_version: int) -> bool:
     """Remembered, since training goes through a file several times."""
     with TableFile(path)._opened() as stream:
-        text = Text(stream, encoding, 2**22)
+        text = TextStream(stream, encoding, 2**22)
         return is_quoted(iter(lambda: b"" if text.is_at_end else text.read(), b""))

@@ -7,10 +7,10 @@ from typing import Any
 import pandas as pd
 
 from rosenblatt.files.folders import TableFiles
-from rosenblatt.files.reading import Reading
 from rosenblatt.tables.cells import UNITS, Cells, Frame
 from rosenblatt.tables.columns import Number
 from rosenblatt.tables.kinds import find_kind, typed
+from rosenblatt.tables.source import Reading
 
 
 def read_table(

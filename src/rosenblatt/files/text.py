@@ -23,7 +23,7 @@ def read_all(read: Any) -> bytes:
     return b"".join(pieces)
 
 
-class Text:
+class TextStream:
     def __init__(
         self, stream: Any, encoding: str | None, size: int | None, usual: str | None = None
     ) -> None:

@@ -14,9 +14,9 @@ from rosenblatt.engine.network import Indices
 from rosenblatt.files.blocks import Block
 from rosenblatt.files.decimals import DecimalMarks, with_points
 from rosenblatt.files.footer import without_totals
-from rosenblatt.files.reading import Reading
 from rosenblatt.tables.cells import Cells
 from rosenblatt.tables.parsing import numbers_in, read_numbers
+from rosenblatt.tables.source import Reading
 
 UNNAMED = re.compile(r"Unnamed: \d+")
 
@@ -106,7 +106,7 @@ def rewritten(table: Any, reading: Reading) -> Any:
     table = with_points(table, reading)
     if not reading.missing:
         return table
-    columns = [_with_gaps(name, table[name], reading.missing) for name in table.column_names]
+    columns = [_with_missing(name, table[name], reading.missing) for name in table.column_names]
     return pa.table(columns, table.column_names)
 
 
@@ -114,11 +114,15 @@ def _is_empty(column: Any) -> Any:
     return pc.equal(pc.binary_length(pc.utf8_trim_whitespace(column)), 0).to_numpy()
 
 
-def _with_gaps(name: str, column: Any, missing: tuple[str, ...]) -> Any:
+def _with_missing(name: str, column: Any, missing: tuple[str, ...]) -> Any:
     """A code that is a number matches however it is written: −200 is also −200.0."""
     cells, spellings = Cells(name, column), pa.array(missing, pa.large_string())
-    is_gap = pc.is_in(cells.keeping(missing).text, spellings).to_numpy(False)
+    is_missing = pc.is_in(cells.keeping(missing).text, spellings).to_numpy(False)
     codes = numbers_in(spellings)
     if not np.isnan(codes).all() and (cells.is_text or cells.is_number):
-        is_gap |= np.isin(read_numbers(cells).values, codes)
-    return column.take(pa.array(np.arange(len(cells)), mask=is_gap)) if is_gap.any() else column
+        is_missing |= np.isin(read_numbers(cells).values, codes)
+    return (
+        column.take(pa.array(np.arange(len(cells)), mask=is_missing))
+        if is_missing.any()
+        else column
+    )

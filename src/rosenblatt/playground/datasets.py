@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rosenblatt.engine.network import Floats, Indices
-from rosenblatt.playground.settings import GATES, Settings
+from rosenblatt.playground.settings import GATES, PageSettings
 from rosenblatt.training.scaling import Scaling
 
 _CORNERS = np.array([[0.0, 0], [0, 1], [1, 0], [1, 1]])
@@ -64,7 +64,7 @@ _SURFACES: dict[str, Callable[[Floats], Floats]] = {
 }
 
 
-def make_dataset(settings: Settings) -> Dataset:
+def make_dataset(settings: PageSettings) -> Dataset:
     if settings.data == "hand":
         points = np.array(settings.points, float).reshape(-1, 3)
         labels = points[:, 2].astype(int)

@@ -11,7 +11,7 @@ from rosenblatt.explain.drawing import leads
 from rosenblatt.explain.gradients import gradient_sizes
 from rosenblatt.playground.datasets import Dataset, apply
 from rosenblatt.playground.run import Run
-from rosenblatt.training.validation import Verdict
+from rosenblatt.training.validation import ValidationResult
 
 _FIELD, _THUMBNAIL = 72, 20  # samples along a side
 _WORRYING = 5  # times the first loss
@@ -66,23 +66,25 @@ class Painter:
         }
 
     def frame(self) -> dict[str, Any]:
-        run, verdicts = self._run, self._run.verdicts()
+        run, validations = self._run, self._run.validations()
         hidden = [] if run.is_perceptron else run.model.hidden_activations(self._thumbnail)
         pictures = np.hstack([self._thumbnail, *hidden])
         pictures /= np.maximum(abs(pictures).max(axis=0), 1)
         outputs = self._leanings(self._thumbnail)
-        sizes = gradient_sizes(run.model._current_state(), run.examples[0]) if run.examples else []
+        sizes = (
+            gradient_sizes(run.model.get_fitted().state, run.examples[0]) if run.examples else []
+        )
         return {
             "epoch": run.epoch,
             "position": run.position,
-            "losses": [_finite(verdict.loss) for verdict in verdicts],
-            "scores": [_finite(verdict.score) for verdict in verdicts],
+            "losses": [_finite(verdict.loss) for verdict in validations],
+            "scores": [_finite(verdict.score) for verdict in validations],
             "weights": [layer.tolist() for layer in run.weights()],
             "gradients": list(map(_finite, sizes)),
             "field": _packed(self._leanings(self._field), "<i2"),
             "thumbnails": _packed(np.hstack([pictures, outputs]), "i1"),
-            "isOver": run.has_diverged or run.has_converged() or not verdicts,
-            "status": _status(run, verdicts),
+            "isOver": run.has_diverged or run.has_converged() or not validations,
+            "status": _status(run, validations),
         }
 
     def _leanings(self, grid: Floats) -> Any:
@@ -100,15 +102,15 @@ class Painter:
         return leads(scores)
 
 
-def _status(run: Run, verdicts: list[Verdict]) -> dict[str, str] | None:
-    if not verdicts:
+def _status(run: Run, validations: list[ValidationResult]) -> dict[str, str] | None:
+    if not validations:
         return {"tone": "plain", "text": "Click or tap the picture to place points."}
     if run.has_diverged:
         text = "Training diverged: the loss grew without bound. Lower the rate to start again."
         return {"tone": "bad", "text": text}
     if run.has_converged():
         return {"tone": "good", "text": f"Finished: epoch {run.epoch} made no mistakes."}
-    if verdicts[0].loss > _WORRYING * max(run.first_loss, 0.5):
+    if validations[0].loss > _WORRYING * max(run.first_loss, 0.5):
         return {
             "tone": "bad",
             "text": "Training is diverging: the loss is far above its start. Lower the rate.",

@@ -3,18 +3,20 @@
 from dataclasses import replace
 from typing import NamedTuple
 
-from rosenblatt.playground.settings import Settings
+from rosenblatt.playground.settings import PageSettings
 
 
 class Preset(NamedTuple):
     title: str
     story: str
-    settings: Settings
+    settings: PageSettings
 
 
-_GATE = Settings(data="and", noise=0, model="perceptron", rate=0.1, speed=2)
-_CROWDED = Settings(data="moons", rows=40, noise=0.7, hidden=(16, 16), activation="relu", seed=3)
-_DEEP = Settings(
+_GATE = PageSettings(data="and", noise=0, model="perceptron", rate=0.1, speed=2)
+_CROWDED = PageSettings(
+    data="moons", rows=40, noise=0.7, hidden=(16, 16), activation="relu", seed=3
+)
+_DEEP = PageSettings(
     data="circles", hidden=(6,) * 8, activation="logistic", solver="sgd", rate=0.03, speed=30
 )
 
@@ -35,7 +37,7 @@ PRESETS = {
         "A hidden layer solves it",
         "Each hidden unit draws a line of its own, and the output combines them. "
         "Backpropagation tells each unit its share of the error.",
-        Settings(data="xor", noise=0, hidden=(3,), solver="sgd", rate=0.5, batch=4),
+        PageSettings(data="xor", noise=0, hidden=(3,), solver="sgd", rate=0.5, batch=4),
     ),
     "overfit": Preset(
         "Overfitting",
@@ -65,6 +67,6 @@ PRESETS = {
         "The spiral",
         "Two layers of 16 units bend straight lines into a spiral. "
         "Press Play, then see how few units can do it.",
-        Settings(),
+        PageSettings(),
     ),
 }

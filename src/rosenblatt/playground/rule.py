@@ -6,9 +6,9 @@ import numpy as np
 
 from rosenblatt.engine.network import Floats, layers_of
 from rosenblatt.explain.display import number
-from rosenblatt.explain.network_steps import NetworkStep
-from rosenblatt.explain.perceptron_steps import PerceptronStep
 from rosenblatt.playground.run import Place, Run, Update
+from rosenblatt.training.network_steps import NetworkStep
+from rosenblatt.training.perceptron_steps import PerceptronStep
 from rosenblatt.training.state import State
 
 _MOST_TERMS = 3

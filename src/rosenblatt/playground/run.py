@@ -11,14 +11,14 @@ from rosenblatt.engine.network import Floats
 from rosenblatt.estimators.classifier import MLPClassifier
 from rosenblatt.estimators.perceptron import Perceptron
 from rosenblatt.estimators.regressor import MLPRegressor
-from rosenblatt.explain.copies import state_and_examples
-from rosenblatt.explain.network_steps import NetworkStep, listening
-from rosenblatt.explain.perceptron_steps import PerceptronStep, perceptron_steps
+from rosenblatt.explain.copies import fit_with_listener, state_and_examples
 from rosenblatt.playground.datasets import Dataset
-from rosenblatt.playground.settings import Settings
+from rosenblatt.playground.settings import PageSettings
 from rosenblatt.training.history import DivergenceError
+from rosenblatt.training.network_steps import NetworkStep
+from rosenblatt.training.perceptron_steps import PerceptronStep
 from rosenblatt.training.state import State
-from rosenblatt.training.validation import Verdict, judge
+from rosenblatt.training.validation import ValidationResult, validate
 
 _EXPLOSION = 1e3  # a loss this many times the first is not coming back
 _LARGEST_WEIGHT = 1e6
@@ -61,7 +61,7 @@ class Update(NamedTuple):
     states: tuple[State, State] | None = None  # a network's, before and after
 
 
-def model_parameters(settings: Settings) -> dict[str, Any]:
+def model_parameters(settings: PageSettings) -> dict[str, Any]:
     if settings.model == "perceptron":
         return {"eta": settings.rate}
     of_hidden_units = {"activation": settings.activation, "dropout": settings.dropout}
@@ -83,7 +83,7 @@ def model_parameters(settings: Settings) -> dict[str, Any]:
     }
 
 
-def _untrained(settings: Settings, dataset: Dataset) -> Any:
+def _untrained(settings: PageSettings, dataset: Dataset) -> Any:
     parameters, classes = model_parameters(settings), dataset.classes
     if settings.model == "perceptron" and classes is not None:
         shape = (len(classes), 3) if len(classes) > 2 else (3,)
@@ -100,7 +100,7 @@ def _bias_first(state: State) -> list[Floats]:
 
 
 class Run:
-    def __init__(self, settings: Settings, dataset: Dataset) -> None:
+    def __init__(self, settings: PageSettings, dataset: Dataset) -> None:
         self.settings = self.first_settings = settings
         self.dataset, self.model = dataset, _untrained(settings, dataset)
         self.is_perceptron = isinstance(self.model, Perceptron)
@@ -117,22 +117,22 @@ class Run:
         self.log: list[Passes | SingleRows | Edit | dict[str, Any]] = []
         self.update: Update | None = None
         self.has_diverged = False
-        self.first_loss = self.verdicts()[0].loss if dataset.training else 0.0
+        self.first_loss = self.validations()[0].loss if dataset.training else 0.0
 
     def weights(self) -> list[Floats]:
         """For each layer, sources × units."""
         if self.is_perceptron:
             return [np.atleast_2d(self.model.w_).T.copy()]
-        return _bias_first(self.model._current_state())
+        return _bias_first(self.model.get_fitted().state)
 
-    def verdicts(self) -> list[Verdict]:
+    def validations(self) -> list[ValidationResult]:
         """On the training rows, and any test rows. A perceptron's loss is the share it gets wrong."""
         if not self.is_perceptron:
-            return [judge(self.model._current_state(), part, 1) for part in self.examples]
+            return [validate(self.model.get_fitted().state, part, 1) for part in self.examples]
         scores = [float(np.mean(self.model.predict(X) == y)) for X, y in self._parts]
-        return [Verdict(1 - score, score) for score in scores]
+        return [ValidationResult(1 - score, score) for score in scores]
 
-    def adjust(self, settings: Settings) -> None:
+    def adjust(self, settings: PageSettings) -> None:
         old, new = model_parameters(self.settings), model_parameters(settings)
         self.settings = settings
         if changes := {name: value for name, value in new.items() if value != old[name]}:
@@ -162,7 +162,7 @@ class Run:
         self.log.append(Edit(place, value))
         self.update = None
         if self._parts:  # a loss that the user has raised is no explosion
-            self.first_loss = max(self.first_loss, self.verdicts()[0].loss)
+            self.first_loss = max(self.first_loss, self.validations()[0].loss)
 
     def step(self, is_one_row: bool) -> None:
         """One row, or the rest of the epoch, keeping the last update to explain."""
@@ -191,7 +191,7 @@ class Run:
         return bool(self.dataset.training) and not self.has_diverged
 
     def _look_for_divergence(self) -> None:
-        if self.examples and not self.verdicts()[0].loss <= _EXPLOSION * max(self.first_loss, 1):
+        if self.examples and not self.validations()[0].loss <= _EXPLOSION * max(self.first_loss, 1):
             self.has_diverged = True
 
     def _learn(self, is_one_row: bool, explains: bool) -> None:
@@ -217,15 +217,14 @@ class Run:
 
     def _explained_fit(self, X: Floats, y: Any) -> Update:
         if self.is_perceptron:
-            before, updates = self.weights(), []
-            for step in perceptron_steps(self.model, (X, y, None), 1):
+            before, updates, steps = self.weights(), [], list[PerceptronStep]()
+            fit_with_listener(self.model, (X, y, None), steps.append, is_partial=True)
+            for step in steps:
                 updates.append(Update(step, self.position, before))
                 before = [np.atleast_2d(step.weights).T]
-            self.model.partial_fit(X, y)
             return ([each for each in updates if np.any(each.step.update)] or updates)[-1]  # type: ignore[union-attr]
         heard: list[tuple[NetworkStep, State]] = []
-        with listening(lambda *news: heard.append(news), only_last_batch=True):
-            self.model.partial_fit(X, y)
+        fit_with_listener(self.model, (X, y, None), lambda *news: heard.append(news), True, True)
         last, earlier = heard[-1]
-        states = earlier, self.model._current_state()
+        states = earlier, self.model.get_fitted().state
         return Update(last, self.position, _bias_first(earlier), states)

@@ -12,7 +12,7 @@ from rosenblatt.playground.frames import Painter
 from rosenblatt.playground.presets import PRESETS
 from rosenblatt.playground.rule import explain_update
 from rosenblatt.playground.run import Place, Run
-from rosenblatt.playground.settings import Settings
+from rosenblatt.playground.settings import PageSettings
 from rosenblatt.playground.takeaway import model_file, python_script
 from rosenblatt.playground.uploads import MOST_BYTES, Upload
 
@@ -26,7 +26,7 @@ class Session:
 
     def __init__(self) -> None:
         self._upload: Upload | None = None
-        self._adopt(Run(Settings(), make_dataset(Settings())))
+        self._adopt(Run(PageSettings(), make_dataset(PageSettings())))
 
     def greeting(self) -> Message:
         presets = [
@@ -35,7 +35,7 @@ class Session:
         ]
         return {
             "presets": presets,
-            "defaults": Settings().texts(),
+            "defaults": PageSettings().texts(),
             "activations": list(ACTIVATIONS),
             "mostBytes": MOST_BYTES,
         }
@@ -60,7 +60,7 @@ class Session:
     def _obey(self, request: Any) -> Message:
         match request:
             case {"type": "configure", "settings": dict(texts)}:
-                return self._configure(Settings.read(texts), self._upload)
+                return self._configure(PageSettings.read(texts), self._upload)
             case {
                 "type": "upload",
                 "name": str(name),
@@ -68,7 +68,7 @@ class Session:
                 "settings": dict(texts),
             }:
                 upload = Upload(name[:200], base64.b64decode(text))
-                return self._configure(replace(Settings.read(texts), data="file"), upload)
+                return self._configure(replace(PageSettings.read(texts), data="file"), upload)
             case {"type": "reset"}:
                 self._adopt(Run(self._run.settings, self._run.dataset))
             case {"type": "play", "epochs": int(epochs)}:
@@ -91,7 +91,7 @@ class Session:
                 raise ValueError("The playground does not understand that request.")
         return {}
 
-    def _configure(self, settings: Settings, upload: Upload | None) -> Message:
+    def _configure(self, settings: PageSettings, upload: Upload | None) -> Message:
         run = self._run
         reply: Message = {}
         if upload is self._upload and settings.starts_like(run.settings) and not run.has_diverged:
@@ -102,7 +102,7 @@ class Session:
             settings = upload.with_columns(settings)
             dataset = upload.dataset(settings)
         elif settings.data == "file":
-            settings = replace(settings, data=Settings().data)
+            settings = replace(settings, data=PageSettings().data)
             reply["notice"] = "An address cannot hold a file. Choose it again, under Data."
         dataset = dataset or make_dataset(settings)
         if dataset.classes is None and settings.model == "perceptron":

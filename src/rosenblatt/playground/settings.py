@@ -60,7 +60,7 @@ def _setting(default: Any, read: Callable[[str], Any]) -> Any:
 
 
 @dataclass(frozen=True)
-class Settings:
+class PageSettings:
     data: str = _setting("spirals", _choice(*GATES, *SHAPES, "hand", "file"))
     rows: int = _setting(300, _number(int, 10, 1000))
     noise: float = _setting(0.1, _number(float, 0, 1))
@@ -82,7 +82,7 @@ class Settings:
     speed: int = _setting(100, _number(int, 1, 10_000))  # epochs a second, at most
 
     @classmethod
-    def read(cls, texts: Mapping[str, Any]) -> "Settings":
+    def read(cls, texts: Mapping[str, Any]) -> "PageSettings":
         """Names that are missing take their defaults, and strangers are passed over."""
         values = {}
         for setting in fields(cls):
@@ -98,7 +98,7 @@ class Settings:
     def texts(self) -> dict[str, str]:
         return {name: _text(value) for name, value in vars(self).items()}
 
-    def starts_like(self, other: "Settings") -> bool:
+    def starts_like(self, other: "PageSettings") -> bool:
         return all(
             value == getattr(other, name) for name, value in vars(self).items() if name not in LIVE
         )

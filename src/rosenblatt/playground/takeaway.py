@@ -9,8 +9,8 @@ from typing import Any
 
 import numpy as np
 
-from rosenblatt.files.models import save
 from rosenblatt.playground.run import Edit, Passes, Run, SingleRows, model_parameters
+from rosenblatt.storage.models import save
 
 
 def python_script(run: Run) -> str:

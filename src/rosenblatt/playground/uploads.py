@@ -13,7 +13,7 @@ from rosenblatt.explain.drawing import padded
 from rosenblatt.files.packing import is_compressed
 from rosenblatt.files.tables import read_table
 from rosenblatt.playground.datasets import Dataset
-from rosenblatt.playground.settings import MOST_CLASSES, Settings
+from rosenblatt.playground.settings import MOST_CLASSES, PageSettings
 from rosenblatt.tables.cells import Frame
 from rosenblatt.tables.targets import CLASSIFICATION, find_target
 from rosenblatt.training.scaling import Scaling
@@ -46,7 +46,7 @@ class Upload:
                 f"column(s), {len(self.numeric)} of numbers."
             )
 
-    def with_columns(self, settings: Settings) -> Settings:
+    def with_columns(self, settings: PageSettings) -> PageSettings:
         """The settings, with a first guess unless they already name this file's columns."""
         if {settings.across, settings.up} <= set(self.numeric) and settings.target in self.columns:
             return settings
@@ -75,7 +75,7 @@ class Upload:
         )
         return bool(is_count or column.nunique() <= 4)
 
-    def dataset(self, settings: Settings) -> Dataset:
+    def dataset(self, settings: PageSettings) -> Dataset:
         names = settings.across, settings.up, settings.target
         task = None if settings.task == "auto" else settings.task
         cells = Frame(self._table)[settings.target]
@@ -101,7 +101,7 @@ class Upload:
             )
         note = f"{self.name}: {len(X):,} of {len(self._table):,} rows, standardised."
         if gaps := len(self._table) - len(complete):
-            note += f" {gaps:,} with gaps are left out."
+            note += f" {gaps:,} with missing values are left out."
         view = tuple(padded(column, 0.06) for column in X.T)
         dataset = Dataset(X, y, training, classes, view, names, _standard(X[:training]), note=note)
         if classes is None:

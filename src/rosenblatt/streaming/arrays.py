@@ -1,8 +1,8 @@
-"""Fit a perceptron or a network on files of plain numbers,."""
+"""Fit a perceptron or a network on files of plain numbers."""
 
 from collections import deque
-from collections.abc import Iterator
-from itertools import chain, takewhile
+from collections.abc import Iterator, Sequence
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -10,35 +10,108 @@ import pandas as pd
 import pyarrow as pa
 from numpy.typing import NDArray
 from sklearn.base import is_classifier
-from sklearn.exceptions import ConvergenceWarning
 
-from rosenblatt.estimators.base import warn
+from rosenblatt.engine.network import Indices
+from rosenblatt.estimators.fitting import Fit
 from rosenblatt.estimators.mlp import MLP
 from rosenblatt.estimators.perceptron import Perceptron
-from rosenblatt.estimators.progress import progress_bar
 from rosenblatt.files.blocks import Block
 from rosenblatt.files.folders import TableFiles
+from rosenblatt.storage.checkpoint import Checkpoint
 from rosenblatt.streaming.budget import Budget
-from rosenblatt.streaming.checkpoint import Checkpoint
-from rosenblatt.streaming.epochs import Epochs
-from rosenblatt.streaming.learners import (
-    Learner,
-    NetworkLearner,
-    Outline,
-    PerceptronLearner,
-    Portion,
-)
 from rosenblatt.streaming.overlap import ahead
-from rosenblatt.streaming.spill import Spill
+from rosenblatt.streaming.pieces import Expander, Piece
+from rosenblatt.streaming.spill import OnDisk, Spill
 from rosenblatt.streaming.survey import read_blocks
 from rosenblatt.tables.cells import cells_of
-from rosenblatt.tables.encoder import Values
-from rosenblatt.tables.estimators import MOST_CLASSES
-from rosenblatt.tables.holdout import random_numbers
+from rosenblatt.tables.fitted import MOST_CLASSES
 from rosenblatt.tables.parsing import plain_numbers
 from rosenblatt.tables.targets import CLASSIFICATION, Target, find_target
+from rosenblatt.training.datasets import Dataset, Executor, Rows
+from rosenblatt.training.loop import Learner
 
-_VALIDATION_NUMBERS = 4_000_000
+
+def fit_on_numbers(
+    model: MLP | Perceptron, files: TableFiles, target: str, budget: Budget, checkpoint: Checkpoint
+) -> None:
+    reader = _Reader(model, files, target, budget)
+    is_one_look = isinstance(model, Perceptron) and model.n_iter == 1 and not model.shuffle
+    if is_one_look and model.class_weight is None and model.keep != "best" and not checkpoint:
+        _fit_in_one_pass(model, reader)
+        return
+    fit, counts = model.new_fit(), np.zeros(MOST_CLASSES)
+    with Spill() as spill:
+        for piece in ahead(reader.pieces()):
+            if reader.has_classes:
+                counts += np.bincount(piece.y, minlength=MOST_CLASSES)
+            spill.append(piece if reader.has_classes else reader.encoded(fit, piece))
+        expander, totals = Expander(), np.array([spill.rows], float)
+        if reader.has_classes:
+            expander = reader.expander(fit, piece)
+            numbers = expander.class_numbers[:, 0].astype(np.intp)
+            totals = np.bincount(numbers, counts[: len(numbers)], fit.schema.task.class_count)
+        dataset = OnDisk(spill, expander, totals, budget)
+        fit.advise(fit.run(dataset, resume=checkpoint.follow), dataset)
+
+
+class _Reader:
+    """Gives pieces whose labels are numbered as they first go by, since no one knows them all yet."""
+
+    def __init__(
+        self, model: MLP | Perceptron, files: TableFiles, target: str, budget: Budget
+    ) -> None:
+        self._files, self._target, self._budget, self._verbose = (
+            files,
+            target,
+            budget,
+            model.verbose,
+        )
+        self.has_classes, self.labels = is_classifier(model), dict[Any, int]()
+        self._names: list[str] = []
+
+    def pieces(self) -> Iterator[Piece]:
+        return map(
+            self._piece, read_blocks(self._files, self._budget, "Parsing", None, self._verbose)
+        )
+
+    def encoded(self, fit: Fit[Any], piece: Piece, classes: Any = None) -> Piece:
+        rows = fit.check(
+            pd.DataFrame(piece.X, columns=self._names, copy=False), piece.y, None, classes
+        )
+        return Piece(rows.X, rows.targets)
+
+    def expander(self, fit: Fit[Any], piece: Piece) -> Expander:
+        """Settle the fit's classes as those so far, with the type that `read_table` would give them."""
+        cells = cells_of(self._target, pd.Series(list(self.labels), dtype=object))
+        target = find_target(cells, CLASSIFICATION)[0]
+        if np.isnan(truth := target.read(cells)).any():
+            spelling = list(self.labels)[np.isnan(truth).argmax()]
+            raise ValueError(f"The target is missing in some rows, which have {spelling!r}.")
+        labels = target.y(truth)
+        self.encoded(fit, Piece(piece.X[:1], labels[:1]), labels)
+        return Expander(None, fit.schema.task.encode(labels, fit.schema.dtype))
+
+    def _piece(self, block: Block) -> Piece:
+        name, table = self._target, block.table.drop_columns([self._target])
+        with block.naming_faults():
+            targets = self._numbered(block) if self.has_classes else Target(name).read(block[name])
+            if (is_missing := targets < 0 if self.has_classes else np.isnan(targets)).any():
+                raise ValueError(
+                    f"The target is missing at {block.place(int(is_missing.argmax()))}."
+                )
+            self._names = table.column_names
+            return Piece(plain_numbers(table), targets)
+
+    def _numbered(self, block: Block) -> NDArray[np.int16]:
+        cells = block[self._target].keeping(["NA"])
+        labels, positions = _distinct(cells.text if cells.is_text else cells.array)
+        found = [
+            -1 if pd.isna(each) else self.labels.setdefault(each, len(self.labels))
+            for each in labels
+        ]
+        if len(self.labels) > MOST_CLASSES:
+            raise ValueError(f"The target has more classes than the limit of {MOST_CLASSES:,}.")
+        return np.array(found, np.int16).take(positions)
 
 
 def _distinct(column: Any) -> tuple[list[Any], NDArray[Any]]:
@@ -52,141 +125,46 @@ def _distinct(column: Any) -> tuple[list[Any], NDArray[Any]]:
     return coded.dictionary[: MOST_CLASSES + 3].to_pylist(), coded.indices.to_numpy()
 
 
-class _Labels:
-    """Numbers each label as it first goes by, since no one knows them all until the end."""
-
-    def __init__(self) -> None:
-        self.numbers: dict[Any, int] = {}
-        self._name = ""
-
-    def number(self, block: Block, target: str) -> NDArray[Any]:
-        """−1 for a gap."""
-        cells, self._name = block[target].keeping(["NA"]), target
-        labels, positions = _distinct(cells.text if cells.is_text else cells.array)
-        found = [
-            -1 if pd.isna(label) else self.numbers.setdefault(label, len(self.numbers))
-            for label in labels
-        ]
-        if len(self.numbers) > MOST_CLASSES:
-            raise ValueError(f"The target has more classes than the limit of {MOST_CLASSES:,}.")
-        return np.array(found, np.int16).take(positions)
-
-    def values(self) -> NDArray[Any]:
-        cells = cells_of(self._name, pd.Series(list(self.numbers), dtype=object))
-        target = find_target(cells, CLASSIFICATION)[0]
-        if np.isnan(truth := target.read(cells)).any():
-            spelling = list(self.numbers)[np.isnan(truth).argmax()]
-            raise ValueError(f"The target is missing in some rows, which have {spelling!r}.")
-        return target.y(truth)
+class _NewClassError(Exception):
+    """A label has come that the first rows did not have."""
 
 
-def fit_on_numbers(
-    model: MLP | Perceptron,
-    files: TableFiles,
-    target: str,
-    budget: Budget,
-    checkpoint: Checkpoint,
-) -> None:
-    reader = _Reader(model, files, target, budget)
-    learner: Learner
-    if isinstance(model, Perceptron) and _needs_one_look(model) and not checkpoint:
-        learner = _in_one_pass(model, reader)
-    else:
-        with Spill() as spill:
-            learner = _from_disk(model, reader, Epochs(spill, None, budget, checkpoint))
-    if message := learner.advice():
-        warn(message, ConvergenceWarning)
+class _Passing(Dataset):
+    """Rows that are used once and in order, and so need not wait on disk. Their number is unknown."""
+
+    rows, most_to_fetch = 2**62, 0
+
+    def __init__(self, pieces: Iterator[Piece], first: Piece, expander: Expander) -> None:
+        self._pieces, self._first, self._expander = pieces, first, expander
+
+    def take(self, positions: Indices) -> Rows:
+        return self._expander.rows(self._first)
+
+    def executor(self, learners: Sequence[Learner], threads: int) -> Executor:
+        def advance(_: Sequence[Learner]) -> None:
+            for piece in chain([self._first], self._pieces):
+                if piece.y.max() >= len(self._expander.class_numbers):
+                    raise _NewClassError
+                learner.take(self._expander.rows(piece)._replace(positions=np.arange(0)))
+            learner.count([0], self.rows)
+
+        (learner,) = learners
+        return advance
 
 
-class _Reader:
-    def __init__(self, model: Any, files: TableFiles, target: str, budget: Budget) -> None:
-        self._files, self._target, self._budget, self._verbose = (
-            files,
-            target,
-            budget,
-            model.verbose,
-        )
-        self._labels = _Labels() if is_classifier(model) else None
-        self._counts, self._names = np.zeros(MOST_CLASSES, np.int64), list[str]()
-
-    def portions(self) -> Iterator[Portion]:
-        blocks = read_blocks(self._files, self._budget, "Parsing", None, self._verbose)
-        return map(self._portion, blocks)
-
-    @property
-    def label_count(self) -> int:
-        return len(self._labels.numbers) if self._labels else 0
-
-    def count(self, targets: NDArray[Any]) -> None:
-        """These are of rows that are trained on."""
-        if self._labels:
-            self._counts += np.bincount(targets, minlength=MOST_CLASSES)
-
-    def outline(self, rows: int, sample: Portion, validation: Portion | None) -> Outline:
-        if not self._labels:
-            return Outline(rows, sample, validation, None, None, self._names)
-        labels = self._labels.values()
-        return Outline(rows, sample, validation, labels, self._counts[: len(labels)], self._names)
-
-    def _targets(self, block: Block) -> NDArray[Any]:
-        labels, name = self._labels, self._target
-        with block.naming_faults():
-            targets = labels.number(block, name) if labels else Target(name).read(block[name])
-        if (is_gap := targets < 0 if labels else np.isnan(targets)).any():
-            raise ValueError(f"The target is missing at {block.place(int(is_gap.argmax()))}.")
-        return targets
-
-    def _portion(self, block: Block) -> Portion:
-        targets, table = self._targets(block), block.table.drop_columns([self._target])
-        self._names = table.column_names
-        with block.naming_faults():
-            return Portion(plain_numbers(table), targets)
+def _fit_in_one_pass(model: Perceptron, reader: _Reader) -> None:
+    pieces = reader.pieces()
+    first = next(pieces)
+    try:
+        if len(reader.labels) < 2:
+            raise _NewClassError
+        _take_one_pass(model, reader, first, pieces)
+    except _NewClassError:
+        deque(pieces, 0)  # to meet the other classes, before beginning again
+        _take_one_pass(model, reader, next(pieces := reader.pieces()), pieces)
 
 
-def _needs_one_look(model: Perceptron) -> bool:
-    return model.n_iter == 1 and not model.shuffle and model.class_weight is None
-
-
-def _in_one_pass(model: Perceptron, reader: _Reader) -> PerceptronLearner:
-    """Rows that are used once and in order need not wait on disk, if the first show every class."""
-    portions = reader.portions()
-    first = next(portions)
-    if (known := reader.label_count) > 1:
-        learner = PerceptronLearner(model, reader.outline(0, first, None))
-        for portion in takewhile(lambda _: reader.label_count == known, chain([first], portions)):
-            learner.take(portion, 0)
-    if known < 2 or reader.label_count > known:
-        deque(portions, 0)  # to meet the other classes, before beginning again
-        learner = PerceptronLearner(model, reader.outline(0, first, None))
-        for portion in reader.portions():
-            learner.take(portion, 0)
-    learner.end_epoch()
-    learner.finish()
-    return learner
-
-
-def _from_disk(model: MLP | Perceptron, reader: _Reader, epochs: Epochs) -> Learner:
-    seed, share, first, spare = model._seed(), 0.0, 0, []
-    if isinstance(model, MLP) and model.early_stopping:
-        cells = sum(portion.X.size for portion in reader.portions())  # which costs one more pass
-        share = min(model.validation_fraction, _VALIDATION_NUMBERS / cells)
-    for X, targets in ahead(reader.portions()):
-        kept: Any = slice(None)
-        if share:
-            kept, first = random_numbers(first + np.arange(len(X)), seed) >= share, first + len(X)
-            spare.append((X[~kept], targets[~kept]))
-        epochs.spill.append(Values.of_numbers(X[kept]), targets[kept])
-        reader.count(targets[kept])
-    rows = epochs.spill.rows
-    if getattr(model, "early_stopping", False) and min(rows, first - rows) < 2:
-        raise ValueError("The validation set is too small. Turn early_stopping off.")
-    validation = Portion(*map(np.concatenate, zip(*spare, strict=True))) if spare else None
-    outline = reader.outline(rows, epochs.sample(seed), validation)
-    learner = (
-        PerceptronLearner(model, outline)
-        if isinstance(model, Perceptron)
-        else NetworkLearner(model, outline)
-    )
-    with progress_bar("Training", 1, model.verbose) as advance:
-        epochs.train([learner], 1, advance)
-    return learner
+def _take_one_pass(model: Perceptron, reader: _Reader, first: Piece, rest: Iterator[Piece]) -> None:
+    fit = model.new_fit()
+    dataset = _Passing(rest, first, reader.expander(fit, first))
+    fit.advise(fit.run(dataset), dataset)

@@ -6,19 +6,18 @@ from typing import Any
 import numpy as np
 from sklearn.base import is_classifier
 
-from rosenblatt.estimators.base import warn
-from rosenblatt.estimators.mlp import MLP
+from rosenblatt.estimators.base import Model, seed_of, warn
+from rosenblatt.estimators.mlp import check_trains_in_portions
 from rosenblatt.estimators.perceptron import Perceptron
 from rosenblatt.files.folders import TableFiles
-from rosenblatt.files.reading import Reading
+from rosenblatt.storage.checkpoint import Checkpoint
 from rosenblatt.streaming.arrays import fit_on_numbers
 from rosenblatt.streaming.budget import Budget
-from rosenblatt.streaming.checkpoint import Checkpoint
 from rosenblatt.streaming.survey import Survey
-from rosenblatt.streaming.tables import TableRun, fit_from_disk
+from rosenblatt.streaming.table_run import TableRun, on_disk
 from rosenblatt.tables.ensemble import TableModel
+from rosenblatt.tables.source import Reading
 from rosenblatt.tables.targets import CLASSIFICATION, REGRESSION, find_target
-from rosenblatt.tables.trainers import Model
 
 
 def fit(
@@ -35,7 +34,7 @@ def fit(
     Parameters
     ----------
     model : Perceptron, MLPClassifier, MLPRegressor, TableClassifier or TableRegressor
-        It is fitted in place, and returned. The first three need columns of numbers with no gaps.
+        It is fitted in place, and returned. The first three need columns of numbers with no missing values.
     path : str or path
     target : str
         The column to predict. All the others are inputs.
@@ -45,15 +44,9 @@ def fit(
         A file in which progress is saved, and from which the same call resumes. It needs a
         `random_state` that is a number.
     **reading
-        `encoding`, `delimiter`, `decimal`, `header` and `missing`, as for `read_table`.
+        How to read the files, as for `read_table`.
     """
-    if not isinstance(model, Perceptron | MLP | TableModel):
-        raise TypeError(
-            f"Only Rosenblatt's own predictors can stream, not a {type(model).__name__}."
-        )
-    model._check_settings()
-    if getattr(model, "_skl_callbacks", None):
-        warn("Callbacks have no effect: they are not called while streaming.")
+    check_trains_in_portions(model)
     files, budget = TableFiles(path, Reading.request(**reading), [target]), Budget.of(memory)
     if not all(map(os.path.isfile, files.paths)):
         raise ValueError(f"{path} cannot be streamed, since it can be read only once.")
@@ -69,26 +62,22 @@ def fit(
         with np.printoptions(threshold=2**62, floatmode="unique"):
             run = type(model).__name__, settings, target, files.files[0].asked, budget.block
             saved = Checkpoint(checkpoint, files.files, run)
-    with model._all_or_nothing(is_fresh=not is_continued):
-        if isinstance(model, TableModel):
-            _fit_on_a_table(model, files, target, budget, saved)
-        else:
-            fit_on_numbers(model, files, target, budget, saved)
+    if isinstance(model, TableModel):
+        _fit_on_a_table(model, files, target, budget, saved)
+    else:
+        fit_on_numbers(model, files, target, budget, saved)
     saved.finish()
     return model
 
 
 def _fit_on_a_table(
-    model: TableModel, files: TableFiles, target: str, budget: Budget, checkpoint: Checkpoint
+    model: TableModel, files: TableFiles, name: str, budget: Budget, checkpoint: Checkpoint
 ) -> None:
-    survey = Survey.of(files, target, budget, model._seed(), model.verbose)
-    sample, task = survey.sample, CLASSIFICATION if is_classifier(model) else REGRESSION
-    with sample.naming_faults():
-        found = find_target(sample[target], task)[0]
-    run = TableRun(model, files, survey, found, budget)
-    fitted = run.fit(fit_from_disk, checkpoint, None, 0).model
-    vars(model).update(
-        {name: value for name, value in vars(fitted).items() if "_" in (name[0], name[-1])}
-    )
+    survey = Survey.of(files, name, budget, seed_of(model), model.verbose)
+    with survey.sample.naming_faults():
+        task = CLASSIFICATION if is_classifier(model) else REGRESSION
+        target = find_target(survey.sample[name], task)[0]
+    run = TableRun(model, files, survey, target, budget)
+    run.fit(model, on_disk, checkpoint)
     if run.missing:
-        warn(f"Left out {run.missing:,} row(s) with no {target!r}.")
+        warn(f"Left out {run.missing:,} row(s) with no {name!r}.")

@@ -1,17 +1,27 @@
 """Parsed rows in temporary files, so that text is parsed once however many epochs there are."""
 
 import threading
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
+from itertools import chain, repeat
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from rosenblatt.engine.network import Indices
+from rosenblatt.engine.network import Floats, Indices
+from rosenblatt.streaming.block_shuffling import BlockShuffle
+from rosenblatt.streaming.budget import Budget
+from rosenblatt.streaming.overlap import ahead
+from rosenblatt.streaming.pieces import Expander, Piece
 from rosenblatt.tables.encoder import Values
+from rosenblatt.training.datasets import Dataset, Executor, Rows, most_to_fetch
+from rosenblatt.training.loop import Learner
 from rosenblatt.training.memory import scratch_file
+from rosenblatt.training.threads import in_threads
 
+_BLOCKS_IN_A_LOAD, _BLOCKS_IN_A_PORTION = 4, 3
 _ENTRY = np.dtype([("column", np.int32), ("value", np.float32)])
 
 
@@ -49,7 +59,7 @@ class Spill(ExitStack):
         shelves = (_Shelf(self.enter_context(scratch_file())) for _ in range(4))
         # A row's span is the first and the stop of its sparse entries.
         self._numbers, self._targets, self._spans, self._entries = shelves
-        self._levels = 0
+        self._levels, self._is_plain = 0, True
         return self
 
     @property
@@ -61,7 +71,9 @@ class Spill(ExitStack):
         shelves = (self._numbers, self._targets, self._spans, self._entries)
         return sum(shelf.size for shelf in shelves) // self.rows
 
-    def append(self, values: Values, targets: NDArray[Any]) -> None:
+    def append(self, piece: Piece) -> None:
+        self._is_plain = not isinstance(piece.X, Values)
+        values, targets = Values.of_numbers(piece.X) if self._is_plain else piece.X, piece.y
         self._numbers.append(values.numbers)
         self._targets.append(targets)
         indicators = values.indicators
@@ -72,13 +84,67 @@ class Spill(ExitStack):
             self._spans.append(np.column_stack([edges[:-1], edges[1:]]))
             self._entries.append(entries)
 
-    def read(self, starts: Indices, stops: Indices) -> tuple[Values, NDArray[Any]]:
+    def read(self, starts: Indices, stops: Indices) -> Piece:
         starts, stops = starts[stops > starts], stops[stops > starts]
         numbers, targets = self._numbers.read(starts, stops), self._targets.read(starts, stops)
         if not self._levels:
-            return Values.of_numbers(numbers), targets
+            return Piece(numbers if self._is_plain else Values.of_numbers(numbers), targets)
         spans, ends = self._spans.read(starts, stops), (stops - starts).cumsum()
         entries = self._entries.read(spans[ends - (stops - starts), 0], spans[ends - 1, 1])
         edges = np.append(0, (spans[:, 1] - spans[:, 0]).cumsum()).astype(np.int32)
         parts = entries["value"].copy(), entries["column"].copy(), edges
-        return Values(numbers, sparse.csr_array(parts, (len(targets), self._levels))), targets
+        return Piece(
+            Values(numbers, sparse.csr_array(parts, (len(targets), self._levels))), targets
+        )
+
+
+class OnDisk(Dataset):
+    """A spill's rows. Learners go through them together, so that each is read and expanded once."""
+
+    def __init__(self, spill: Spill, expander: Expander, totals: Floats, budget: Budget) -> None:
+        self._spill, self._expander, self._totals, self._block = (
+            spill,
+            expander,
+            totals,
+            budget.block,
+        )
+        self.rows, self._row_bytes = spill.rows, expander.row_bytes or spill.bytes_per_row
+        self.most_to_fetch = most_to_fetch(self._row_bytes)
+
+    def take(self, positions: Indices) -> Rows:
+        is_break = np.diff(positions) > 1
+        starts, stops = (
+            positions[np.append(True, is_break)],
+            positions[np.append(is_break, True)] + 1,
+        )
+        return self._expander.rows(self._spill.read(starts, stops))
+
+    def executor(self, learners: Sequence[Learner], threads: int) -> Executor:
+        first, lead = learners[0], min(learners, key=lambda learner: learner.is_done)
+        load_rows = max(1, _BLOCKS_IN_A_LOAD * self._block // self._spill.bytes_per_row)
+        shuffle = BlockShuffle(self.rows, load_rows, first.batch_size, first.seed)
+
+        def portions(epoch: int, done: int) -> Iterator[Rows]:
+            for load in range(done // shuffle.size, shuffle.count):
+                starts, stops = shuffle.runs(epoch, load)
+                piece, lengths = self._spill.read(starts, stops), stops - starts
+                positions = np.arange(piece.rows) + np.repeat(stops - lengths.cumsum(), lengths)
+                yield from self._expander.portions(
+                    piece,
+                    positions,
+                    [first.seed or 0, epoch, load],
+                    max(
+                        1, _BLOCKS_IN_A_PORTION * self._block // self._row_bytes // first.batch_size
+                    )
+                    * first.batch_size,
+                    max(0, done - load * shuffle.size),
+                )
+
+        epochs = range(lead.epochs_done, lead.epochs)
+        coming = ahead(chain.from_iterable(map(portions, epochs, chain([lead.done], repeat(0)))))
+
+        def advance(active: Sequence[Learner]) -> None:
+            portion = next(coming)
+            in_threads(lambda learner: learner.take(portion), active, threads)
+
+        return advance

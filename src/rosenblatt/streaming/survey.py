@@ -12,10 +12,10 @@ from rosenblatt.files.folders import TableFiles
 from rosenblatt.streaming.budget import Budget
 from rosenblatt.streaming.overlap import ahead
 from rosenblatt.streaming.sampling import Reservoir
-from rosenblatt.tables.cells import GAPS
+from rosenblatt.tables.cells import MISSING
 from rosenblatt.tables.columns import Number
 from rosenblatt.tables.data_checks import MOST_WILD
-from rosenblatt.tables.estimators import MOST_CLASSES
+from rosenblatt.tables.fitted import MOST_CLASSES
 
 _SAMPLE_ROWS = 100_000
 
@@ -82,14 +82,14 @@ class _FirstOfEachLabel:
     def add(self, block: Block) -> None:
         if len(self._rows) > MOST_CLASSES:
             return
-        texts, positions = block[self._target].keeping(GAPS).distinct
+        texts, positions = block[self._target].keeping(MISSING).distinct
         for position, label in enumerate(texts[: 2 * MOST_CLASSES + 1].to_pylist()):
             if label not in self._rows and len(self._rows) <= MOST_CLASSES:
                 row = int((positions == position).argmax())
                 self._rows[label] = block.copy_of(row)
 
     def missing_from(self, sample: Block) -> list[Block]:
-        present = set(sample[self._target].keeping(GAPS).distinct[0].to_pylist())
+        present = set(sample[self._target].keeping(MISSING).distinct[0].to_pylist())
         if len(present) > MOST_CLASSES:
             return []
         return [row for label, row in self._rows.items() if label not in present]

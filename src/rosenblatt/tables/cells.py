@@ -18,7 +18,7 @@ from rosenblatt.training.threads import in_threads, thread_count
 
 Result = TypeVar("Result")
 
-GAPS: tuple[str, ...] = (
+MISSING: tuple[str, ...] = (
     "", "?", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null", "<NA>", "NaT",
 )  # fmt: skip
 MOST_COLUMNS = 10_000
@@ -48,7 +48,7 @@ class Cells:
 
     def __init__(self, name: str, array: Any, unit: str = "") -> None:
         """`unit` is that of numbers which `read_table` has parsed already."""
-        self.name, self.unit, self._missing = name, unit, GAPS
+        self.name, self.unit, self._missing = name, unit, MISSING
         self.is_declared_category = pa.types.is_dictionary(array.type)
         kind = array.type.value_type if self.is_declared_category else array.type
         if pa.types.is_nested(kind):
@@ -104,7 +104,7 @@ class Cells:
 
     @property
     def as_written(self) -> Any:
-        """The same, but with gaps and accents spelled as they were."""
+        """The same, but with missing values and accents spelled as they were."""
         try:
             text = self.array.cast(pa.large_string())
         except pa.ArrowException:
@@ -125,7 +125,7 @@ class Cells:
 
     @functools.cached_property
     def distinct(self) -> tuple[Any, NDArray[np.int32]]:
-        """The distinct texts, and each row's position among them. A gap is just past the end."""
+        """The distinct texts, and each row's position among them. A missing value is just past the end."""
         encoded = self.text.dictionary_encode()
         return encoded.dictionary, encoded.indices.fill_null(len(encoded.dictionary)).to_numpy()
 
@@ -134,7 +134,7 @@ class Cells:
 
     @functools.cached_property
     def counts(self) -> NDArray[np.intp]:
-        """Of each distinct text, and then of the gaps."""
+        """Of each distinct text, and then of the missing values."""
         texts, positions = self.distinct
         return np.bincount(positions, minlength=len(texts) + 1)
 
@@ -150,8 +150,8 @@ def normalised(text: Any, form: Literal["NFC", "NFKC"]) -> Any:
 
 def without(text: Any, spellings: Sequence[str]) -> Any:
     """Text with those spellings made null."""
-    is_gap = pc.is_in(text, pa.array(spellings, text.type))
-    return pc.if_else(is_gap, None, text) if pc.any(is_gap).as_py() else text
+    is_missing = pc.is_in(text, pa.array(spellings, text.type))
+    return pc.if_else(is_missing, None, text) if pc.any(is_missing).as_py() else text
 
 
 class Frame:

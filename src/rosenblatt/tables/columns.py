@@ -27,7 +27,7 @@ _MOST_BINS, _ROWS_PER_BIN = 32, 40
 _BINS_IN_A_TABLE = 640
 _ROWS_FOR_FULL_RAMPS = 3000
 _STATISTICS_ROWS = 100_000
-_MOST_STRAYS = 1000
+_MOST_UNPARSEABLE = 1000
 
 
 def _scaled(values: Numbers, centre: float, spread: float) -> NDArray[np.float32]:
@@ -47,7 +47,7 @@ def _edges(sample: Numbers, bins: int) -> Numbers:
 
 @dataclass(frozen=True)
 class Number:
-    """Features: the value, robustly scaled and softly clipped; a ramp over each bin; a gap flag."""
+    """Features: the value, robustly scaled and softly clipped; a ramp over each bin; a flag where missing."""
 
     kind: ClassVar[str] = "number"
     name: str
@@ -55,9 +55,9 @@ class Number:
     spread: float = 1.0
     knots: tuple[float, ...] = ()  # the bins' edges, in scaled units
     ramp_height: float = 1.0  # lower in a small table, which would overfit their detail
-    flags_gaps: bool = False
+    flags_missing: bool = False
     form: str = ""  # a number's unit, or a date's format
-    strays: tuple[str, ...] = ()  # texts that training took for gaps
+    unparseable: tuple[str, ...] = ()  # texts that training took for missing values
     is_fraction: bool = False  # from −1 to 1 and with no unit, so that 12% may not mean 12
 
     @classmethod
@@ -103,14 +103,14 @@ class Number:
             spread=spread,
             knots=tuple(knots.tolist()) if len(knots) > 2 else (),
             ramp_height=min(1.0, math.sqrt(len(finite) / _ROWS_FOR_FULL_RAMPS)),
-            flags_gaps=bool(np.isnan(values).any()),
+            flags_missing=bool(np.isnan(values).any()),
             is_fraction=not self.form and bool(abs(finite).max() <= 1),
         )
 
     @property
     def features(self) -> list[str]:
         bins = [f"{self.name} bin {number}" for number in range(1, len(self.knots))]
-        return [self.name, *bins, *[f"{self.name} missing"] * self.flags_gaps]
+        return [self.name, *bins, *[f"{self.name} missing"] * self.flags_missing]
 
     @functools.cached_property
     def width(self) -> int:
@@ -118,11 +118,13 @@ class Number:
 
     @property
     def detail(self) -> str:
-        strays = ", ".join(map(repr, self.strays[:3])) + (", …" if len(self.strays) > 3 else "")
+        unparseable = ", ".join(map(repr, self.unparseable[:3])) + (
+            ", …" if len(self.unparseable) > 3 else ""
+        )
         notes = (
             self.form and f"as {self.form.strip()}",
-            "has gaps" * self.flags_gaps,
-            strays and f"{strays} taken for gaps",
+            "has missing values" * self.flags_missing,
+            unparseable and f"{unparseable} taken for missing values",
         )
         return "; ".join(filter(None, notes))
 
@@ -142,8 +144,8 @@ class Number:
 
     def check(self, cells: Cells, parsed: Parsed) -> list[str]:
         """The unparseable texts that are new. Numbers that could be misread are an error."""
-        known, subject = set(self.strays), f"Column {self.name!r} holds"
-        new = [text for text in parsed.strays if text not in known]
+        known, subject = set(self.unparseable), f"Column {self.name!r} holds"
+        new = [text for text in parsed.unparseable if text not in known]
         if self.kind != "number":
             return new
         if cells.unit and self.form and parsing.unit_key(cells.unit) != parsing.unit_key(self.form):
@@ -179,12 +181,14 @@ class Number:
             raise RowError(
                 f"Column {self.name!r} holds a {self.kind}, but",
                 cells.first_row_of(unknown[:1]),
-                f"has {unknown[0]!r}. Mend it, or if it stands for a gap, make it one (--missing).",
+                f"has {unknown[0]!r}. Mend it, or if it stands for a missing value, make it one (--missing).",
             )
         return parsed.values
 
-    def with_strays(self, strays: Iterable[str]) -> Self:
-        return replace(self, strays=tuple(sorted({*self.strays, *strays})[:_MOST_STRAYS]))
+    def with_unparseable(self, unparseable: Iterable[str]) -> Self:
+        return replace(
+            self, unparseable=tuple(sorted({*self.unparseable, *unparseable})[:_MOST_UNPARSEABLE])
+        )
 
 
 def _are_codes(cells: Cells) -> bool:
@@ -218,7 +222,7 @@ class Boolean(Number):
         if not (cells.is_boolean or (cells.is_text and parsing.are_booleans(cells.sample))):
             return None
         parsed = parsing.read_booleans(cells)
-        return None if parsed.strays else (cls(cells.name), parsed)
+        return None if parsed.unparseable else (cls(cells.name), parsed)
 
     def parse(self, cells: Cells) -> Parsed:
         return parsing.read_booleans(cells)
@@ -302,7 +306,7 @@ def expansion_of(columns: Sequence[Number]) -> tuple[Expansion, list[int]]:
         np.array([column.ramp_height for column in columns], np.float32),
         np.array(edges[:-1], np.int64),
         np.array(stops, np.int64),
-        np.array(stops, np.int64) * np.array([column.flags_gaps for column in columns], bool),
+        np.array(stops, np.int64) * np.array([column.flags_missing for column in columns], bool),
         middles,
         widths,
     ), edges

@@ -16,13 +16,13 @@ _SAMPLE_ROWS = 20_000
 _FEWEST_ROWS = 30
 _MOST_TERMS = 300
 MOST_WILD, _WILD = 20, 8  # rows, and how many times as far from the median as the next
-_GAP_CODES = {-1, -9, -99, -999, -9999, -99999, 99, 999, 9999, 99999, 999999}
+_MISSING_CODES = {-1, -9, -99, -999, -9999, -99999, 99, 999, 9999, 99999, 999999}
 
 
 def data_checks(
     table: Any, kinds: Mapping[str, str], target: str, truth: NDArray[Any], labels: Sequence[str]
 ) -> list[str]:
-    """A warning for each leak, and each likely code for a gap. `table` is of parsed columns."""
+    """A warning for each leak, and each likely code for a missing value. `table` is of parsed columns."""
     if len(table) < _FEWEST_ROWS:
         return []
     rows = np.random.default_rng(0).permutation(len(table))[:_SAMPLE_ROWS]
@@ -52,7 +52,7 @@ def data_checks(
             for names in leaks
         ),
         *late,
-        *_gap_codes(numbers if is_classes else {target: truth} | numbers),
+        *_missing_codes(numbers if is_classes else {target: truth} | numbers),
     ]
 
 
@@ -136,7 +136,7 @@ def _sums(numbers: Mapping[str, Numbers], truth: Numbers) -> list[list[str]]:
     return []
 
 
-def _gap_codes(numbers: Mapping[str, Numbers]) -> Iterator[str]:
+def _missing_codes(numbers: Mapping[str, Numbers]) -> Iterator[str]:
     """A repeated extreme value that stands well apart from the others."""
     found: dict[float, list[str]] = {}
     for name, column in numbers.items():
@@ -149,9 +149,9 @@ def _gap_codes(numbers: Mapping[str, Numbers]) -> Iterator[str]:
         ):
             apart, span = abs(rest - code).min(), np.ptp(rest)
             is_lone_negative = code < 0 <= rest.min() and (
-                code in _GAP_CODES or apart > 0.05 * span
+                code in _MISSING_CODES or apart > 0.05 * span
             )
-            is_far = apart > span * (0.5 if code in _GAP_CODES or code < 0 else 3)
+            is_far = apart > span * (0.5 if code in _MISSING_CODES or code < 0 else 3)
             is_next_step = apart <= np.diff(rest).min() and rest.min() == 0 and len(rest) < 10
             if (
                 code
@@ -163,4 +163,4 @@ def _gap_codes(numbers: Mapping[str, Numbers]) -> Iterator[str]:
                 found.setdefault(float(code), []).append(name)
     for code, names in found.items():
         where = ", ".join(map(repr, names[:4])) + f" and {len(names) - 4} more" * (len(names) > 4)
-        yield f"{code:.0f} looks like a code for a gap in {where}. If it is, give --missing={code:.0f}."
+        yield f"{code:.0f} may be a code for a missing value in {where}. If so, give --missing={code:.0f}."

@@ -17,8 +17,15 @@ from pandas.tseries.api import guess_datetime_format
 from rosenblatt.tables.cells import Cells
 from rosenblatt.tables.parsing import Parsed, as_texts, by_row, matches
 from rosenblatt.tables.zones import on_the_clock, split_zones
+from rosenblatt.training.checks import NONE, Allowed
 
 ISO = "ISO8601"
+DATE_FORMAT = NONE | Allowed(
+    "a format such as '%d/%m/%Y'",
+    lambda value: (
+        isinstance(value, str) and 0 < value.count("%") == len(set(re.findall("%[a-zA-Z]", value)))
+    ),
+)
 # Dates that are only digits, by their length.
 COMPACT = {8: "%Y%m%d", 14: "%Y%m%d%H%M%S", 12: "%Y%m%d%H%M", 10: "%Y%m%d%H", 6: "%Y%m"}
 _ORDERS = (("%m", "%d"), ("%d", "%m"))

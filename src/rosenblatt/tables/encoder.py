@@ -1,24 +1,27 @@
 """A raw table as a matrix that a network can learn from."""
 
-import re
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
-from sklearn.base import BaseEstimator, TransformerMixin
+from sklearn.base import TransformerMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from rosenblatt.engine.data import Matrix, frozen
 from rosenblatt.engine.expansion import expand
-from rosenblatt.tables.cells import Cells, Frame, no_such_column
+from rosenblatt.estimators.storable import Storable
+from rosenblatt.records.conformity import Record, checked, conforms, require
+from rosenblatt.tables.cells import MOST_COLUMNS, Cells, Frame, no_such_column
 from rosenblatt.tables.columns import Column, Date, Number, Numbers, expansion_of
+from rosenblatt.tables.dates import DATE_FORMAT
 from rosenblatt.tables.drift import Drift, Profile
 from rosenblatt.tables.identifiers import Context, as_input
 from rosenblatt.tables.kinds import KINDS, Finding, find_kind, read_as
+from rosenblatt.tables.records import restore_column
 from rosenblatt.training.checks import JOBS, NONE, Allowed, check_settings, one_of, setting
 from rosenblatt.training.memory import require_memory
 from rosenblatt.training.threads import in_threads, thread_count
@@ -26,12 +29,6 @@ from rosenblatt.training.threads import in_threads, thread_count
 KINDS_BY_NAME = NONE | Allowed(
     f"a dict that gives columns {one_of(KINDS).description}",
     lambda value: isinstance(value, Mapping) and all(map(one_of(KINDS).test, value.values())),
-)
-DATE_FORMAT = NONE | Allowed(
-    "a format such as '%d/%m/%Y'",
-    lambda value: (
-        isinstance(value, str) and 0 < value.count("%") == len(set(re.findall("%[a-zA-Z]", value)))
-    ),
 )
 
 _MOST_DENSE_LEVELS = 400
@@ -54,8 +51,8 @@ class Values(NamedTuple):
 
 
 @dataclass(repr=False, eq=False, kw_only=True)
-class TableEncoder(TransformerMixin, BaseEstimator):  # type: ignore[misc]
-    """Encodes a pandas or Polars frame of numbers, categories, booleans, dates and text, with gaps.
+class TableEncoder(TransformerMixin, Storable):  # type: ignore[misc]
+    """Encodes a pandas or Polars frame of numbers, categories, booleans, dates and text, with missing values.
 
     The result is float32 and near unit scale. It is sparse if categories and words make more than
     400 features. `transform` matches columns by name, and passes over any that it does not need.
@@ -86,6 +83,15 @@ class TableEncoder(TransformerMixin, BaseEstimator):  # type: ignore[misc]
     date_format: str | None = setting(None, DATE_FORMAT)
     n_jobs: int | None = setting(None, JOBS)
 
+    _RECORDED = (
+        "columns_",
+        "names_",
+        "ignored_",
+        "profiles_",
+        "n_features_in_",
+        "feature_names_in_",
+    )
+
     def fit(self, X: Any, y: Any = None) -> Self:
         """Find each column's kind, and learn its scale, bins or levels.
 
@@ -115,11 +121,11 @@ class TableEncoder(TransformerMixin, BaseEstimator):  # type: ignore[misc]
             yield self.features_of(values.of(slice(start, start + rows)))
 
     def values_of(
-        self, X: Any, drift: Drift | None = None, strays: dict[str, list[str]] | None = None
+        self, X: Any, drift: Drift | None = None, unparseable: dict[str, list[str]] | None = None
     ) -> Values:
         """The first half of `transform`, which reads the cells, and counts them in `drift`.
 
-        Given `strays`, new words among numbers are taken for gaps, and listed there by column.
+        Given `unparseable`, new words among numbers are taken for missing values, and listed there by column.
         """
         frame = Frame(X, self.n_jobs)
         if not frame.has_names:
@@ -133,12 +139,12 @@ class TableEncoder(TransformerMixin, BaseEstimator):  # type: ignore[misc]
 
         def read(cells: Cells) -> Any:
             column = columns[cells.name]
-            if strays is None or not isinstance(column, Number):
+            if unparseable is None or not isinstance(column, Number):
                 values = column.read(cells)
             else:
                 values = (parsed := column.parse(cells)).values
                 if unknown := column.check(cells, parsed):
-                    strays[cells.name] = unknown
+                    unparseable[cells.name] = unknown
             if drift:
                 drift.add(column, cells, values)
             return values
@@ -204,7 +210,7 @@ class TableEncoder(TransformerMixin, BaseEstimator):  # type: ignore[misc]
             column, parsed = finding
             if isinstance(column, Number):
                 assert parsed is not None
-                column, values = column.with_strays(column.check(cells, parsed)), parsed.values
+                column, values = column.with_unparseable(column.check(cells, parsed)), parsed.values
                 column = column.learn(values, len(wanted))
             else:
                 values = (column := column.learn(cells)).read(cells)
@@ -223,10 +229,10 @@ class TableEncoder(TransformerMixin, BaseEstimator):  # type: ignore[misc]
                 f"In these {frame.rows} sample(s), no column is left to learn from. Left out: {reasons}."
             )
         profiles = {column.name: profile for column, _, profile in used}
-        self.adopt(frame.names, frame.has_names, [each[0] for each in used], ignored, profiles)
+        self._adopt(frame.names, frame.has_names, [each[0] for each in used], ignored, profiles)
         return self._gathered([each[1] for each in used], frame.rows)
 
-    def adopt(
+    def _adopt(
         self,
         names: list[str],
         has_names: bool,
@@ -241,8 +247,32 @@ class TableEncoder(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         if has_names:
             self.feature_names_in_ = np.array(names, object)
 
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        super().__setstate__({"profiles_": {}} | state if "columns_" in state else state)
+    def _describe_fit(self) -> Record:
+        return {
+            "names": self.names_,
+            "has_names": hasattr(self, "feature_names_in_"),
+            "columns": [{"kind": column.kind, **asdict(column)} for column in self.columns_],
+            "ignored": self.ignored_,
+            "profiles": {name: asdict(profile) for name, profile in self.profiles_.items()},
+        }
+
+    def _restore_fit(self, record: Record) -> None:
+        columns = list(map(restore_column, checked(record["columns"], list[Record], "columns")))
+        names = checked(record["names"], list[str], "column names")
+        ignored = checked(record["ignored"], dict[str, str], "ignored columns")
+        require(columns and len(set(names)) == len(names) <= MOST_COLUMNS, "column names")
+        require(
+            sorted([*(each.name for each in columns), *ignored]) == sorted(names), "column names"
+        )
+        profiles = {name: Profile(**each) for name, each in record.get("profiles", {}).items()}
+        require(conforms(profiles, dict[str, Profile]), "profiles")
+        require(
+            all(min(each.rows, each.missing, each.rare) >= 0 for each in profiles.values()),
+            "profiles",
+        )
+        self._adopt(
+            names, checked(record["has_names"], bool, "column names"), columns, ignored, profiles
+        )
 
     def columns_in_feature_order(self) -> list[Column]:
         """Features that are always dense come first."""

@@ -1,26 +1,32 @@
 """What the table estimators share: an encoder, and networks whose answers are averaged."""
 
 import copy
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
-from typing import Any, ClassVar, Self
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import asdict, dataclass, replace
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
-from sklearn.base import is_classifier
+from sklearn.callback import with_callbacks
 from sklearn.utils import Tags
 
 from rosenblatt.engine.network import Floats
-from rosenblatt.estimators.base import RANDOM_STATE, Estimator
+from rosenblatt.estimators.base import RANDOM_STATE, Estimator, seed_of, warn_of_settings
+from rosenblatt.estimators.fitting import Resumer
 from rosenblatt.estimators.inputs import check_some_weight, check_targets, check_weights
 from rosenblatt.estimators.mlp import MLP
-from rosenblatt.estimators.progress import progress_bar
+from rosenblatt.estimators.progress import Progress, progress_bar
+from rosenblatt.estimators.schema import Classification, Task
+from rosenblatt.records.conformity import Record
 from rosenblatt.tables.cells import Frame
 from rosenblatt.tables.columns import Date
+from rosenblatt.tables.dates import DATE_FORMAT
 from rosenblatt.tables.drift import Drift
-from rosenblatt.tables.encoder import DATE_FORMAT, KINDS_BY_NAME, TableEncoder, Values
-from rosenblatt.tables.recipe import EFFORTS, Recipe, recipe
-from rosenblatt.tables.trainers import InMemory, Trainer
+from rosenblatt.tables.encoder import KINDS_BY_NAME, TableEncoder, Values
+from rosenblatt.tables.fitted import FEATURE_TYPE, FittedTable, ScaledRegression, having_met
+from rosenblatt.tables.members import Members
+from rosenblatt.tables.recipe import EFFORTS, Recipe
+from rosenblatt.tables.source import Source
 from rosenblatt.training.checks import (
     COUNT,
     JOBS,
@@ -32,6 +38,7 @@ from rosenblatt.training.checks import (
     one_of,
     setting,
 )
+from rosenblatt.training.datasets import Dataset, InMemory, Rows
 
 _NETWORK = Allowed("model='mlp'", lambda settings: settings.model == "mlp")
 
@@ -73,33 +80,21 @@ class TableModel(Estimator):
     verbose: bool | int = setting(False, VERBOSITY)
     n_jobs: int | None = setting(None, JOBS)
 
-    _NETWORK_TYPE: ClassVar[type[MLP]]
+    _FITTED = FittedTable
+    _RECORDED = ("_fitted", "source_")
 
-    def _learn_targets(self, y: NDArray[Any], weights: Floats | None, classes: Any = None) -> None:
-        """Fix how targets are encoded."""
-        raise NotImplementedError
-
-    def _encode(self, y: NDArray[Any]) -> NDArray[Any]:
-        """The targets as the networks take them."""
-        raise NotImplementedError
-
-    def _weigh(self, targets: NDArray[Any], weights: Floats | None) -> Floats | None:
-        """Each row's whole weight."""
-        return weights
-
-    @property
-    def _outputs(self) -> int:
-        return 1
+    def get_fitted(self) -> FittedTable:
+        fitted = super().get_fitted()
+        assert isinstance(fitted, FittedTable)
+        return fitted
 
     @property
     def encoder_(self) -> TableEncoder:
-        self._require_fit()
-        return self._state[0]  # type: ignore[no-any-return]
+        return self.get_fitted().encoder
 
     @property
     def networks_(self) -> list[Any]:
-        self._require_fit()
-        return self._state[1]  # type: ignore[no-any-return]
+        return self.get_fitted().members
 
     @property
     def kinds_(self) -> dict[str, str]:
@@ -109,36 +104,18 @@ class TableModel(Estimator):
     def ignored_(self) -> dict[str, str]:
         return self.encoder_.ignored_
 
-    @property
-    def n_features_in_(self) -> int:
-        return self.encoder_.n_features_in_
-
-    @property
-    def feature_names_in_(self) -> NDArray[np.object_]:
-        return self.encoder_.feature_names_in_
-
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Train on a pandas or Polars frame, or an array. A failed fit changes nothing."""
-        self._check_settings()
-        with self._all_or_nothing(is_fresh=True):
-            frame = Frame(X, self.n_jobs)
-            y, weights = self._check(y, sample_weight, frame.rows)
-            self._learn_targets(y, weights)
-            encoder, targets = self._new_encoder(), self._encode(y)
-            features, classes = (
-                encoder.fit_transform(frame, targets),
-                len(getattr(self, "classes_", ())),
-            )
-            self._learn(encoder, InMemory(features, targets, weights, classes, self.n_jobs))
+        warn_of_settings(self)
+        frame, encoder = Frame(X, self.n_jobs), self.new_encoder()
+        labels, weights = self._check(y, sample_weight, frame.rows)
+        task = having_met(self.task_for(labels, weights), labels)
+        targets = task.encode(labels, FEATURE_TYPE)
+        features = encoder.features_of(encoder.learn(frame, targets[:, 0]))
+        self.train_on(
+            InMemory(Rows(features, targets, weights)), encoder, task, (X, y, sample_weight)
+        )
         return self
-
-    def _new_encoder(self) -> TableEncoder:
-        return TableEncoder(kinds=self.kinds, date_format=self.date_format, n_jobs=self.n_jobs)
-
-    def _learn(self, encoder: TableEncoder, trainer: Trainer) -> None:
-        """Become fitted. The trainer has that encoder's features, and targets from `_encode`."""
-        networks = self._networks(trainer, encoder.width, self._seed())
-        self._state = encoder, [network.set_params(**_CONTINUING) for network in networks]
 
     def partial_fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Train gently for one more epoch, on these rows. The encoding stays as it is.
@@ -147,65 +124,58 @@ class TableModel(Estimator):
         """
         if not self.__sklearn_is_fitted__():
             return self.fit(X, y, sample_weight)
-        self._check_settings()
-        encoder, networks = self.encoder_, copy.deepcopy(self.networks_)
-        with self._all_or_nothing(is_fresh=False):
-            features = encoder.transform(X)
-            y, weights = self._check(y, sample_weight, features.shape[0])
-            targets = self._encode(y)
-            weights = self._weigh(targets, weights)
-            for network in networks:
-                network.set_params(n_jobs=self.n_jobs).partial_fit(features, targets, weights)
-            self._state = encoder, networks
+        warn_of_settings(self)
+        fitted = self.get_fitted()
+        features = fitted.encoder.transform(X)
+        labels, weights = self._check(y, sample_weight, features.shape[0])
+        task = having_met(fitted.schema.task, labels)
+        rows = Rows(features, task.encode(labels, FEATURE_TYPE), weights)
+        if isinstance(task, Classification):
+            task = task.counting(rows.totals(task.class_count))
+            rows = rows.weighted(task.class_weights(self.class_weight))
+
+        def continued(member: MLP) -> MLP:
+            twin = copy.copy(member).set_params(n_jobs=self.n_jobs)
+            return twin.partial_fit(features, rows.targets[:, 0], rows.weights)  # type: ignore[no-any-return]
+
+        members = map(continued, fitted.members)
+        _adopt(self, fitted.encoder, task, members, len(fitted.members), (X, y, sample_weight))
         return self
 
-    def __sklearn_tags__(self) -> Tags:
-        tags = super().__sklearn_tags__()
-        tags.input_tags = TableEncoder().__sklearn_tags__().input_tags
-        return tags
+    # A route that keeps the rows elsewhere fits by the next three methods.
 
-    def _check(self, y: Any, sample_weight: Any, rows: int) -> tuple[NDArray[Any], Floats | None]:
-        y, weights = check_targets(self, y, rows), check_weights(sample_weight, rows)
-        if y.ndim > 1:
-            raise ValueError(
-                f"y should be a 1d array with one value for each row, but has shape {y.shape}."
-            )
-        check_some_weight(weights)
-        if weights is not None:  # only their ratios matter, and so the penalty does not change
-            weights = weights / weights.max()
-            weights /= weights[weights > 0].mean()
-        return y, weights
+    def new_encoder(self) -> TableEncoder:
+        return TableEncoder(kinds=self.kinds, date_format=self.date_format, n_jobs=self.n_jobs)
 
-    def _recipe(self, trainer: Trainer, features: int, sizes: Any) -> Recipe:
-        hidden = None if sizes is None else tuple(np.atleast_1d(sizes).astype(int).tolist())
-        effort = EFFORTS[self.effort] if isinstance(self.effort, str) else float(self.effort)
-        effort = effort if self.model == "mlp" else 1.0
-        return recipe(trainer, features, hidden, self._outputs, is_classifier(self), effort)
+    def task_for(self, y: NDArray[Any], weights: Floats | None, classes: Any = None) -> Task:
+        """The task that these targets set. They may be a sample, if all the `classes` are given."""
+        raise NotImplementedError
 
-    def _networks(self, trainer: Trainer, features: int, seed: int) -> list[MLP]:
-        if self.model != "mlp":
-            return [self._linear_model(trainer, features, seed)]
-        plan = self._recipe(trainer, features, self.hidden_layer_sizes)
-        seeds = np.random.default_rng(seed).integers(2**63, size=plan.members).tolist()
-
-        def trained(members: range) -> list[MLP]:
-            networks = [self._NETWORK_TYPE(**plan.settings(each, seeds[each])) for each in members]
-            return trainer.train(networks, plan.epoch_work * plan.epochs, advance)
-
-        with progress_bar("Training", plan.members, self.verbose) as advance:
-            scouts = trained(range(min(plan.scouts, plan.members)))
-            plan = plan.after_scouting([scout.best_epoch_ for scout in scouts])
-            return scouts + trained(range(len(scouts), plan.members))
-
-    def _linear_model(self, trainer: Trainer, features: int, seed: int) -> MLP:
-        settings: dict[str, Any] = (
-            {"solver": "lbfgs", "alpha": 1.0, "max_iter": 500}
-            if trainer.has_all_at_hand
-            else self._recipe(trainer, features, ()).linear_settings(seed, trainer.rows)
-        )
-        network = self._NETWORK_TYPE((), scale=False, random_state=seed, **settings)
-        with progress_bar("Training", 1, self.verbose) as advance:
-            return trainer.train([network], 0, advance)[0]
+    def train_on(
+        self,
+        dataset: Dataset,
+        encoder: TableEncoder,
+        task: Task,
+        given: tuple[Any, Any, Any] = (None, None, None),
+        resume: Resumer | None = None,
+    ) -> None:
+        """Become fitted, on a dataset of that encoder's features and that task's targets."""
+        class_weights = None
+        if isinstance(task, Classification):
+            task = task.counting(totals := dataset.totals(task.class_count))
+            if (class_weights := task.class_weights(self.class_weight)) is not None:
+                check_some_weight(totals * class_weights)
+        is_mlp, effort = self.model == "mlp", EFFORTS.get(self.effort, self.effort)
+        hidden, effort = (self.hidden_layer_sizes, float(effort)) if is_mlp else ((), 1.0)
+        recipe = Recipe.of(dataset, encoder, task, hidden, effort)
+        count = recipe.members if is_mlp else 1
+        with progress_bar("Training", count, self.verbose) as show:
+            members = Members(recipe, dataset, seed_of(self), self.n_jobs, resume, show)
+            trained = {"mlp": members.networks, "perceptron": members.perceptron}
+            networks = trained.get(self.model, members.linear_model)()
+            finished = (_finished(network, class_weights) for network in networks)
+            _adopt(self, encoder, task, finished, count, given)
+        vars(self).pop("source_", None)
 
     def answers(self, X: Any, drift: Drift | None = None) -> Floats:
         """The predictions, or the probabilities. Given a `drift` to count in, it does not warn."""
@@ -217,29 +187,94 @@ class TableModel(Estimator):
 
     def answers_to(self, values: Values) -> Floats:
         """The same, for rows that the encoder has read already."""
-        raise NotImplementedError
+        fitted = self.get_fitted()
+        task, members, means = fitted.schema.task, fitted.members, []
+        for member in members:
+            member.n_jobs = self.n_jobs
+        for block in fitted.encoder.features_in_blocks(values):
+            each = (getattr(member, "predict_proba", member.predict)(block) for member in members)
+            means.append(sum(answers.astype(float) for answers in each) / len(members))
+        mean = np.concatenate(means)
+        return (
+            task.decode(mean)
+            if isinstance(task, ScaledRegression)
+            else mean / mean.sum(axis=1, keepdims=True)
+        )
 
     def with_date_format(self, date_format: str) -> Self:
         """A copy that reads its dates in another format."""
-        twin, encoder = copy.copy(self), copy.copy(self.encoder_)
-        encoder.columns_ = [
-            replace(each, form=date_format) if isinstance(each, Date) else each
-            for each in encoder.columns_
+        columns = (twin := copy.copy(self)).encoder_.columns_
+        columns[:] = [
+            replace(each, form=date_format) if isinstance(each, Date) else each for each in columns
         ]
-        twin._state = encoder, self.networks_
         return twin
 
-    def _mean_of(self, method: str, values: Values) -> Floats:
-        networks = [
-            network.set_params(n_jobs=self.n_jobs) if network.n_jobs != self.n_jobs else network
-            for network in self.networks_
-        ]
-        answers = [
-            sum(getattr(network, method)(block).astype(float) for network in networks)
-            / len(networks)
-            for block in self.encoder_.features_in_blocks(values)
-        ]
-        return np.concatenate(answers)
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags = TableEncoder().__sklearn_tags__().input_tags
+        return tags
+
+    def _check(self, y: Any, sample_weight: Any, rows: int) -> tuple[NDArray[Any], Floats | None]:
+        labels, weights = (
+            check_column(type(self).__name__, y, rows),
+            check_weights(sample_weight, rows),
+        )
+        check_some_weight(weights)
+        if weights is not None:  # only their ratios matter, and so the penalty does not change
+            weights = weights / weights.max()
+            weights /= weights[weights > 0].mean()
+        return labels, weights
+
+    def _describe_fit(self) -> Record:
+        source = getattr(self, "source_", None)
+        return super()._describe_fit() | {"source": source and asdict(source)}
+
+    def _restore_fit(self, record: Record) -> None:
+        super()._restore_fit(record)
+        if record["source"] is not None:
+            self.source_ = Source.from_record(record["source"])
+
+
+def check_column(owner: str, y: Any, rows: int) -> NDArray[Any]:
+    """y as an array with one target for each row."""
+    if (targets := check_targets(owner, y, rows)).ndim > 1:
+        raise ValueError(
+            f"y should be a 1d array with one value for each row, but has shape {targets.shape}."
+        )
+    return targets
+
+
+@with_callbacks  # type: ignore[untyped-decorator]
+def _adopt(
+    model: TableModel,
+    encoder: TableEncoder,
+    task: Task,
+    networks: Iterable[MLP],
+    count: int,
+    given: tuple[Any, Any, Any],
+) -> None:
+    """Give the model these members as they are trained. Callbacks hear of each, and may stop it."""
+    members: list[MLP] = []
+
+    def attributes() -> dict[str, Any]:
+        return {"_fitted": FittedTable.of(encoder, task, list(members))}
+
+    with Progress(model, count, *given) as progress:
+        for network in networks:
+            members.append(network)
+            if progress.end_epoch(attributes, is_last=len(members) == count):
+                break
+        vars(model).update(attributes())
+        progress.end_fit()
+
+
+def _finished(network: MLP, class_weights: Floats | None) -> MLP:
+    # A network that can fit its rows exactly ignores their weights. At the optimum, a class's
+    # weight multiplies its odds, so that is done directly.
+    if class_weights is not None:
+        shifts = np.log(np.maximum(class_weights, 1e-30))
+        network.intercepts_[-1] += shifts if len(shifts) > 2 else shifts[1] - shifts[0]
+    return network.set_params(**_CONTINUING)  # type: ignore[no-any-return]
 
 
 # A fitted network's settings, for partial_fit: its schedule is over, and its start is not needed.

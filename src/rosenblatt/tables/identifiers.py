@@ -40,7 +40,7 @@ def as_input(cells: Cells, finding: Finding, context: Context) -> Finding | str:
             finding = Finding(Category(cells.name))
         return _fault_of_text(with_codes(cells), finding.column.kind) or finding
     values = parsed.values
-    if parsed.strays and not parsed.is_mostly_read:  # its column will refuse them
+    if parsed.unparseable and not parsed.is_mostly_read:  # its column will refuse them
         return finding
     if np.isnan(values).all():
         return "empty"

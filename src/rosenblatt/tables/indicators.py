@@ -25,7 +25,7 @@ class Category:
 
     kind: ClassVar[str] = "category"
     name: str
-    levels: tuple[str, ...] = ()  # "" is the gap
+    levels: tuple[str, ...] = ()  # "" is the missing value
 
     def learn(self, cells: Cells) -> Self:
         cells = with_codes(cells)
@@ -48,10 +48,10 @@ class Category:
 
     @property
     def detail(self) -> str:
-        has_gaps = "" in self.levels
+        has_missing = "" in self.levels
         notes = ["'NA' is one of them"] if "NA" in self.levels else []
-        notes += ["has gaps"] if has_gaps else []
-        return "; ".join([f"{self.width - has_gaps:,} levels", *notes])
+        notes += ["has missing values"] if has_missing else []
+        return "; ".join([f"{self.width - has_missing:,} levels", *notes])
 
     def read(self, cells: Cells) -> Any:
         """Rows × features, as a sparse matrix."""

@@ -38,10 +38,10 @@ def read_as(kind: str, cells: Cells, date_format: str | None) -> Finding:
     if not issubclass(COLUMNS[kind], Number):
         return Finding(COLUMNS[kind](cells.name))
     parsed = (column := COLUMNS[kind].for_cells(cells, date_format)).parse(cells)
-    if parsed.strays and parsed.share < 0.5:
+    if parsed.unparseable and parsed.share < 0.5:
         hint = " Give its date_format (--date-format)." if kind == "date" else ""
         raise ValueError(
-            f"Column {cells.name!r} cannot be read as a {kind}: it holds {parsed.strays[0]!r}.{hint}"
+            f"Column {cells.name!r} cannot be read as a {kind}: it holds {parsed.unparseable[0]!r}.{hint}"
         )
     return Finding(column, parsed)
 
@@ -53,7 +53,7 @@ def typed(cells: Cells, finding: Finding) -> Any:
         series = cells.array.to_pandas(date_as_object=False)
     elif (
         parsed is None
-        or parsed.strays
+        or parsed.unparseable
         or (type(column) is Number and column.form and not is_sign(column.form))
     ):
         series = (cells if parsed else with_codes(cells)).text.to_pandas()

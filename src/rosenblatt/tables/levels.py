@@ -12,11 +12,11 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from rosenblatt.tables import parsing
-from rosenblatt.tables.cells import GAPS, Cells
+from rosenblatt.tables.cells import MISSING, Cells
 
 UNKNOWN = -1
 # pandas reads "None" as missing too, and then saves it as an empty cell.
-_MISSING = {text.casefold() for text in (*GAPS, "None")}
+_MISSING = {text.casefold() for text in (*MISSING, "None")}
 # Words in capitals, which are not codes.
 _ANSWERS = "YES|NO|TRUE|FALSE|PASS|FAIL|POS|NEG|ON|OFF|LOW|HIGH|GOOD|BAD|MALE"
 _MIDNIGHT = re.compile(r"(?<=-\d\d)[ t]00:00(:00(\.0*)?)?$")
@@ -53,7 +53,7 @@ def find_levels(texts: Sequence[str] | pa.Array, levels: Sequence[str]) -> NDArr
 
 def usual_spellings(levels: Sequence[str]) -> dict[str, None]:
     """The levels, and the ways in which pandas, spreadsheets and databases write them."""
-    spellings = [*levels, *GAPS, "None", "true", "false"]
+    spellings = [*levels, *MISSING, "None", "true", "false"]
     for level, key in zip(levels, keys_of(levels), strict=True):
         spellings += level.lower(), level.upper(), level.title(), level.capitalize()
         if isinstance(key, Decimal | float) and math.isfinite(key):

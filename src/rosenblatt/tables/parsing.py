@@ -43,22 +43,24 @@ _TRANSPOSED_CELLS = 2**19  # at a time, which stay in the cache
 
 class Parsed(NamedTuple):
     values: NDArray[np.float64]  # NaN where missing or unparseable
-    strays: list[str]  # the distinct texts that could not be read
-    stray_rows: int = 0
+    unparseable: list[str]  # the distinct texts that could not be read
+    unparseable_rows: int = 0
 
     @property
     def share(self) -> float:
         """The share of the cells that were read, among those that are not missing."""
         read = int(np.count_nonzero(~np.isnan(self.values)))
-        return float(read / max(1, read + self.stray_rows))
+        return float(read / max(1, read + self.unparseable_rows))
 
     @property
     def is_mostly_read(self) -> bool:
         """A word or two among many different numbers is missing. Among a few, it is a level."""
-        if not self.strays:
+        if not self.unparseable:
             return self.share > 0
         variety = len(np.unique(self.values[~np.isnan(self.values)][:10_000]))
-        return self.share > 0.99 or (variety > 10 and (self.share > 0.9 or len(self.strays) <= 10))
+        return self.share > 0.99 or (
+            variety > 10 and (self.share > 0.9 or len(self.unparseable) <= 10)
+        )
 
 
 def as_texts(texts: Sequence[str]) -> Any:
@@ -81,11 +83,11 @@ def by_row(cells: Cells, values: NDArray[np.float64]) -> Parsed:
     """The rows' values, given one for each distinct text."""
     texts, positions = cells.distinct
     unread = np.flatnonzero(np.isnan(values))
-    strays = unread[~are_placeholders(texts.take(unread))]
+    unparseable = unread[~are_placeholders(texts.take(unread))]
     return Parsed(
         np.append(values, np.nan)[positions],
-        texts.take(strays).to_pylist(),
-        int(cells.counts[strays].sum()),
+        texts.take(unparseable).to_pylist(),
+        int(cells.counts[unparseable].sum()),
     )
 
 
@@ -187,6 +189,6 @@ def plain_numbers(table: Any) -> NDArray[np.floating[Any]]:
 
 def _plain_column(cells: Cells) -> NDArray[np.float64]:
     numbers = read_numbers(cells)
-    if not numbers.strays:
+    if not numbers.unparseable:
         return numbers.values
     return np.where(np.isnan(numbers.values), read_booleans(cells).values, numbers.values)

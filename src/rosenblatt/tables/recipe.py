@@ -9,7 +9,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from rosenblatt.engine.network import Floats
-from rosenblatt.tables.trainers import Trainer
+from rosenblatt.estimators.schema import Task
+from rosenblatt.tables.encoder import TableEncoder
+from rosenblatt.training.datasets import Dataset, InMemory, most_to_fetch
 from rosenblatt.training.memory import require_memory
 
 EFFORTS = {"low": 0.25, "normal": 1.0, "high": 4.0}
@@ -23,38 +25,91 @@ _USUAL_ROWS = 10_000  # beyond these, batches grow and there are more of them
 _SMALL_TABLE = 2000  # rows, below which members are cheap and their errors vary most
 _HUGE_TABLE = 3_000_000  # rows, from which one epoch may be enough
 _HELD_OUT, _MOST_HELD_OUT = 0.12, 20_000
+_FEWEST_ROWS_TO_HOLD_OUT = 40
+_LARGEST_FOR_LBFGS = 2**27  # bytes of features, which any route can bring into memory
 _PRIOR = 0.1  # the L2 penalty, against the loss summed over all the rows
 
 
 class Recipe(NamedTuple):
+    """It depends on the table's size and the settings alone, and so is the same on every route."""
+
+    rows: int
+    classes: int  # or 0, for a regression
+    widths: tuple[int, ...]
+    bytes_per_row: int  # of features
+    can_hold_out: bool  # whether there are rows to spare for early stopping
+    batch_size: int
+    epochs: int
     members: int
     scouts: int  # the first members, which show how long the rest should train
-    epochs: int
-    widths: tuple[int, ...]
-    epoch_work: float  # multiply-adds
-    shared: dict[str, Any]
+
+    @classmethod
+    def of(
+        cls, dataset: Dataset, encoder: TableEncoder, task: Task, hidden: Any, effort: float
+    ) -> "Recipe":
+        """Effort goes half into more members, and half into longer training."""
+        rows, more = dataset.rows, math.sqrt(effort)
+        growth = max(1, rows / _USUAL_ROWS)
+        batch = min(rows, int(np.clip(rows // 8, 16, min(128 * growth**0.3, 512))))
+        steps, fewest = _STEPS * growth**0.4 * more, _FEWEST_EPOCHS if rows < _HUGE_TABLE else 1
+        epochs = max(fewest, round(min(steps * batch / rows, _MOST_EPOCHS * more)))
+        hidden = np.atleast_1d(_HIDDEN if hidden is None else hidden).astype(int).tolist()
+        widths = (encoder.width, *hidden, task.outputs)
+        members, scouts = (12, 4) if rows < _SMALL_TABLE else (4, 2)
+        members = 2 * max(1, round(members * more / 2))
+        require_memory(
+            (60 * members + 12) * sum(map(math.prod, pairwise(widths))),
+            f"Training {members} networks of {widths} units",
+            "Make the hidden layers smaller.",
+        )
+        weights = dataset.sample().weights if isinstance(dataset, InMemory) else None
+        spare = (rows if weights is None else np.count_nonzero(weights)) - task.class_count
+        can_hold_out, size = bool(spare >= _FEWEST_ROWS_TO_HOLD_OUT), encoder.bytes_per_row
+        return cls(
+            rows, task.class_count, widths, size, can_hold_out, batch, epochs, members, scouts
+        )
+
+    @property
+    def work(self) -> float:
+        """A member's multiply-adds."""
+        return 3.0 * self.epochs * self.rows * sum(map(math.prod, pairwise(self.widths)))
 
     def settings(self, member: int, seed: int) -> dict[str, Any]:
         activation, rate = _STYLES[member % len(_STYLES)]
-        return self.shared | {
+        settings = self._descent(seed) | {
+            "alpha": _PRIOR * self.batch_size / self.rows,
             "activation": activation,
             "learning_rate_init": rate,
-            "max_iter": self.epochs,
             "n_iter_no_change": max(2, int(0.4 * self.epochs)),
-            "initial_weights": _first_weights(self.widths, seed),
-            "random_state": seed,
+            "warmup_fraction": 0.05,
+            "weight_decay": 0.05,
+            "dropout": 0.1 if self.classes else 0.0,
+        }
+        most = min(_MOST_HELD_OUT, most_to_fetch(self.bytes_per_row))
+        stopping = {"early_stopping": True, "validation_fraction": min(_HELD_OUT, most / self.rows)}
+        return settings | stopping if self.can_hold_out else settings
+
+    def linear_settings(self, seed: int) -> dict[str, Any]:
+        """Ridge or logistic regression: by L-BFGS, or if the features are many, by minibatches."""
+        if self.rows * self.bytes_per_row <= _LARGEST_FOR_LBFGS:
+            exact = {"solver": "lbfgs", "alpha": 1.0, "max_iter": 500}
+            return exact | {"hidden_layer_sizes": (), "scale": False, "random_state": seed}
+        return self._descent(seed) | {
+            "alpha": self.batch_size / self.rows,
+            "learning_rate_init": _LINEAR_RATE,
+            "n_iter_no_change": math.inf,
         }
 
-    def linear_settings(self, seed: int, rows: int) -> dict[str, Any]:
-        """Ridge or logistic regression by minibatches, for rows that are not all at hand."""
+    def perceptron_settings(self, seed: int) -> dict[str, Any]:
+        # Up to a million visits to rows, but five epochs while that makes at most five million.
+        epochs = int(np.clip(1_000_000 // self.rows, np.clip(5_000_000 // self.rows, 1, 5), 30))
+        # With a margin of 0, a row that lies on the boundary counts as wrong whatever its class.
         return {
-            name: self.shared[name] for name in ("batch_size", "tol", "learning_rate", "beta_2")
-        } | {
-            "alpha": self.shared["batch_size"] / rows,
-            "learning_rate_init": _LINEAR_RATE,
-            "max_iter": self.epochs,
-            "n_iter_no_change": math.inf,
-            "initial_weights": _first_weights(self.widths, seed),
+            "n_iter": epochs,
+            "keep": "average",
+            "margin": 0,
+            "shuffle": True,
+            "random_state": seed,
         }
 
     def after_scouting(self, best_epochs: Sequence[int | None]) -> "Recipe":
@@ -62,48 +117,19 @@ class Recipe(NamedTuple):
         enough = 2 * statistics.median(epoch or self.epochs for epoch in best_epochs)
         return self._replace(epochs=int(min(self.epochs, max(enough, _FEWEST_EPOCHS))))
 
-
-def recipe(
-    trainer: Trainer,
-    features: int,
-    hidden: tuple[int, ...] | None,
-    outputs: int,
-    is_classes: bool,
-    effort: float,
-) -> Recipe:
-    """Effort goes half into more members, and half into longer training."""
-    rows, more = trainer.rows, math.sqrt(effort)
-    growth = max(1, rows / _USUAL_ROWS)
-    batch = min(rows, int(np.clip(rows // 8, 16, min(128 * growth**0.3, 512))))
-    steps = _STEPS * growth**0.4 * more
-    fewest = _FEWEST_EPOCHS if rows < _HUGE_TABLE else 1
-    epochs = max(fewest, round(min(steps * batch / rows, _MOST_EPOCHS * more)))
-    widths = (features, *(_HIDDEN if hidden is None else hidden), outputs)
-    shared = {
-        "hidden_layer_sizes": widths[1:-1],
-        "alpha": _PRIOR * batch / rows,
-        "batch_size": batch,
-        "tol": 0.0,
-        "learning_rate": "cosine",
-        "warmup_fraction": 0.05,
-        "beta_2": 0.95,
-        "weight_decay": 0.05,
-        "dropout": 0.1 if is_classes else 0.0,
-        "scale": False,
-    }
-    if trainer.can_hold_out:
-        shared |= {
-            "early_stopping": True,
-            "validation_fraction": min(_HELD_OUT, _MOST_HELD_OUT / rows),
+    def _descent(self, seed: int) -> dict[str, Any]:
+        return {
+            "hidden_layer_sizes": self.widths[1:-1],
+            "initial_weights": _first_weights(self.widths, seed),
+            "solver": "adam",
+            "batch_size": self.batch_size,
+            "max_iter": self.epochs,
+            "tol": 0.0,
+            "learning_rate": "cosine",
+            "beta_2": 0.95,
+            "scale": False,
+            "random_state": seed,
         }
-    members, scouts = (12, 4) if rows < _SMALL_TABLE else (4, 2)
-    members, size = 2 * max(1, round(members * more / 2)), sum(map(math.prod, pairwise(widths)))
-    require_memory(
-        (12 * members + 60) * size,
-        f"Training {members} networks of {widths} units",
-        "Make the hidden layers smaller.",
-    )
-    return Recipe(members, scouts, epochs, widths, 3.0 * rows * size, shared)
 
 
 def _first_weights(widths: tuple[int, ...], seed: int) -> tuple[list[Floats], list[Floats]]:

@@ -8,9 +8,10 @@ from numpy.typing import NDArray
 
 from rosenblatt.engine.network import Floats
 from rosenblatt.tables.histogram import Histogram
+from rosenblatt.training.metrics import Metrics
 
 Score = dict[str, Any]
-Metrics = dict[str, float | None]
+Figures = dict[str, float | None]
 
 MOST_ANSWERS = 2**20  # rows × classes that are held at once
 _LEAST_PROBABILITY = 1e-15
@@ -24,6 +25,11 @@ class Answers(NamedTuple):
     truth: NDArray[Any]
     predicted: Floats
     guessed: Floats  # from the training targets alone
+
+
+def most_scored(classes: int) -> int:
+    """How many held-out rows are kept for a score."""
+    return min(100_000, MOST_ANSWERS // max(1, classes))
 
 
 class Threshold(NamedTuple):
@@ -44,7 +50,7 @@ class Tally:
 
     def __init__(self, labels: Sequence[str], threshold: Threshold | None = None) -> None:
         self._labels, self._threshold = labels, threshold
-        self.rows, self._sums = 0, np.zeros(2)  # of squared and absolute errors, or the log loss
+        self.rows, self._log_loss, self._metrics = 0, 0.0, Metrics(has_classes=bool(labels))
         self._classes = np.zeros((3, len(labels)), np.int64)  # each one's rows, picks and hits
         # With more than two classes, AUC is the mean over them, each against the rest.
         contrasts = [1] if len(labels) == 2 else range(len(labels))
@@ -55,12 +61,12 @@ class Tally:
     def add(self, truth: NDArray[Any], predicted: Floats) -> "Tally":
         earlier, self.rows = self.rows, self.rows + len(truth)
         if not self._labels:
-            errors = predicted - truth
-            self._sums += (errors**2).sum(), abs(errors).sum()
+            self._metrics.add(truth[:, None], predicted[:, None], np.ones(len(truth)))
             self._targets.add(truth, np.ones(len(truth)), truth)
             return self
         chosen, given = decide(predicted, self._threshold), predicted[np.arange(len(truth)), truth]
-        self._sums[0] -= np.log(np.maximum(given, _LEAST_PROBABILITY), dtype=float).sum()
+        self._metrics.add(truth[:, None], chosen[:, None], np.ones(len(truth)))
+        self._log_loss -= np.log(np.maximum(given, _LEAST_PROBABILITY), dtype=float).sum()
         parts = truth, chosen, truth[chosen == truth]
         self._classes += [np.bincount(part, minlength=len(self._labels)) for part in parts]
         # With many classes and rows, a sample of the rest is enough to rank each class against.
@@ -69,30 +75,31 @@ class Tally:
         for label, histogram in self._odds.items():
             is_own = truth == label
             rows = slice(None) if step == 1 else np.flatnonzero(is_own | is_rival)
-            chance, is_own = predicted[rows, label].astype(float), is_own[rows]
-            histogram.add(chance / np.maximum(1 - chance, 1e-300), is_own, step * ~is_own)
+            probability, is_own = predicted[rows, label].astype(float), is_own[rows]
+            histogram.add(probability / np.maximum(1 - probability, 1e-300), is_own, step * ~is_own)
         return self
 
     def error(self) -> float:
         """The log loss, or the RMSE."""
-        mean = float(self._sums[0] / self.rows)
-        return mean if self._labels else mean**0.5
+        return float(self._log_loss / self.rows) + 0.0 if self._labels else self._metrics.rmse
 
-    def metrics(self) -> Metrics:
-        mean, absolute = (self._sums / self.rows).tolist()
+    def metrics(self) -> Figures:
+        sums = self._metrics
         if not self._labels:
-            variance = self._deviations()[0]
-            r2 = 1 - mean / variance if variance else None
-            return {"rmse": mean**0.5, "mae": absolute, "r2": r2}
+            return {
+                "rmse": sums.rmse,
+                "mae": sums.mae,
+                "r2": sums.r2 if sums.variances[0] else None,
+            }
         areas = [
             own @ (others.cumsum() - others / 2) / (own.sum() * others.sum())
             for own, others in (histogram.sums() for histogram in self._odds.values())
             if own.any() and others.any()
         ]
-        accuracy, auc = self._classes[2].sum() / self.rows, float(np.mean(areas)) if areas else None
-        return {"accuracy": float(accuracy), "log_loss": mean + 0.0, "auc": auc}
+        auc = float(np.mean(areas)) if areas else None
+        return {"accuracy": sums.accuracy, "log_loss": self.error(), "auc": auc}
 
-    def score(self, method: str, baseline: Metrics | None = None) -> Score:
+    def score(self, method: str, baseline: Figures | None = None) -> Score:
         """With no `baseline`, the guess is from these rows' own targets."""
         result: Score = {"method": method, "rows": self.rows, **self.metrics()}
         result["baseline"] = baseline or self._own_baseline()
@@ -110,20 +117,15 @@ class Tally:
             }
         return result
 
-    def _deviations(self) -> tuple[float, float]:
-        """The targets' mean squared and mean absolute distance from their mean."""
-        counts, sums = self._targets.sums()
-        distances = sums / counts - sums.sum() / self.rows if len(counts) > 1 else np.zeros(1)
-        return float(counts @ distances**2 / self.rows), float(counts @ abs(distances) / self.rows)
-
-    def _own_baseline(self) -> Metrics:
+    def _own_baseline(self) -> Figures:
         if self._labels:
             shares = self._classes[0][self._classes[0] > 0] / self.rows
             return {
                 "accuracy": float(shares.max()),
                 "log_loss": float(-shares @ np.log(shares)) + 0.0,
             }
-        variance, absolute = self._deviations()
+        (counts, sums), variance = self._targets.sums(), float(self._metrics.variances[0])
+        absolute = float(counts @ abs(sums / counts - sums.sum() / self.rows) / self.rows)
         return {"rmse": variance**0.5, "mae": absolute, "r2": 0.0 if variance else None}
 
 

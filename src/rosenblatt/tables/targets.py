@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from rosenblatt.tables import parsing
 from rosenblatt.tables.cells import Cells, RowError
 from rosenblatt.tables.columns import Number, Numbers
-from rosenblatt.tables.estimators import MOST_CLASSES
+from rosenblatt.tables.fitted import MOST_CLASSES
 from rosenblatt.tables.kinds import Finding, find_kind, typed
 from rosenblatt.tables.levels import UNKNOWN, find_levels, keys_of, with_codes
 
@@ -51,9 +51,14 @@ class Target(NamedTuple):
         if cells.is_time:
             raise ValueError(f"{demand} it holds dates.")
         column = Number(cells.name, form=self.unit) if self.unit else Number.for_cells(cells, None)
-        numbers, hint = column.parse(cells), "If that stands for a gap, give it to --missing."
-        if strays := column.check(cells, numbers)[:1]:
-            raise RowError(demand, cells.first_row_of(strays), f"has {strays[0]!r}. {hint}")
+        numbers, hint = (
+            column.parse(cells),
+            "If that stands for a missing value, give it to --missing.",
+        )
+        if unparseable := column.check(cells, numbers)[:1]:
+            raise RowError(
+                demand, cells.first_row_of(unparseable), f"has {unparseable[0]!r}. {hint}"
+            )
         if np.isinf(numbers.values).any():
             raise RowError(demand, int(np.isinf(numbers.values).argmax()), f"has infinity. {hint}")
         return numbers.values

@@ -5,12 +5,11 @@ from typing import NamedTuple
 import numpy as np
 
 from rosenblatt.engine.data import Examples, frozen
-from rosenblatt.engine.losses import LOSSES
 from rosenblatt.engine.network import layers_of
 from rosenblatt.training.prediction import assess_blocks
 from rosenblatt.training.state import State
 from rosenblatt.training.stepper import full_batch
-from rosenblatt.training.validation import gives_classes, is_right
+from rosenblatt.training.validation import choices
 
 _SAMPLE_ROWS = 256
 _POOR_SKILL = 0.5
@@ -32,11 +31,12 @@ def diagnose(state: State, data: Examples) -> Diagnosis:
         data = data._replace(subset=frozen(rows, np.int64), size=_SAMPLE_ROWS)
     blocks = zip(*assess_blocks(state, data, 1), strict=True)
     outputs, targets, weights, _ = (np.concatenate(parts, dtype=float) for parts in blocks)
-    wrong = int((~is_right(outputs, targets) & (weights > 0)).sum()) if gives_classes(state) else 0
+    is_wrong = (choices(outputs, targets) != targets).any(axis=1) & (weights > 0)
+    wrong = int(is_wrong.sum()) if state.has_classes else 0
     if outputs.shape[1] > targets.shape[1]:
         targets = (targets == np.arange(outputs.shape[1])).astype(float)
     # Absolute errors, since the robust losses rightly ignore what dominates the squares.
-    power = 1 if LOSSES[state.network.loss].is_robust else 2
+    power = 1 if state.network.loss.function.is_robust else 2
     guess = np.median(targets, axis=0) if power == 1 else weights @ targets / (weights.sum() or 1)
     error, guess_error = (
         (weights @ abs(answer - targets) ** power).sum() for answer in (outputs, guess)

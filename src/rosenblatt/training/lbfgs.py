@@ -4,7 +4,7 @@ import functools
 import math
 import os
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from typing import Any
 
@@ -13,12 +13,12 @@ from threadpoolctl import ThreadpoolController
 
 from rosenblatt.engine.data import Examples
 from rosenblatt.engine.network import Floats, pack, parameter_layout
-from rosenblatt.training.history import DivergenceError, Ending, History, Observer
+from rosenblatt.training.history import DivergenceError, Ending, History
 from rosenblatt.training.memory import require_memory
 from rosenblatt.training.settings import Settings
 from rosenblatt.training.state import State
 from rosenblatt.training.stepper import full_batch
-from rosenblatt.training.validation import judge
+from rosenblatt.training.validation import validate
 
 _SCIPY_BYTES_PER_PARAMETER = 400
 _SCIPY_FTOL = 1e7 * np.finfo(float).eps
@@ -30,7 +30,7 @@ def minimise(
     settings: Settings,
     history: History,
     validation: Examples | None,
-    observer: Observer | None,
+    is_asked_to_stop: Callable[[], bool],
 ) -> None:
     from scipy.optimize import minimize  # noqa: PLC0415 (slow to import, and only needed here)
 
@@ -68,11 +68,10 @@ def minimise(
         history.losses.append(float(intermediate_result.fun))
         state.best_loss = state.last_loss = history.losses[-1]
         if validation:
-            history.verdicts.append(judge(state, validation, settings.n_jobs))
+            history.validations.append(validate(state, validation, settings.n_jobs))
         if len(history.losses) == settings.max_iter:
             history.ending = Ending.LIMIT
-        if observer and observer(history):
-            history.ending = Ending.ASKED
+        if is_asked_to_stop():
             raise StopIteration
 
     options: Any = {"maxiter": settings.max_iter, "maxfun": settings.max_fun, "gtol": settings.tol}

@@ -1,98 +1,126 @@
-"""The one function through which every kind of fit advances a state."""
+"""The one loop, through which every fit goes: of any model, on any dataset."""
 
-import functools
-from collections.abc import Callable
-from contextvars import ContextVar
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
+from typing import Any, Generic, Self, TypeVar
 
-import numpy as np
+from rosenblatt.records.conformity import Record, checked, require
+from rosenblatt.training.datasets import Dataset, Rows, Selection
+from rosenblatt.training.threads import ThreadPool
 
-from rosenblatt.engine.data import Examples
-from rosenblatt.engine.network import Floats
-from rosenblatt.engine.optimisers import OPTIMISERS, Rule
-from rosenblatt.training import schedule
-from rosenblatt.training.history import Ending, History, Observer
-from rosenblatt.training.lbfgs import minimise
-from rosenblatt.training.settings import Settings
-from rosenblatt.training.state import State
-from rosenblatt.training.stepper import Stepper
-from rosenblatt.training.watch import Watch
-
-_AUTO_BATCH_SIZE = 200
-
-# A trace puts a stepper here that takes notes, and so watches a real fit.
-STEPPER: ContextVar[Callable[..., Stepper]] = ContextVar("stepper", default=Stepper)
+Model = TypeVar("Model")
+Worker = TypeVar("Worker", bound=ThreadPool)
 
 
 def train(
-    state: State,
-    data: Examples,
-    settings: Settings,
-    history: History,
-    *,
-    is_partial: bool = False,
-    validation: Examples | None = None,
-    observer: Observer | None = None,
+    learners: Sequence["Learner"],
+    dataset: Dataset,
+    threads: int = 1,
+    after_turn: Callable[[], object] | None = None,
 ) -> None:
-    """Train for `max_iter` epochs or until a stop, or for one if `is_partial`.
-
-    `history` is filled in as it goes, so that it survives a KeyboardInterrupt. One that has
-    epochs in it already resumes the fit that they came from.
-    """
-    if state.solver != settings.solver:
-        state.solver, state.step, state.vectors[1:] = settings.solver, 0, 0
-    if settings.solver == "lbfgs":
-        minimise(state, data, settings, history, validation, observer)
-        return
-    if not (is_partial or history.losses):
-        state.schedule_start = state.epoch
-    size, rule = batch_size(settings, data.size), _rule(settings, state)
-    watch = Watch(state, settings, history, validation, is_partial)
+    """Train until every learner is done. After an error, each holds what it had reached."""
     try:
-        with STEPPER.get()(
-            state, data, rule, size, bool(settings.shuffle), watch.epochs, settings.n_jobs
-        ) as stepper:
-            rates = functools.partial(schedule.rates, settings, state, data.size, stepper.batches)
-            while history.ending is Ending.NOT_YET:
-                unwatched = 1 if validation or observer else watch.epochs_before_a_stop()
-                watch.end_epochs(stepper.advance(unwatched, rates))
-                if observer and observer(history):
-                    history.ending = Ending.ASKED
+        advance = dataset.executor(learners, threads)
+        while active := [learner for learner in learners if not learner.is_done]:
+            advance(active)
+            if after_turn:
+                after_turn()
     finally:
-        watch.keep_best()
+        for learner in learners:
+            learner.finish()
 
 
-def train_portion(state: State, data: Examples, settings: Settings, done: int, rows: int) -> float:
-    """Take the steps for `data`, which follows `done` of an epoch's `rows`, in whole batches.
+class LearnerOf(ABC, Generic[Model, Worker]):
+    """A model in the middle of a fit. `step` does the arithmetic, anywhere, and `count` the books."""
 
-    Returns the objective, summed over its rows. Whoever ends the epoch counts it in the state.
-    """
-    state.solver, size = settings.solver, batch_size(settings, rows)
-    rule, first, batches = _rule(settings, state), done // size, -(-rows // size)
+    state: Model
+    epochs: int  # at most
+    batch_size: int = 1
+    seed: int | None  # of the rows' order, or None to keep it
 
-    def rates(start: int, stop: int) -> Floats:
-        return schedule.rates(settings, state, rows, batches, first + start, first + stop)
+    def __init__(self, dataset: Dataset, selection: Selection, n_jobs: int | None) -> None:
+        self.selection, self.rows, self.n_jobs = selection, selection.epoch_rows(dataset), n_jobs
+        self.done, self._sum = 0, 0.0  # this epoch's rows so far, and their loss or errors
+        self.observer: Callable[[], bool] | None = None  # hears of each epoch, and may ask to stop
+        self.is_stopped = False
+        self._stepper: Worker | None = None
 
-    with Stepper(
-        state, data, rule, min(size, data.size), bool(settings.shuffle), 1, settings.n_jobs
-    ) as stepper:
-        return float(stepper.sweep(1, rates)[0])
+    @property
+    @abstractmethod
+    def epochs_done(self) -> int:
+        """The number in this fit."""
+
+    @property
+    def is_done(self) -> bool:
+        return self.is_stopped or self.epochs_done >= self.epochs
+
+    @property
+    def share_done(self) -> float:
+        return 1.0 if self.is_done else (self.epochs_done + self.done / self.rows) / self.epochs
+
+    def take(self, portion: Rows) -> None:
+        """Train on the next rows of the epoch. All the rows may be gone through several times."""
+        is_whole = portion.positions is None
+        epochs = self._epochs_unwatched() if is_whole and not self.observer else 1
+        self.count(self.step(portion, self.done, epochs), self.rows if is_whole else portion.size)
+
+    def step(self, portion: Rows, done: int, epochs: int = 1) -> list[float]:
+        """Update the state from rows that follow `done` others. Gives each pass's loss or errors."""
+        is_whole = portion.positions is None
+        if self._stepper is None:  # one for all the rows serves every epoch
+            self._stepper = self._new_stepper(
+                self.selection.of(portion), self.epochs if is_whole else 1
+            )
+        try:
+            return self._sweep(self._stepper, done, epochs)
+        finally:
+            if not is_whole:
+                self._close()
+
+    def count(self, sums: list[float], rows: int) -> None:
+        """Note that steps were taken for so many rows, and end any epochs that they complete."""
+        self.done, self._sum = self.done + rows, self._sum + sums[0]
+        if self.done >= self.rows:
+            sums, self.done, self._sum = [self._sum, *sums[1:]], 0, 0.0
+            self._end_epochs(sums)
+            self.is_stopped = bool(self.observer and self.observer())
+
+    def finish(self) -> None:
+        self._close()
+
+    def to_record(self) -> Record:
+        """A copy of all that it takes to go on from here."""
+        return {"done": self.done, "sum": self._sum}
+
+    def restore(self, record: Record) -> None:
+        """Bring a learner that has just begun to where the record's was."""
+        self.done, self._sum = checked(record["done"], int, "counts"), float(record["sum"])
+        require(0 <= self.done < self.rows, "counts")
+
+    def for_stepping(self, n_jobs: int) -> Self:
+        """A copy that is light enough to send to a worker, and can only `step`."""
+        twin = object.__new__(type(self))
+        light = {name: value for name, value in vars(self).items() if name != "monitor"}
+        vars(twin).update(light, n_jobs=n_jobs, observer=None)
+        return twin
+
+    def _close(self) -> None:
+        if self._stepper is not None:
+            self._stepper.close()
+        self._stepper = None
+
+    @abstractmethod
+    def _new_stepper(self, rows: Rows, epochs: int) -> Worker: ...
+
+    @abstractmethod
+    def _sweep(self, stepper: Worker, done: int, epochs: int) -> list[float]: ...
+
+    @abstractmethod
+    def _epochs_unwatched(self) -> int:
+        """How many epochs can pass before one needs to be looked at."""
+
+    @abstractmethod
+    def _end_epochs(self, sums: list[float]) -> None: ...
 
 
-def batch_size(settings: Settings, rows: int) -> int:
-    size = settings.batch_size
-    return min(_AUTO_BATCH_SIZE if isinstance(size, str) else int(size), rows)
-
-
-def _rule(settings: Settings, state: State) -> Rule:
-    is_nesterov = settings.solver == "sgd" and settings.nesterovs_momentum
-    return Rule(
-        optimiser=list(OPTIMISERS).index("nesterov" if is_nesterov else settings.solver),
-        alpha=float(settings.alpha) / (state.mean_weight or 1.0),
-        weight_decay=float(settings.weight_decay),
-        momentum=float(settings.momentum),
-        beta_1=float(settings.beta_1),
-        beta_2=float(settings.beta_2),
-        epsilon=max(float(settings.epsilon), float(np.finfo(state.network.dtype).tiny)),
-        max_grad_norm=float(settings.max_grad_norm or 0),
-        dropout=float(settings.dropout),
-    )
+Learner = LearnerOf[Any, Any]

@@ -4,15 +4,15 @@ from collections.abc import Iterable, Iterator
 
 import numpy as np
 
-from rosenblatt.engine.cutting import work_per_row
 from rosenblatt.engine.data import Examples, Matrix, as_examples, entries_per_row
-from rosenblatt.engine.inference import Answers, infer
+from rosenblatt.engine.inference import Outputs, infer
 from rosenblatt.engine.losses import OUTPUTS
 from rosenblatt.engine.network import Floats
+from rosenblatt.engine.partitioning import work_per_row
 from rosenblatt.engine.plan import prediction_plan
 from rosenblatt.engine.team import Team
 from rosenblatt.training.state import State
-from rosenblatt.training.threads import CALL_WORK, Crew, thread_count
+from rosenblatt.training.threads import CALL_WORK, ThreadPool, thread_count
 
 _OUTPUT_CODES = {name: code for code, name in enumerate(OUTPUTS)}
 _FEW_ROWS = 16
@@ -32,7 +32,7 @@ def block_size(numbers_per_row: float, work_per_row: float) -> int:
     return int(max(48, min(_BLOCK_NUMBERS / numbers_per_row, CALL_WORK / work_per_row)))
 
 
-class Predictor(Crew):
+class ForwardPass(ThreadPool):
     """The working memory and threads for so many rows. `entries` is their mean, if sparse."""
 
     def __init__(self, state: State, rows: int, entries: float | None, n_jobs: int | None) -> None:
@@ -59,11 +59,13 @@ class Predictor(Crew):
     ) -> None:
         hidden = outputs[:0] if hidden is None else hidden
         losses = np.empty(0) if losses is None else losses
-        answers, cut = (
-            Answers(start, _OUTPUT_CODES[activation], outputs, hidden, losses),
-            self._plan.cut,
+        answers, partition = (
+            Outputs(start, _OUTPUT_CODES[activation], outputs, hidden, losses),
+            self._plan.partition,
         )
-        self.run(infer, self._dtype, Team.of(cut.tasks, 1), self._net, data, answers, cut)
+        self.run(
+            infer, self._dtype, Team.of(partition.tasks, 1), self._net, data, answers, partition
+        )
 
 
 def predict_blocks(
@@ -74,9 +76,9 @@ def predict_blocks(
     if rows > _FEW_ROWS or not isinstance(X, np.ndarray):
         return _in_blocks(state, X, activation, n_jobs, hidden)
     # Setting up costs more than a few rows do. Popping it keeps it from other threads meanwhile.
-    predictor = state.idle.pop(Predictor, None) or Predictor(state, _FEW_ROWS, None, 1)
+    predictor = state.idle.pop(ForwardPass, None) or ForwardPass(state, _FEW_ROWS, None, 1)
     outputs = predictor.outputs(X, activation, hidden)
-    state.idle[Predictor] = predictor
+    state.idle[ForwardPass] = predictor
     return [(slice(rows), outputs)]
 
 
@@ -84,7 +86,7 @@ def _in_blocks(
     state: State, X: Matrix, activation: str, n_jobs: int | None, hidden: Floats | None
 ) -> Iterator[tuple[slice, Floats]]:
     entries = None if isinstance(X, np.ndarray) else X.nnz / X.shape[0]
-    with Predictor(state, X.shape[0], entries, n_jobs) as predictor:
+    with ForwardPass(state, X.shape[0], entries, n_jobs) as predictor:
         for block, part in row_blocks(X, state.network.widths[-1], predictor.work_per_row):
             yield (
                 block,
@@ -97,7 +99,7 @@ def assess_blocks(
 ) -> Iterator[tuple[Floats, Floats, Floats, Floats]]:
     """(outputs in the user's units, targets, weights, weighted losses) of each block."""
     network = state.network
-    with Predictor(state, data.size, entries_per_row(data), n_jobs) as predictor:
+    with ForwardPass(state, data.size, entries_per_row(data), n_jobs) as predictor:
         size = block_size(4 * network.widths[-1] + 4, predictor.work_per_row)
         for start in range(0, data.size, size):
             count = min(size, data.size - start)

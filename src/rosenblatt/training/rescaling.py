@@ -11,37 +11,35 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rosenblatt.engine.data import FACTOR, OFFSET, SHIFT, Matrix
-from rosenblatt.engine.losses import LOSSES
 from rosenblatt.engine.network import Floats
+from rosenblatt.training.datasets import Rows
 from rosenblatt.training.diagnosis import diagnose
 from rosenblatt.training.mapped import BLOCK_NUMBERS
-from rosenblatt.training.rows import Rows
 from rosenblatt.training.scaling import (
     ROWS_FOR_A_SPREAD,
     SMALLEST_INPUT_SPREAD,
     SMALLEST_TARGET_SPREAD,
-    Columns,
+    ColumnStatistics,
     Scaling,
-    Survey,
+    ScalingMonitor,
     is_far_from_unit_scale,
     measure_columns,
     without_outliers,
 )
 from rosenblatt.training.state import State
-from rosenblatt.training.validation import gives_classes
 
 _INPUTS, _TARGETS = range(2)
 _TOLERANCE = 2.0  # a column whose scale is right within this factor is left alone
 _SLACK_FOR_GIVEN_WEIGHTS = 5.0  # near unit scale they train just as they would elsewhere
-_REACH = 16.0  # a row with a scaled value beyond this is a stray
+_REACH = 16.0  # a row with a scaled value beyond this is an outlier
 _MOST_DRIFT = 4.0  # in standard deviations
-_MOST_STRAYS = 8
-_USUAL_STRAYS = 0.05  # for each other row
+_MOST_OUTLIERS = 8
+_USUAL_OUTLIERS = 0.05  # for each other row
 _YOUTH = 1024  # rows, before which random weights have learned nothing worth converting
 _LARGE_WEIGHT = 4.0
 _ROWS_FOR_A_REVIEW = 16
 _LOOKS_PER_REVIEW = 32  # calls that are measured, since that takes longer than a small step
-_ROWS_PER_GLANCE = 8  # for strays, where that can wait
+_ROWS_PER_GLANCE = 8  # for outliers, where that can wait
 _SAMPLE_ROWS = 1024
 
 
@@ -53,7 +51,7 @@ def choose_scaling(state: State, rows: Rows, is_auto: bool, has_given_weights: b
             raise ValueError(
                 f"Input {name} has values up to {columns.peak.max():.3g}, too large to standardise."
             )
-    state.survey = Survey(_digest(_sample(rows)), has_given_weights=has_given_weights)
+    state.monitor = ScalingMonitor(_digest(_sample(rows)), has_given_weights=has_given_weights)
     raw = state.copy() if has_given_weights else None
     for side, columns in enumerate(measured):
         scalings = list(state.scalings)
@@ -69,68 +67,68 @@ def choose_scaling(state: State, rows: Rows, is_auto: bool, has_given_weights: b
     if raw and is_auto and _has_grown(state, raw):
         # These weights belong to raw units. If they are trained, scaled inputs make the steps
         # gentle, and scaled targets would undo that. If not, only raw steps can move them.
-        data = rows.examples(raw.network.dtype, rows.mean_weight())
+        data = rows.examples(raw.network.dtype)
         is_trained = state.is_finite() and diagnose(raw, data).skill > 0
         raw.rescale((state if is_trained else raw).input_scaling, raw.target_scaling)
-        vars(state).update(vars(raw), survey=None)
+        vars(state).update(vars(raw), monitor=None)
 
 
 def revise_scaling(state: State, rows: Rows, is_partial: bool) -> None:
     """Take note of a later call's rows, before it trains on them."""
-    survey, seen = state.survey, state.rows_seen
-    assert survey is not None
-    count = len(rows.targets if rows.subset is None else rows.subset)
+    monitor, seen = state.monitor, state.rows_seen
+    assert monitor is not None
+    count = rows.size
     passed = seen ^ (seen + count)  # at least 2**k if the call passes a multiple of 2**k
     is_due = passed > seen or not is_partial
     is_watched = is_due or passed * _LOOKS_PER_REVIEW > seen
-    # Where steps are bounded, there is time to see whether strays keep coming.
-    is_robust = LOSSES[state.network.loss].is_robust
+    # Where steps are bounded, there is time to see whether outliers keep coming.
+    is_robust = state.network.loss.function.is_robust
     can_wait = seen >= _YOUTH and (state.solver == "adam" or is_robust)
-    if can_wait and passed < _ROWS_PER_GLANCE and not (is_watched or survey.strays):
+    if can_wait and passed < _ROWS_PER_GLANCE and not (is_watched or monitor.outliers):
         return
     sample = _sample(rows)
-    far = _strays(state, sample)
-    if far is None and not (is_watched or survey.strays):
+    far = _outliers(state, sample)
+    if far is None and not (is_watched or monitor.outliers):
         return
-    if (digest := _digest(sample)) == survey.digest:
+    if (digest := _digest(sample)) == monitor.digest:
         return
-    strays = 0 if far is None else int(far.sum())
-    usual = 1 if is_robust else _USUAL_STRAYS
-    excess = max(0.0, survey.strays + strays - usual * (len(sample.targets) - strays))
-    state.survey = survey = survey._replace(strays=excess)
-    if far is not None and excess > (_MOST_STRAYS if can_wait else 0):
-        state.survey = survey._replace(strays=0.0)
+    outliers = 0 if far is None else int(far.sum())
+    usual = 1 if is_robust else _USUAL_OUTLIERS
+    excess = max(0.0, monitor.outliers + outliers - usual * (len(sample.targets) - outliers))
+    state.monitor = monitor = monitor._replace(outliers=excess)
+    if far is not None and excess > (_MOST_OUTLIERS if can_wait else 0):
+        state.monitor = monitor._replace(outliers=0.0)
         if is_partial:
             _adopt(state, _widened(state, _measure(state, sample)))
         else:
             _review(state, _measure(state, rows))
-        far = _strays(state, sample)
+        far = _outliers(state, sample)
     if not is_watched or (far is not None and far.all()):
         return
-    measured = _measure(state, sample if far is None else _take(sample, np.flatnonzero(~far)))
+    measured = _measure(state, sample if far is None else sample.of(np.flatnonzero(~far)))
     if not all(columns.is_finite for columns in measured):
         return
-    if survey.recent and is_partial:
-        measured = tuple(map(Columns.joined, survey.recent, measured))
+    if monitor.recent and is_partial:
+        measured = tuple(map(ColumnStatistics.joined, monitor.recent, measured))
     if is_due and measured[0].rows >= _ROWS_FOR_A_REVIEW:
         is_stream = is_partial and count <= seen
         _review(state, tuple(map(_drifting, measured, state.scalings)) if is_stream else measured)
-        state.survey = state.survey._replace(recent=(), digest=digest)
+        state.monitor = state.monitor._replace(recent=(), digest=digest)
     else:
-        state.survey = state.survey._replace(recent=measured)
+        state.monitor = state.monitor._replace(recent=measured)
 
 
-def _measure(state: State, rows: Rows) -> tuple[Columns, ...]:
+def _measure(state: State, rows: Rows) -> tuple[ColumnStatistics, ...]:
     """The inputs' statistics, and then the targets' if they are numbers."""
     sides = [rows.X]
-    if not gives_classes(state):
-        is_robust = LOSSES[state.network.loss].is_robust
+    if not state.has_classes:
+        is_robust = state.network.loss.function.is_robust
         sides.append(without_outliers(rows.targets) if is_robust else rows.targets)
     return tuple(measure_columns(values, rows.weights, rows.subset) for values in sides)
 
 
 def _wanted(
-    state: State, side: int, columns: Columns, is_auto: bool, guess: Floats | None
+    state: State, side: int, columns: ColumnStatistics, is_auto: bool, guess: Floats | None
 ) -> Scaling:
     """The scaling for these columns. `guess` is the spread of those that show none."""
     network, now = state.network, state.scalings[side]
@@ -138,7 +136,7 @@ def _wanted(
     if is_log and not has_bias:  # only a bias can carry a factor through exp
         return now
     centres, least = has_bias and not is_log, (SMALLEST_INPUT_SPREAD, SMALLEST_TARGET_SPREAD)[side]
-    slack = _SLACK_FOR_GIVEN_WEIGHTS if state.survey and state.survey.has_given_weights else 1
+    slack = _SLACK_FOR_GIVEN_WEIGHTS if state.monitor and state.monitor.has_given_weights else 1
     is_far = is_far_from_unit_scale(columns, network.dtype, least, slack)
     if side == _TARGETS and columns.rows >= ROWS_FOR_A_SPREAD:
         is_far |= not columns.varying(network.dtype).all()
@@ -158,7 +156,7 @@ def _spread_for_weights(state: State, side: int) -> Floats:
     return size if side == _TARGETS else np.divide(1, size, out=size, where=size > 0)  # type: ignore[no-any-return]
 
 
-def _quieten(state: State, targets: Columns) -> None:
+def _quieten(state: State, targets: ColumnStatistics) -> None:
     """Start an output whose target hardly varies at that value, since steps never settle on it."""
     if state.target_scaling.is_active and targets.rows >= ROWS_FOR_A_SPREAD:
         scaling, (weights, bias) = state.target_scaling, state.layers[-1]
@@ -169,14 +167,14 @@ def _quieten(state: State, targets: Columns) -> None:
             np.log(mean, out=bias, where=is_narrow & (mean > 0))
 
 
-def _drifting(columns: Columns, scaling: Scaling) -> Columns:
+def _drifting(columns: ColumnStatistics, scaling: Scaling) -> ColumnStatistics:
     """The columns with room for their drift, since a stretch of sorted rows is narrower than all."""
     drifted = np.hypot(columns.spread, _TOLERANCE * (columns.mean - scaling.shift))
     spread = np.minimum(drifted, _MOST_DRIFT * columns.spread)
     return columns._replace(spread=spread) if scaling.is_centred else columns
 
 
-def _review(state: State, measured: tuple[Columns, ...]) -> None:
+def _review(state: State, measured: tuple[ColumnStatistics, ...]) -> None:
     wanted = [
         _wanted(state, side, columns, True, 1 / state.scalings[side].factor)
         for side, columns in enumerate(measured)
@@ -186,7 +184,7 @@ def _review(state: State, measured: tuple[Columns, ...]) -> None:
         _adopt(state, wanted)
 
 
-def _widened(state: State, measured: tuple[Columns, ...]) -> list[Scaling]:
+def _widened(state: State, measured: tuple[ColumnStatistics, ...]) -> list[Scaling]:
     """Scalings that reach these rows, and keep their centres so as to reach the earlier ones too."""
     scalings = []
     for side, (now, columns) in enumerate(zip(state.scalings, measured, strict=False)):
@@ -211,15 +209,15 @@ def _adopt(state: State, wanted: list[Scaling]) -> None:
             is_changed = True
     if not is_changed:
         return
-    survey, converted = state.survey, state.copy()
-    assert survey is not None
+    monitor, converted = state.monitor, state.copy()
+    assert monitor is not None
     with np.errstate(over="ignore", invalid="ignore"):
         converted.rescale(*scalings)
-    is_young = state.rows_seen < _YOUTH and not survey.has_given_weights
+    is_young = state.rows_seen < _YOUTH and not monitor.has_given_weights
     # Weights that do not suit the new scale stay as they are in scaled units, to be trained anew.
     if not (is_young or _has_grown(converted, state)):
         state.parameters[...] = converted.parameters
-    elif survey.has_given_weights:
+    elif monitor.has_given_weights:
         return
     state.input_scaling, state.target_scaling = scalings
     # The moments and the losses were in the old units.
@@ -232,10 +230,10 @@ def _has_grown(converted: State, state: State) -> bool:
     return not abs(converted.parameters).max() <= limit
 
 
-def _strays(state: State, rows: Rows) -> NDArray[np.bool_] | None:
+def _outliers(state: State, rows: Rows) -> NDArray[np.bool_] | None:
     """Which rows are far outside the scale, or None if none is."""
     far = _beyond_reach(rows.X, state.input_scaling)
-    if not gives_classes(state):
+    if not state.has_classes:
         by_target = _beyond_reach(rows.targets, state.target_scaling)
         if by_target is not None:
             return by_target if far is None else far | by_target
@@ -276,14 +274,9 @@ def _sample(rows: Rows) -> Rows:
     count = count if chosen is None else len(chosen)
     most = max(8 * _ROWS_FOR_A_REVIEW, min(_SAMPLE_ROWS, BLOCK_NUMBERS // rows.X.shape[1]))
     if count <= most:
-        return rows if chosen is None else _take(rows, chosen)
+        return rows if chosen is None else rows.of(chosen)
     positions = np.arange(most) * count // most
-    return _take(rows, positions if chosen is None else chosen[positions])
-
-
-def _take(rows: Rows, chosen: NDArray[np.integer]) -> Rows:
-    weights = None if rows.weights is None else rows.weights[chosen]
-    return Rows(rows.X[chosen], rows.targets[chosen], weights)
+    return rows.of(positions if chosen is None else chosen[positions])
 
 
 def _digest(rows: Rows) -> int:

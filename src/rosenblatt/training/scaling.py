@@ -26,7 +26,7 @@ ROWS_FOR_A_SPREAD = 4
 _RARELY_FILLED = 0.1
 
 
-class Columns(NamedTuple):
+class ColumnStatistics(NamedTuple):
     """Weighted statistics of each column."""
 
     mean: Floats
@@ -44,12 +44,12 @@ class Columns(NamedTuple):
         """Many columns within ±1, such as pixels or an embedding, are judged as a whole."""
         return bool(len(self.peak) >= _MANY_COLUMNS and self.peak.max() <= 1)
 
-    def joined(self, other: "Columns") -> "Columns":
+    def joined(self, other: "ColumnStatistics") -> "ColumnStatistics":
         """The statistics of both sets of rows."""
         rows = self.rows + other.rows
         share, gap = other.rows / rows, other.mean - self.mean
         within = np.hypot(self.spread * (1 - share) ** 0.5, other.spread * share**0.5)
-        return Columns(
+        return ColumnStatistics(
             self.mean + share * gap,
             np.hypot(within, gap * (share * (1 - share)) ** 0.5),
             np.maximum(self.peak, other.peak),
@@ -68,16 +68,18 @@ class Columns(NamedTuple):
         return varies & (self.spread > min(typical, 1) * (5e-5 if are_alike else 1e-15))
 
 
-class Survey(NamedTuple):
+class ScalingMonitor(NamedTuple):
     """What a state remembers of its rows, in order to revise its scaling."""
 
     digest: int  # of the rows at the last review, which say nothing new if they come again
-    recent: tuple[Columns, ...] = ()  # the inputs, and any numeric targets, since the last review
-    strays: float = 0.0  # rows far outside the scale, less an allowance for the others
+    recent: tuple[
+        ColumnStatistics, ...
+    ] = ()  # the inputs, and any numeric targets, since the last review
+    outliers: float = 0.0  # rows far outside the scale, less an allowance for the others
     has_given_weights: bool = False
 
 
-def measure_columns(X: Matrix, weights: Floats | None, subset: Indices | None) -> Columns:
+def measure_columns(X: Matrix, weights: Floats | None, subset: Indices | None) -> ColumnStatistics:
     data, count = as_examples(X, X.dtype, None, weights, subset), X.shape[1]
     table, total = np.zeros((statistics.PEAK + 1, round_up(count, _PADDING))), np.zeros(1)
     counted = np.ones(1) if weights is None else weights if subset is None else weights[subset]
@@ -94,12 +96,14 @@ def measure_columns(X: Matrix, weights: Floats | None, subset: Indices | None) -
         zeros = total - weight
         offset = (sums - zeros * pivot) / total
         variance = (squares + zeros * pivot * pivot) / total - offset * offset
-        return Columns(
+        return ColumnStatistics(
             pivot + offset, np.sqrt(np.maximum(variance, 0)), peak, weight / total, data.size
         )
 
 
-def is_far_from_unit_scale(columns: Columns, dtype: DType, least: float, slack: float) -> bool:
+def is_far_from_unit_scale(
+    columns: ColumnStatistics, dtype: DType, least: float, slack: float
+) -> bool:
     """Whether any column is large, narrower than `least` or off centre; the last two by `slack`."""
     if np.hypot(columns.mean, columns.spread).max() > _LARGEST_RMS:
         return True
@@ -142,7 +146,7 @@ class Scaling(NamedTuple):
 
     @classmethod
     def standardising(
-        cls, columns: Columns, dtype: DType, centres: bool, guess: Floats | None = None
+        cls, columns: ColumnStatistics, dtype: DType, centres: bool, guess: Floats | None = None
     ) -> "Scaling":
         """A scaling to unit spread. `centres` is False where there is no bias to carry the shift.
 

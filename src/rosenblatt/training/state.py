@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from rosenblatt.engine.activations import ACTIVATIONS
-from rosenblatt.engine.losses import LOSSES
+from rosenblatt.engine.losses import LOSSES, Loss
 from rosenblatt.engine.network import (
     Floats,
     Layers,
@@ -22,7 +22,7 @@ from rosenblatt.engine.optimisers import MOMENTS
 from rosenblatt.engine.passes import Net
 from rosenblatt.engine.plan import Plan
 from rosenblatt.training.memory import require_memory
-from rosenblatt.training.scaling import Scaling, Survey
+from rosenblatt.training.scaling import Scaling, ScalingMonitor
 
 _LOSS_CODES = {name: code for code, name in enumerate(LOSSES)}
 
@@ -46,7 +46,7 @@ class State:
     best_loss: float = math.inf
     last_loss: float = math.inf
     stale_epochs: int = 0  # since the watched loss last improved by `tol`
-    survey: Survey | None = None  # None if the scaling is never to be revised
+    monitor: ScalingMonitor | None = None  # None if the scaling is never to be revised
     idle: dict[Any, Any] = field(default_factory=dict)  # working memory that a prediction may reuse
 
     @classmethod
@@ -65,7 +65,11 @@ class State:
 
     @property
     def output(self) -> str:
-        return LOSSES[self.network.loss].output
+        return self.network.loss.function.output
+
+    @property
+    def has_classes(self) -> bool:
+        return self.network.loss.function.has_classes
 
     @property
     def scalings(self) -> tuple[Scaling, Scaling]:
@@ -97,11 +101,12 @@ class State:
             plan.layers,
             self.parameters,
             aligned_zeros(plan.memory_size, dtype),
-            np.zeros(plan.cut.slots, np.int64),
+            np.zeros(plan.partition.slots, np.int64),
             self.input_scaling.table,
             self.target_scaling.table,
             self.input_scaling.is_centred,
-            _LOSS_CODES[self.network.loss],
+            _LOSS_CODES[self.network.loss.name],
+            np.array(self.network.loss.values, dtype),
         )
 
     def users_layer(self, index: int) -> tuple[Floats, Floats]:
@@ -143,13 +148,11 @@ class State:
 
     def __setstate__(self, fields: dict[str, Any]) -> None:
         vars(self).update(fields)
+        if isinstance(self.network.loss, str):  # in a pickle of release 0.1
+            self.network = self.network._replace(loss=Loss.of(self.network.loss))
         self.vectors = _allocate(self.network)
         for packed, vector in zip(fields["vectors"], self.vectors, strict=True):
             unpack(self.network, packed, vector)
-        # joblib may hand over read-only maps, which would compile anew.
-        self.input_scaling, self.target_scaling = (
-            scaling._replace(table=np.array(scaling.table)) for scaling in self.scalings
-        )
 
 
 def _allocate(network: Network) -> Floats:

@@ -5,30 +5,30 @@ from collections.abc import Callable
 
 import numpy as np
 
-from rosenblatt.engine.cutting import work_per_row, work_per_update
 from rosenblatt.engine.data import Examples, entries_per_row
-from rosenblatt.engine.descent import Learner, Run, descend, phases_per_step
+from rosenblatt.engine.descent import Steps, Workspace, descend, phases_per_step
 from rosenblatt.engine.network import Floats, aligned_zeros, parameter_layout
-from rosenblatt.engine.optimisers import MEASURE, Rule
+from rosenblatt.engine.optimisers import MEASURE, UpdateRule
+from rosenblatt.engine.partitioning import work_per_row, work_per_update
 from rosenblatt.engine.plan import training_plan
 from rosenblatt.engine.team import Team
-from rosenblatt.training.pacer import Pacer
 from rosenblatt.training.state import State
-from rosenblatt.training.threads import CALL_WORK, Crew, thread_count
+from rosenblatt.training.threads import CALL_WORK, ThreadPool, thread_count
+from rosenblatt.training.tuner import ThreadTuner
 
 _MOST_LOSS_SLOTS = 2**16
 
 
-class Stepper(Crew):
+class Stepper(ThreadPool):
     """The working memory and threads that take a state through some data."""
 
-    _plan_for = staticmethod(training_plan)
+    plan_for = staticmethod(training_plan)
 
     def __init__(
         self,
         state: State,
         data: Examples,
-        rule: Rule,
+        rule: UpdateRule,
         batch_size: int,
         shuffle: bool,
         epochs: int,
@@ -45,20 +45,20 @@ class Stepper(Crew):
         self._steps_per_call = max(1, int(CALL_WORK // step_work))
 
         keeps_gradient = rule.optimiser == MEASURE or rule.max_grad_norm > 0
-        self._plan = plan = self._plan_for(
+        self._plan = plan = self.plan_for(
             network, batch_size, entries is not None, threads, keeps_gradient
         )
-        self._slots = plan.cut.slots + len(plan.pieces) * plan.cut.piece_slots
+        self._slots = plan.partition.slots + len(plan.pieces) * plan.partition.piece_slots
         self._net = state.at_work(plan)
         self._net.memory[plan.one] = 1
         chunks, size = plan.gradient_shape
         gradients = aligned_zeros(chunks * size, network.dtype).reshape(chunks, size)
         squares = np.zeros((len(plan.pieces), 4, 4))
-        self._learner = Learner(
-            plan.cut, plan.products, plan.pieces, gradients, state.vectors[1:], squares
+        self._workspace = Workspace(
+            plan.partition, plan.products, plan.pieces, gradients, state.vectors[1:], squares
         )
-        is_shared = threads > 1 and plan.cut.tasks > 1
-        self._pacer = Pacer(step_work, batch_size) if is_shared else None
+        is_shared = threads > 1 and plan.partition.tasks > 1
+        self._tuner = ThreadTuner(step_work, batch_size) if is_shared else None
         self._copy_weights()
 
     def _copy_weights(self) -> None:
@@ -68,45 +68,37 @@ class Stepper(Crew):
             if transposed.rows:
                 transposed.of(self._net.memory)[...] = weights.of(self._net.parameters).T
 
-    def advance(self, most_epochs: int, rates: Callable[[int, int], Floats]) -> list[float]:
-        """Train for at least one epoch, and return each one's objective.
+    def sweep(self, most_epochs: int, rates: Callable[[int, int], Floats]) -> list[float]:
+        """Go through the data at least once. Gives each pass's objective, summed over the rows.
 
-        `rates(first, stop)` gives the learning rates of steps counted from the state's epoch.
+        `rates(first, stop)` gives the learning rates of those steps.
         """
-        state = self._state
         fitting = min(self._steps_per_call // self.batches, _MOST_LOSS_SLOTS // self._slots)
         epochs = max(1, min(most_epochs, fitting))
-        sums = self.sweep(epochs, rates)
-        state.epoch += epochs
-        state.rows_seen += epochs * self._data.size
-        return (sums / self._data.size).tolist()  # type: ignore[no-any-return]
-
-    def sweep(self, times: int, rates: Callable[[int, int], Floats]) -> Floats:
-        """Go through the data so many times. Returns each one's objective, summed over the rows."""
-        losses, steps = np.zeros((times, self._slots)), times * self.batches
+        losses, steps = np.zeros((epochs, self._slots)), epochs * self.batches
         first = 0
         while first < steps:
             count = min(self._steps_per_call, steps - first)
-            count = min(count, self._pacer.steps_to_take()) if self._pacer else count
+            count = min(count, self._tuner.steps_to_take()) if self._tuner else count
             self._take_steps(first, rates(first, first + count), losses)
             first += count
-        return losses.sum(axis=1)  # type: ignore[no-any-return]
+        return losses.sum(axis=1).tolist()  # type: ignore[no-any-return]
 
     def measure(self) -> tuple[float, Floats]:
         """The objective and its gradient, for a MEASURE rule whose batch is all the rows."""
         self._copy_weights()
         losses = np.zeros((1, self._slots))
         self._take_steps(0, np.zeros(1), losses)
-        return float(losses.sum()) / self._data.size, self._learner.gradients[0]
+        return float(losses.sum()) / self._data.size, self._workspace.gradients[0]
 
     def _take_steps(self, batch: int, rates: Floats, losses: Floats) -> None:
-        state, learner, pacer = self._state, self._learner, self._pacer
-        is_alone = not (pacer and pacer.uses_helpers)
-        if is_alone and learner.cut.is_pooled:
-            learner = learner._replace(cut=learner.cut._replace(tasks=1))
+        state, workspace, tuner = self._state, self._workspace, self._tuner
+        is_alone = not (tuner and tuner.uses_helpers)
+        if is_alone and workspace.partition.is_pooled:
+            workspace = workspace._replace(partition=workspace.partition._replace(tasks=1))
         phases = phases_per_step(self._rule)
-        team = Team.of(learner.cut.tasks, len(rates) * phases)
-        run = Run(
+        team = Team.of(workspace.partition.tasks, len(rates) * phases)
+        run = Steps(
             state.seed,
             self._shuffle,
             self._batch_size,
@@ -116,19 +108,19 @@ class Stepper(Crew):
             rates,
             losses,
         )
-        arguments, start = (self._net, self._data, learner, self._rule, run), time.perf_counter()
+        arguments, start = (self._net, self._data, workspace, self._rule, run), time.perf_counter()
         try:
             self.run(descend, state.network.dtype, team, *arguments, is_alone=is_alone)
         finally:
             if self._rule.optimiser != MEASURE:
                 state.step += team.phases_done // phases
-        if pacer:
-            pacer.record(len(rates), time.perf_counter() - start)
+        if tuner:
+            tuner.record(len(rates), time.perf_counter() - start)
 
 
 def full_batch(
     state: State, data: Examples, alpha: float, passes: int, n_jobs: int | None
 ) -> Stepper:
     """A stepper that only measures."""
-    rule = Rule(MEASURE, alpha / (state.mean_weight or 1.0))
+    rule = UpdateRule(MEASURE, alpha / (state.mean_weight or 1.0))
     return Stepper(state, data, rule, data.size, False, passes, n_jobs)

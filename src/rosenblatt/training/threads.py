@@ -101,8 +101,8 @@ def in_threads(
         pool.shutdown(cancel_futures=True)
 
 
-# Crews in a call right now. Several fits at once share the cores rather than fight over them.
-_at_work: set["Crew"] = set()
+# Pools in a call right now. Several fits at once share the cores rather than fight over them.
+_at_work: set["ThreadPool"] = set()
 
 
 def _forget_other_threads() -> None:
@@ -122,7 +122,7 @@ if hasattr(os, "register_at_fork"):
     os.register_at_fork(after_in_child=_forget_other_threads)
 
 
-class Crew:
+class ThreadPool:
     """Threads that join the caller in compiled calls. They last for one `with` block."""
 
     def __init__(self, threads: int) -> None:
@@ -133,7 +133,7 @@ class Crew:
         return self
 
     def __exit__(self, *_: object) -> None:
-        self._dismiss()
+        self.close()
 
     def run(
         self,
@@ -162,7 +162,7 @@ class Crew:
                     inbox.put((kernel, (*arguments, team, number * team.tasks // threads)))
             kernel(*arguments, team, 0)
         except BaseException:
-            self._dismiss()  # any helper that has begun finishes the call first
+            self.close()  # any helper that has begun finishes the call first
             raise
         finally:
             _at_work.discard(self)
@@ -188,7 +188,7 @@ class Crew:
                 with contextlib.suppress(OSError):
                     os.sched_setaffinity(thread.native_id, others)
 
-    def _dismiss(self) -> None:
+    def close(self) -> None:
         for _, inbox in self._helpers:
             inbox.put(None)
         while self._helpers:

@@ -5,7 +5,7 @@ import pandas as pd
 import pyarrow as pa
 
 from rosenblatt.files.blocks import Block
-from rosenblatt.streaming.tables import TableRun
+from rosenblatt.streaming.table_run import TableRun
 from rosenblatt.tables.cells import Frame
 from rosenblatt.tables.columns import Number
 from rosenblatt.tables.data_checks import data_checks, wild_targets
@@ -77,5 +77,5 @@ class Overlap:
             )
 
     def _keys(self, block: Block) -> Keys:
-        numbers = self._encoder.values_of(frame := Frame(block.table), strays={}).numbers
+        numbers = self._encoder.values_of(frame := Frame(block.table), unparseable={}).numbers
         return fingerprints(ParsedRows(frame, numbers), self._encoder)

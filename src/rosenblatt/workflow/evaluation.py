@@ -9,10 +9,10 @@ from numpy.typing import NDArray
 from rosenblatt.estimators.base import Estimator
 from rosenblatt.files.blocks import Block
 from rosenblatt.files.folders import TableFiles
-from rosenblatt.files.reading import Reading
 from rosenblatt.streaming.budget import Budget
 from rosenblatt.tables.levels import UNKNOWN
 from rosenblatt.tables.scoring import Score, Tally
+from rosenblatt.tables.source import Reading
 from rosenblatt.workflow.frames import FrameTable
 from rosenblatt.workflow.log import Log
 from rosenblatt.workflow.predictor import Predictor

@@ -10,11 +10,11 @@ import pandas as pd
 
 from rosenblatt.files.blocks import Block
 from rosenblatt.files.folders import TableFiles
-from rosenblatt.files.reading import Reading
 from rosenblatt.files.table_file import TableFile
 from rosenblatt.files.tidying import rewritten
 from rosenblatt.files.writing import check_destinations
 from rosenblatt.tables.cells import Frame
+from rosenblatt.tables.source import Reading
 
 
 class FrameTable:

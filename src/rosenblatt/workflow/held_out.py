@@ -6,16 +6,17 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
+from sklearn.base import clone
 
 from rosenblatt.engine.network import Indices
 from rosenblatt.files.blocks import Block
-from rosenblatt.streaming.checkpoint import Checkpoint
+from rosenblatt.storage.checkpoint import Checkpoint
 from rosenblatt.streaming.sampling import Reservoir
-from rosenblatt.streaming.tables import Route, TableRun, Trained
+from rosenblatt.streaming.table_run import Store, TableRun, Trained
 from rosenblatt.tables.drift import Drift
 from rosenblatt.tables.ensemble import TableModel
-from rosenblatt.tables.holdout import MOST_HELD_OUT, Split
-from rosenblatt.tables.scoring import MOST_ANSWERS, Answers, Score, score
+from rosenblatt.tables.holdout import Split
+from rosenblatt.tables.scoring import Answers, Score, most_scored, score
 from rosenblatt.workflow.checks import Overlap
 from rosenblatt.workflow.evaluation import score_on
 from rosenblatt.workflow.frames import FrameTable
@@ -24,7 +25,7 @@ from rosenblatt.workflow.predictor import Predictor
 
 # If no more than this share of the rows were held out, they are not worth training again for.
 _NEGLIGIBLE = 0.021
-_STRAYS_REPORTED = 5
+_UNPARSEABLE_REPORTED = 5
 
 
 class HeldOut(NamedTuple):
@@ -38,19 +39,18 @@ class HeldOut(NamedTuple):
 
 
 class Scorer:
-    """Trains a run's models, each by the same route."""
+    """Trains a run's models, whose rows are all kept in the same store."""
 
-    def __init__(self, run: TableRun, route: Route, checkpoint: Checkpoint, log: Log) -> None:
-        self.run, self._route, self._checkpoint, self._log = run, route, checkpoint, log
-        self._keeper: Trained | None = None
+    def __init__(self, run: TableRun, store: Store, checkpoint: Checkpoint, log: Log) -> None:
+        self.run, self._store, self._checkpoint, self._log = run, store, checkpoint, log
+        self._keeper: tuple[TableModel, Trained] | None = None
         self._has_reported = False
         self.rows = self.missing = 0  # that the final model trained on, and that have no target
 
     def on_split(self, asked: str, is_main: bool = True) -> HeldOut:
         how, _, name = asked.partition(":")
         run = self.run if is_main or how != "group" else self.run.without(name)
-        with run.sample.naming_faults():
-            split = run.plan(asked)
+        split = run.plan(asked)
         folds, positions, first = [], [], None
         for fold in range(split.count):
             step = (
@@ -59,32 +59,33 @@ class Scorer:
                 else "with some rows held out"
             )
             self._log.say(f"Scoring: {step}.")
-            trained = self._fit(run, split, fold)
+            model, trained = self._fit(run, split, fold)
             if trained.held_out is None:
                 raise ValueError("No row could be held out for a score. Give --test.")
-            folds.append(self._answers(trained.model, trained.held_out, trained.guess))
+            folds.append(self._answers(model, trained.held_out, trained.guess))
             positions.append(trained.positions)
-            first = first or (trained.model, trained.held_out.table)
+            first = first or (model, trained.held_out.table)
         if is_main and split.count == 1 and trained.held_count <= _NEGLIGIBLE * trained.rows:
-            self._keeper = trained
+            self._keeper = model, trained
         rows = np.concatenate(positions)
         assert first is not None
         result = score(folds, run.target.labels, split.method(len(rows)))
         return HeldOut(result, folds, _located(run.table, rows), *first)
 
     def final_model(self) -> TableModel:
-        if trained := self._keeper:
-            self._log.say(f"Keeping the first model, which trained on {trained.rows:,} rows.")
+        kept = self._keeper
+        if kept:
+            self._log.say(f"Keeping the first model, which trained on {kept[1].rows:,} rows.")
         else:
             self._log.say("Training on all the rows.")
-            trained = self._fit(self.run, None, 0)
-        self.rows = trained.rows
-        return trained.model.set_params(verbose=False)  # type: ignore[no-any-return]
+        model, trained = kept or self._fit(self.run, None, 0)
+        self.rows, model.verbose = trained.rows, False
+        return model
 
     def on_test(self, model: TableModel, source: Any) -> HeldOut:
         run, predictor = self.run, Predictor(model, self._log)
         table = predictor.open(source, model.source_.asked, [run.target.name])
-        most = min(2 * MOST_HELD_OUT, MOST_ANSWERS // max(1, len(run.target.labels)))
+        most = most_scored(len(run.target.labels))
         scored, overlap, counted = Reservoir(most, run.seed), Overlap(model.encoder_), []
 
         def observe(block: Block, counts: NDArray[np.bool_]) -> None:
@@ -107,16 +108,18 @@ class Scorer:
             predicted = model.answers(block.table, Drift({}))
         return Answers(truth, predicted, np.broadcast_to(guess, predicted.shape))
 
-    def _fit(self, run: TableRun, split: Split | None, fold: int) -> Trained:
-        trained = run.fit(self._route, self._checkpoint, split, fold)
+    def _fit(self, run: TableRun, split: Split | None, fold: int) -> tuple[TableModel, Trained]:
+        trained = run.fit(model := clone(run.model), self._store, self._checkpoint, split, fold)
         if not self._has_reported:
             hint = " If that is a class, give it to --not-missing." if run.target.labels else ""
             self._log.missing_targets(run.missing, run.first_missing, run.target.name, hint)
-            for name, row in list(run.first_strays.items())[:_STRAYS_REPORTED]:
+            for name, row in list(run.first_unparseable.items())[:_UNPARSEABLE_REPORTED]:
                 text = row[name].text[0].as_py()
-                self._log.say(f"In column {name!r}, {text!r} at {row.place(0)} is taken for a gap.")
+                self._log.say(
+                    f"In column {name!r}, {text!r} at {row.place(0)} is taken for a missing value."
+                )
         self._has_reported, self.missing = True, run.missing
-        return trained
+        return model, trained
 
 
 def _located(table: Any, positions: Indices) -> Any:

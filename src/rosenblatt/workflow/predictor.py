@@ -7,15 +7,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import pyarrow as pa
-from sklearn.base import is_classifier
 
 from rosenblatt.engine.network import Floats
 from rosenblatt.estimators.base import Estimator
-from rosenblatt.estimators.classifier import MLPClassifier
 from rosenblatt.estimators.perceptron import Perceptron
 from rosenblatt.files.blocks import Block
 from rosenblatt.files.folders import TableFiles
-from rosenblatt.files.reading import Reading, Source
 from rosenblatt.streaming.budget import Budget
 from rosenblatt.streaming.overlap import ahead
 from rosenblatt.tables.cells import Cells
@@ -23,6 +20,7 @@ from rosenblatt.tables.drift import Drift, DriftWarning
 from rosenblatt.tables.ensemble import TableModel
 from rosenblatt.tables.parsing import plain_numbers
 from rosenblatt.tables.scoring import MOST_ANSWERS, Threshold, decide
+from rosenblatt.tables.source import Reading, Source
 from rosenblatt.tables.targets import Target, find_event, in_natural_order
 from rosenblatt.workflow.frames import FrameTable, open_table
 from rosenblatt.workflow.log import Log
@@ -40,8 +38,7 @@ class Predictor:
         self.model, self._log, self.threshold = model, log, None
         self.source: Source | None = getattr(model, "source_", None)
         self._drift = Drift(model.encoder_.profiles_ if isinstance(model, TableModel) else {})
-        is_multilabel = isinstance(model, MLPClassifier) and model._is_multilabel
-        classes = model.classes_ if is_classifier(model) and not is_multilabel else np.empty(0)
+        classes = model.classes_ if model.get_fitted().schema.task.class_count else np.empty(0)
         spelled = self.source and self.source.labels
         labels = spelled if spelled and len(spelled) == len(classes) else list(map(str, classes))
         self._order = in_natural_order(labels)
@@ -65,7 +62,7 @@ class Predictor:
             )
         if not 0 <= probability <= 1:
             raise ValueError(f"The threshold must be from 0 to 1, not {probability!r}.")
-        shares = self.model._balance.shares[self._order]
+        shares = self.model.get_fitted().schema.classification.balance.shares[self._order]
         if not shares.any() and self.source and self.source.score:  # a model of format 1
             shares = [self.source.score["classes"][label]["rows"] for label in labels]
         event = find_event(labels, shares, None if positive is None else str(positive))

@@ -5,9 +5,9 @@ from dataclasses import replace
 
 from rosenblatt.files.blocks import Block
 from rosenblatt.files.folders import TableFiles
-from rosenblatt.files.reading import Source
 from rosenblatt.files.table_file import TableFile
 from rosenblatt.tables.cells import no_such_column
+from rosenblatt.tables.source import Source
 
 
 def read_as_in_training(

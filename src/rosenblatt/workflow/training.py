@@ -3,23 +3,23 @@
 import dataclasses
 import os
 import shlex
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 from typing import Any
 
 from rosenblatt.files.folders import TableFiles
-from rosenblatt.files.models import save
-from rosenblatt.files.reading import Reading, Source
+from rosenblatt.storage.checkpoint import Checkpoint
+from rosenblatt.storage.models import save
 from rosenblatt.streaming.budget import Budget
-from rosenblatt.streaming.checkpoint import Checkpoint
 from rosenblatt.streaming.survey import Survey
-from rosenblatt.streaming.tables import Route, TableRun, fit_from_disk, fit_in_memory
+from rosenblatt.streaming.table_run import Store, TableRun, in_memory, on_disk
 from rosenblatt.tables.dependence import honest_splits
 from rosenblatt.tables.ensemble import TableModel
 from rosenblatt.tables.estimators import TableClassifier, TableRegressor
 from rosenblatt.tables.holdout import FEWEST_ROWS
 from rosenblatt.tables.levels import UNKNOWN, find_levels
+from rosenblatt.tables.source import Reading, Source
 from rosenblatt.tables.targets import Target, find_target
 from rosenblatt.training.checks import check_settings
 from rosenblatt.workflow.checks import describe_columns, warn_of_data
@@ -89,7 +89,7 @@ def train_table(
     table, budget = open_table(source, asked, [target]), Budget.of(memory)
     tested = TableFiles(test, asked).paths if isinstance(test, str | os.PathLike) else []
     check_outputs([output, report, checkpoint], table, tested)
-    with _cluster_route(scheduler, table) as on_cluster:
+    with _cluster_store(scheduler) as on_cluster:
         is_streamed = isinstance(table, TableFiles) and bool(on_cluster or not budget.holds(table))
         survey = Survey.of(table, target, budget if is_streamed else None, seed, heard.is_heard)
         for name in (target, *kinds, *grouped):  # a misspelt name should be the only thing said
@@ -114,12 +114,12 @@ def train_table(
         elif is_streamed:
             size = f"{budget.total / 1e9:.3g} GB"
             heard.say(f"Streaming, since in memory it would take over {size} (--memory).")
-        route = on_cluster or (fit_from_disk if is_streamed else fit_in_memory)
+        store = on_cluster or (on_disk if is_streamed else in_memory)
         # What the model depends on. A streamed one also depends on the size of its buffers.
         identity = run.model.get_params() | {"verbose": None}, found, asked, split, test is None
         buffers = is_streamed and budget.block, bool(on_cluster)
         saved = _checkpoint(checkpoint, table, (identity, buffers), heard)
-        scorer = Scorer(run, route, saved, heard)
+        scorer = Scorer(run, store, saved, heard)
         held_out = _scores(scorer, split, heard) if test is None else None
         fitted = scorer.final_model()
     sample = survey.sample
@@ -169,15 +169,12 @@ def _kinds(
     return kinds
 
 
-@contextmanager
-def _cluster_route(scheduler: Any, table: TableFiles | FrameTable) -> Iterator[Route | None]:
+def _cluster_store(scheduler: Any) -> AbstractContextManager[Store | None]:
     if scheduler is None:
-        yield None
-        return
-    from rosenblatt.distributed.files import route_to  # noqa: PLC0415 (it needs the extra)
+        return nullcontext()
+    from rosenblatt.distributed.files import store_at  # noqa: PLC0415 (it needs the extra)
 
-    with route_to(scheduler, table) as route:
-        yield route
+    return store_at(scheduler)
 
 
 def _find_target(

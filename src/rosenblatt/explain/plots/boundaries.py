@@ -58,7 +58,8 @@ def animate(
         raise ValueError(f"max_frames must be at least 2, not {max_frames}.")
     _two_columns(X)
     camera = _Camera(max_frames)
-    fitted = copy_to_fit(model).set_callbacks(camera)._fit_quietly(X, y, None)
+    fitted = copy_to_fit(model).set_callbacks(camera)
+    fitted.new_fit().on_arrays((X, y, None))
     shots = [shot for shot in camera.shots if shot[0] < fitted.n_iter_] + [(fitted.n_iter_, fitted)]
     stage, paint = _stage(fitted, X, y, ax)
 

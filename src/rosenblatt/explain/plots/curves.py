@@ -27,7 +27,7 @@ def _curve(ax: Axes, values: Sequence[float], last: int, **style: Any) -> None:
 def errors(model: Perceptron, *, ax: Axes | None = None) -> Axes:
     """A fitted perceptron's number of updates in each epoch."""
     require(model, "plot.errors (see also plot.losses)", network=False)
-    model._require_fit()
+    model.get_fitted()
     ax = axes(ax)
     _curve(ax, model.errors_, len(model.errors_), color=BLUE, clip_on=False)
     ax.yaxis.set_major_locator(MaxNLocator("auto", integer=True))
@@ -38,7 +38,7 @@ def errors(model: Perceptron, *, ax: Axes | None = None) -> Axes:
 def losses(model: Any, *, ax: Axes | None = None) -> Axes:
     """A fitted network's loss in each epoch, with its validation loss and the epoch that was kept."""
     require(model, "plot.losses (see also plot.errors)", perceptron=False)
-    model._require_fit()
+    model.get_fitted()
     ax, last = axes(ax), len(model.loss_curve_)
     _curve(ax, model.loss_curve_, last, color=BLUE, label="training")
     if validation := model.validation_loss_curve_:

@@ -1,0 +1,205 @@
+"""How learners go through shards: in turn, or as copies that are averaged."""
+
+import copy
+import math
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from rosenblatt.distributed.shards import Shards
+from rosenblatt.engine.network import Floats, pack, unpack
+from rosenblatt.engine.optimisers import UpdateRule
+from rosenblatt.streaming.pieces import Expander, Piece
+from rosenblatt.training.datasets import Rows, Selection
+from rosenblatt.training.loop import Learner
+from rosenblatt.training.network import NetworkLearner
+from rosenblatt.training.perceptron import PerceptronState
+from rosenblatt.training.perceptron_learner import PerceptronLearner
+from rosenblatt.training.settings import Settings
+from rosenblatt.training.state import State
+from rosenblatt.training.stepper import Stepper
+
+_PORTION_BYTES = 2**23  # of features that a task makes at a time
+_FEWEST_STEPS, _MOST_STEPS = 8, 500  # in a round
+_WANDER = 0.05  # how far a weight may stray in one
+_SMALLEST_BATCH = 8  # with fewer rows, SGD diverged at rates that suit one process
+_HIGHEST_RAISED_RATE = {"adam": 0.025, "sgd": 0.01}
+_SHARD_SEEDS = 5  # a stream of the seed
+
+
+class Pace(NamedTuple):
+    """How a shard must step for the average to move as one process would."""
+
+    batch: int
+    boost: float  # of the learning rate
+    rule: UpdateRule
+
+    @classmethod
+    def of(cls, settings: Settings, rule: UpdateRule, batch: int, shards: int) -> "Pace":
+        # With its share of a batch, a shard takes as many steps in an epoch as one process.
+        own = max(round(batch / shards), min(batch, _SMALLEST_BATCH))
+        fewer_steps = own * shards / batch  # near 1, unless that share was too small
+        # Adam divides by the gradient's noise, which has grown by this. SGD needs no amends.
+        noise = math.sqrt(batch / own) if settings.solver == "adam" else 1.0
+        limit = max(1.0, _HIGHEST_RAISED_RATE[settings.solver] / settings.learning_rate_init)
+        boost = min(noise * fewer_steps, limit)
+        # The penalty is for each batch, and the decay is multiplied by the rate.
+        decay = rule.weight_decay * fewer_steps / boost
+        penalties = {"alpha": rule.alpha * own / batch, "weight_decay": decay}
+        return cls(own, boost, rule._replace(**penalties))  # type: ignore[arg-type]
+
+
+def rotate(shards: Shards, learners: Sequence[Learner], active: Sequence[Learner]) -> None:
+    """Take each learner through one more shard, side by side, and each just as one process would."""
+    count, cluster = len(shards.futures), shards.cluster
+    homes, futures, sizes = cluster.homes(count), [], []
+    for learner in active:
+        # They begin evenly apart, and so are seldom on one worker.
+        order = np.roll(np.arange(count), -(learners.index(learner) * count // len(learners)))
+        shard = order[
+            np.searchsorted(np.cumsum(np.take(shards.sizes, order)), learner.done, "right")
+        ]
+        seed = [learner.seed or 0, learner.epochs_done, int(shard)]
+        task = partial(
+            _step_through, learner.for_stepping(shards.n_jobs), shards.starts[shard], seed
+        )
+        home = homes[shard] if count >= len(learners) else None
+        futures.append(
+            cluster.submit(task, shards.futures[shard], shards.remote_expander, home=home)
+        )
+        sizes.append(shards.sizes[shard])
+    for learner, size, (state, total) in zip(active, sizes, cluster.gather(futures), strict=True):
+        vars(learner.state).update(vars(state))
+        learner.count([total], size)
+
+
+def _step_through(
+    sent: Learner, start: int, seed: list[int], piece: Piece, expander: Expander
+) -> tuple[Any, float]:
+    learner = sent.for_stepping(sent.n_jobs)
+    learner.state, done, total = copy.deepcopy(sent.state), sent.done, 0.0  # Dask may repeat a task
+    size = learner.batch_size * max(1, _PORTION_BYTES // expander.row_bytes // learner.batch_size)
+    for portion in expander.portions(piece, start + np.arange(piece.rows), seed, size):
+        total, done = total + learner.step(portion, done)[0], done + portion.size
+    return learner.state, total
+
+
+def average(shards: Shards, learners: Sequence[Learner], active: Sequence[Learner]) -> None:
+    """Take one learner through an epoch in rounds: each shard trains a copy, and those are averaged."""
+    (learner,) = active
+    total = (_network_epoch if isinstance(learner, NetworkLearner) else _perceptron_epoch)(
+        shards, learner
+    )
+    learner.count([total], shards.rows)
+
+
+def _total(shards: Shards, tasks: Sequence[Callable[..., Any]], shared: Any) -> tuple[Any, ...]:
+    """The sum over the shards of task(shared, piece).
+
+    The model comes from the client each time. If it stayed on the cluster, the scheduler would
+    remember every round, and repeat them all after losing a worker.
+    """
+    return shards.cluster.total(tasks, shared, shards.futures)
+
+
+def _perceptron_epoch(shards: Shards, learner: PerceptronLearner) -> float:
+    state, sent = learner.state, learner.for_stepping(shards.n_jobs)
+    keep = "average" if state.keep == "average" else "last"
+    sent.state, sent.weights = PerceptronState(state.weights, state.seed, keep, state.epoch), []
+    tasks = [partial(_apply_rule, size / shards.rows) for size in shards.sizes]
+    errors, change, visits, sums = _total(shards, tasks, sent)
+    with np.errstate(over="ignore"):  # the learner reports it
+        state.weights += change
+    if state.sums is not None:
+        state.sums += sums
+    state.visits += int(visits)
+    return float(errors)
+
+
+def _apply_rule(share: float, sent: PerceptronLearner, piece: Piece) -> tuple[Any, ...]:
+    """The errors, the shard's share of the change, its visits, and the weights' sum over them.
+
+    Changes are averaged rather than weights, so that weights with no errors stay exactly as they are.
+    """
+    learner, start = sent.for_stepping(sent.n_jobs), sent.state
+    learner.state = state = start.prepared(start.keep, np.isfortran(start.weights))
+    errors = learner.step(Rows(*piece, positions=np.arange(0)), 0)[0]
+    return (
+        errors,
+        (state.weights - start.weights) * share,
+        state.visits,
+        0 if state.sums is None else state.sums,
+    )
+
+
+def _network_epoch(shards: Shards, learner: NetworkLearner) -> float:
+    state, settings, count = learner.state, learner.settings, len(shards.sizes)
+    pace = Pace.of(settings, learner.rule, learner.batch_size, count)
+    seeds = np.random.default_rng([state.seed, _SHARD_SEEDS, state.epoch]).integers(
+        2**63, size=count
+    )
+    steps, first, total = -(-max(shards.sizes) // pace.batch), 0, 0.0
+    while first < steps:
+        # Rounding the batch may give a shard more or fewer steps than the schedule has.
+        scheduled = np.arange(first, min(first + _MOST_STEPS, steps)) * learner.batches // steps
+        rates = (
+            learner.rates(int(scheduled[0]), int(scheduled[-1]) + 1)[scheduled - scheduled[0]]
+            * pace.boost
+        )
+        most = len(rates)
+        if settings.solver == "adam" and count > 1:
+            # Adam moves each weight by about the rate, so the copies part as in a random walk.
+            # Far apart they no longer average well, so a high rate mixes often.
+            most = max(_FEWEST_STEPS, int(np.searchsorted(np.cumsum(rates**2), _WANDER**2)))
+        rates = rates[
+            : math.ceil((steps - first) / math.ceil((steps - first) / most))
+        ]  # even rounds
+        shared = _Round(
+            state, learner.selection, pace, first, rates, bool(settings.shuffle), shards.n_jobs
+        )
+        tasks = [
+            partial(_descend, start, seed, size / shards.rows)
+            for start, seed, size in zip(shards.starts, seeds.tolist(), shards.sizes, strict=True)
+        ]
+        loss, *vectors = _total(shards, tasks, shared)
+        for packed, vector in zip(vectors, state.vectors, strict=True):
+            unpack(state.network, packed, vector)
+        state.step, first, total = state.step + len(rates), first + len(rates), total + float(loss)
+    return total
+
+
+class _Round(NamedTuple):
+    state: State
+    selection: Selection
+    pace: Pace
+    first: int  # step, within the epoch
+    rates: Floats
+    shuffle: bool
+    n_jobs: int
+
+
+def _descend(start: int, seed: int, share: float, shared: _Round, piece: Piece) -> tuple[Any, ...]:
+    """The summed loss, and the shard's share of the parameters and of each moment."""
+    state, (batch, _, rule), loss = shared.state.copy(), shared.pace, 0.0
+    state.seed = seed
+    own = np.arange(
+        shared.first * batch, min((shared.first + len(shared.rates)) * batch, piece.rows)
+    )
+    if len(own):
+        # Starting each epoch at another row changes which rows share a round.
+        own = (own + (seed % piece.rows if shared.shuffle else 0)) % piece.rows
+        is_plain = all(
+            each is None for each in (piece.weights, *shared.selection[1:])
+        )  # so no copy
+        rows = Rows(*piece, own) if is_plain else Rows(*piece.of(own), positions=start + own)
+        data = (rows if is_plain else shared.selection.of(rows)).examples(
+            state.network.dtype, state.mean_weight
+        )
+        with Stepper(
+            state, data, rule, min(batch, data.size), shared.shuffle, 1, shared.n_jobs
+        ) as stepper:
+            loss = stepper.sweep(1, lambda first, stop: shared.rates[first:stop])[0]
+    state.vectors *= share
+    return loss, *(pack(state.network, vector) for vector in state.vectors)

@@ -1,0 +1,169 @@
+"""The set-up of a perceptron's fit: its state and its rule, and then its attributes."""
+
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from rosenblatt.engine.network import Floats, Indices
+from rosenblatt.engine.perceptron import PerceptronRule
+from rosenblatt.estimators.base import seed_of, warn_of_settings
+from rosenblatt.estimators.fitted import FittedPerceptron
+from rosenblatt.estimators.fitting import Fit, extended
+from rosenblatt.estimators.inputs import check_finite, check_numbers
+from rosenblatt.estimators.labels import find_classes
+from rosenblatt.estimators.progress import Progress
+from rosenblatt.estimators.schema import Classification, Task
+from rosenblatt.training.datasets import Dataset, Rows, Selection
+from rosenblatt.training.memory import require_memory
+from rosenblatt.training.perceptron import HISTORY_NUMBERS, PerceptronState
+from rosenblatt.training.perceptron_learner import PerceptronLearner
+
+if TYPE_CHECKING:
+    from rosenblatt.estimators.perceptron import Perceptron
+
+# What each activation answers for "no" and for "yes".
+ANSWERS = {"sign": (-1, 1), "step": (0, 1)}
+_ROWS_FOR_ADVICE = 1000
+
+
+def checked_weights(weights: Any, like: Floats, name: str) -> Floats:
+    """A user's weights, with a row for each unit. A lone unit's may be a vector."""
+    shape = like.shape if np.ndim(weights) == 2 else like.shape[len(like) == 1 :]
+    try:
+        return (
+            check_numbers(weights, shape, name, like.dtype).astype(like.dtype).reshape(like.shape)
+        )
+    except ValueError as error:
+        raise ValueError(
+            f"{error} (Each unit has a bias, and then a weight for each column.)"
+        ) from None
+
+
+class PerceptronFit(Fit[PerceptronLearner]):
+    model: "Perceptron"
+
+    def __init__(self, model: "Perceptron", is_partial: bool) -> None:
+        warn_of_settings(model)
+        self._earlier = model.get_fitted() if is_partial and model.__sklearn_is_fitted__() else None
+        super().__init__(model, self._earlier.schema if self._earlier else None, is_partial)
+
+    def start(
+        self, dataset: Dataset, validation: Rows | None = None, held_out: Indices | None = None
+    ) -> PerceptronLearner:
+        model, earlier, X = self.model, self._earlier, dataset.sample(1).X
+        if not earlier:
+            check_finite(X, "X")
+        state = earlier.state if earlier else self._first_state()
+        state = state.prepared(model.keep, is_sparse=not isinstance(X, np.ndarray))
+        state.seed = seed_of(model, state.seed)
+        rule, selection = (
+            self._rule(self._class_weights(dataset), state),
+            Selection(dataset.rows, held_out),
+        )
+        room = HISTORY_NUMBERS // state.weights.size - (len(earlier.history) if earlier else 0)
+        epochs = 1 if self.is_partial else int(model.n_iter)
+        return PerceptronLearner(state, rule, dataset, selection, epochs, room, model.n_jobs)
+
+    def commit_first_weights(self) -> None:
+        """Make the model fitted, without training."""
+        vars(self.model).update(self._attributes_of(self._first_state(), [], [], is_final=True))
+
+    def _new_task(self, y: NDArray[Any], classes: Any) -> Task:
+        if y.ndim > 1:
+            raise ValueError(f"y should be a 1d array of labels, but has shape {y.shape}.")
+        found, answers = (
+            find_classes(y if classes is None else np.ravel(classes)),
+            ANSWERS[self.model.activation],
+        )
+        if len(found) > 1:
+            return Classification.of(found)
+        if found.dtype.kind in "biuf" and found[0] in answers:
+            can_hold = found.dtype.kind in "if" or min(answers) == 0  # an unsigned type has no −1
+            return Classification.of(np.array(answers, found.dtype if can_hold else int))
+        raise ValueError(
+            f"y has only one class, {found.tolist()[0]!r}. That is accepted only if it is one of the "
+            f"unit's two answers, which for activation={self.model.activation!r} are "
+            f"{answers[0]} and {answers[1]}."
+        )
+
+    def _first_state(self) -> PerceptronState:
+        model, dtype = self.model, self.schema.dtype
+        shape = (self.schema.task.outputs, 1 + self.schema.columns.count)
+        require_memory(
+            shape[0] * shape[1] * (4 * dtype.itemsize + 16 * (model.keep == "average")),
+            f"A perceptron with {shape[0]:,} units of {shape[1]:,} weights",
+            "Use fewer columns or classes.",
+        )
+        weights = np.zeros(shape, dtype)
+        if model.initial_weights is not None:
+            weights[...] = checked_weights(model.initial_weights, weights, "initial_weights")
+        return PerceptronState(weights, seed_of(model) if model.shuffle else 0)
+
+    def _rule(self, by_class: Floats | None, state: PerceptronState) -> PerceptronRule:
+        model, class_weights = self.model, np.ones((len(state.weights), 2))
+        if by_class is not None and len(state.weights) == 1:
+            class_weights[0] = by_class
+        elif by_class is not None:
+            class_weights[:, 1] = by_class
+        no, yes = ANSWERS[model.activation]
+        step = float(model.eta) * (yes - no)
+        if step * model.alpha >= 1:
+            raise ValueError(
+                f"alpha={model.alpha:g} with eta={model.eta:g} would wipe out the weights at every row. "
+                f"Keep alpha below {1 / step:g}."
+            )
+        return PerceptronRule(
+            step=step,
+            shrink=1 - step * float(model.alpha),
+            threshold=float(model.thresholds),
+            margin=float(model.margin or 0),
+            has_margin=model.margin is not None,
+            class_weights=class_weights,
+            seed=state.seed,
+            shuffle=bool(model.shuffle),
+        )
+
+    def _attributes(self, learner: PerceptronLearner, is_final: bool) -> dict[str, Any]:
+        state = learner.state if is_final else learner.state.prepared(learner.state.keep, False)
+        return self._attributes_of(state, learner.errors, learner.weights, is_final)
+
+    def _attributes_of(
+        self, state: PerceptronState, errors: list[int], weights: list[Floats], is_final: bool
+    ) -> dict[str, Any]:
+        history = extended(self._earlier.history if self._earlier else None, weights, is_final)
+        return {
+            "errors_": extended(None if self.is_fresh else self.model.errors_, errors, is_final),
+            "n_iter_": len(errors),
+            "_fitted": FittedPerceptron(self.schema, state, state.kept().copy(order="K"), history),
+        }
+
+    def _report(self, learner: PerceptronLearner, progress: Progress) -> None:
+        if self.model.verbose:
+            weights = learner.state.weights.round(10) + 0.0
+            shown = np.array2string(weights[0] if len(weights) == 1 else weights, separator=", ")
+            print(f"Epoch {learner.state.epoch}: weights {shown}, errors {learner.errors[-1]}")
+
+    def _advice(self, learner: PerceptronLearner, dataset: Dataset) -> str:
+        if not learner.errors[-1]:
+            return ""
+        kind, order = "updates" if self.model.margin else "errors", ""
+        if not self.model.shuffle and _is_sorted(dataset.sample(_ROWS_FOR_ADVICE).targets[:, 0]):
+            order = (
+                "The rows are sorted by class, so the weights lean to the classes that come last: "
+                "use shuffle=True. If that is not enough, there is another cause. "
+            )
+        return (
+            f"The perceptron has not converged: it still made {learner.errors[-1]} {kind} in epoch "
+            f"{learner.epochs}, its last. {order}Either it needs more epochs (raise n_iter), or the "
+            "classes are not linearly separable, like XOR, and it never will. In that case use "
+            "MLPClassifier, or keep='best' or keep='average' for a good straight boundary."
+        )
+
+
+def _is_sorted(numbers: Floats) -> bool:
+    """Whether the class changes from row to row far less often than it would by chance."""
+    numbers = numbers[:: len(numbers) // (10 * _ROWS_FOR_ADVICE) + 1]
+    counts = np.unique(numbers, return_counts=True)[1]
+    by_chance = counts @ (1 - counts / len(numbers))
+    return bool(3 * (np.count_nonzero(numbers[1:] != numbers[:-1]) + 1) < by_chance)

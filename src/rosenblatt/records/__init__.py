@@ -1,0 +1,1 @@
+"""Records: models as plain values, and the checks on those that come from outside."""

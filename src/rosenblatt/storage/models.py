@@ -1,0 +1,98 @@
+"""Model files: safetensors, with the rest of the model as JSON in its metadata. Never pickle."""
+
+import hashlib
+import json
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import safetensors.numpy
+from safetensors import SafetensorError
+
+import rosenblatt
+from rosenblatt.estimators.storable import Storable
+from rosenblatt.files.writing import replacing
+from rosenblatt.records.conformity import FORMAT_VERSION, check_version, require
+from rosenblatt.records.values import Tensors, decode, encode
+
+_CLASSES = (
+    "Perceptron", "MLPClassifier", "MLPRegressor", "TableEncoder", "TableClassifier", "TableRegressor",
+)  # fmt: skip
+_KEY = "rosenblatt"
+# What a record that is not as we wrote it may raise.
+_FAULTS = (LookupError, ValueError, TypeError, AttributeError, ArithmeticError, RecursionError)
+_LONGEST_REASON = 300  # characters, since it may quote the file
+
+
+def save(model: Storable, path: str | os.PathLike[str]) -> None:
+    """Write a fitted estimator to a file. If that fails, an earlier file there stays whole."""
+    name = type(model).__name__
+    if name not in _CLASSES or type(model) is not getattr(rosenblatt, name):
+        raise TypeError(
+            f"Only Rosenblatt's own estimators can be saved, not a {name}. "
+            "Keep a Pipeline with pickle, or use TableClassifier, which has its encoding inside."
+        )
+    write_record(model.to_record(), path, "model")
+
+
+def load(path: str | os.PathLike[str]) -> Any:
+    """Read an estimator that `save` wrote. It predicts the same bits, and can go on training.
+
+    Nothing in the file is run. A file that is damaged, or of a newer format, raises ValueError.
+    """
+    record = read_record(path, "model")
+    with distrusting(path, "model"):
+        require(record["class"] in _CLASSES, "class")
+        return getattr(rosenblatt, record["class"]).from_record(record)
+
+
+def write_record(record: Any, path: str | os.PathLike[str], kind: str) -> None:
+    tensors: Tensors = {}
+    plain = encode(record, tensors)
+    entry = {"format_version": FORMAT_VERSION, "checksum": _checksum(plain, tensors), kind: plain}
+    contents = safetensors.numpy.save(tensors, {_KEY: json.dumps(entry, allow_nan=False)})
+    with replacing(path) as file:
+        file.write(contents)
+
+
+def read_record(path: str | os.PathLike[str], kind: str) -> Any:
+    Path(path).open("rb").close()  # for the system's own error, if it cannot be opened
+    try:
+        with safetensors.safe_open(os.fspath(path), "numpy") as file:
+            entry = json.loads((file.metadata() or {})[_KEY])
+            version = int(entry["format_version"])
+            is_known = version <= FORMAT_VERSION
+            plain, names = (entry[kind], file.keys()) if is_known else (None, [])
+            tensors = {name: file.get_tensor(name) for name in names}
+            checksum = _checksum(plain, tensors)
+    except (SafetensorError, *_FAULTS):
+        raise ValueError(
+            f"{path} is not a Rosenblatt {kind}, or it is truncated or damaged."
+        ) from None
+    check_version(version, path)
+    if version < 1 or entry.get("checksum") != checksum:
+        raise ValueError(f"{path} has been altered or damaged: its checksum does not match.")
+    with distrusting(path, kind):
+        return decode(plain, tensors)
+
+
+@contextmanager
+def distrusting(path: str | os.PathLike[str], kind: str) -> Iterator[None]:
+    """For restoring a file's record, which may be anyone's work."""
+    try:
+        yield
+    except _FAULTS as error:
+        reason = f"{error} is missing or unknown" if isinstance(error, KeyError) else str(error)
+        raise ValueError(
+            f"{path} is not a sound {kind}: {reason[:_LONGEST_REASON].rstrip('.')}."
+        ) from None
+
+
+def _checksum(record: Any, tensors: Tensors) -> str:
+    digest = hashlib.sha256(json.dumps(record).encode())
+    for name, tensor in sorted(tensors.items()):
+        digest.update(json.dumps([name, tensor.dtype.name, tensor.shape]).encode())
+        digest.update(tensor.tobytes())
+    return digest.hexdigest()
