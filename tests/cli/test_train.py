@@ -118,7 +118,7 @@ def test_ordered_dates_prompt_a_hint_and_a_time_split_takes_the_latest(command):
         ({"y": AMOUNT, "a": AMOUNT[::-1], "b": AMOUNT - AMOUNT[::-1]}, "'a' and 'b' together give"),
         (
             {"y": AMOUNT, "age": [*[-999] * 9, *np.arange(291) % 60]},
-            "-999 looks like a code for a missing value in 'age'",
+            "-999 may be a code for a missing value in 'age'",
         ),
     ],
 )

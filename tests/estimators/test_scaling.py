@@ -202,9 +202,9 @@ def test_the_same_rows_again_and_again_mend_a_bad_start(method):
 def test_a_revision_keeps_a_trained_networks_answers():
     X, y = raw(MLPRegressor, 300)
     model = MLPRegressor((16,), warm_start=True, random_state=0).fit(X, y)
-    before, factor = model.predict(X), model._state.target_scaling.factor
+    before, factor = model.predict(X), model.get_fitted().state.target_scaling.factor
     model.set_params(learning_rate_init=1e-30).fit(np.add(X, [5e4, 0, 0]), y * 5 - 28000)
-    np.testing.assert_allclose(model._state.target_scaling.factor, factor / 5)
+    np.testing.assert_allclose(model.get_fitted().state.target_scaling.factor, factor / 5)
     np.testing.assert_allclose(model.predict(X), before)
 
 
@@ -212,10 +212,10 @@ def test_a_revision_keeps_a_trained_networks_answers():
 def test_an_outlier_does_not_move_the_scale(size):
     X, y = raw(MLPRegressor, 3000)
     model = MLPRegressor((32,), random_state=0).fit(X[:500], y[:500])
-    before, wild = [scaling.table for scaling in model._state.scalings], y.copy()
+    before, wild = [scaling.table for scaling in model.get_fitted().state.scalings], y.copy()
     wild[[100, 2000]] = 1e9
     feed(model, X, wild, size)
-    for scaling, table in zip(model._state.scalings, before, strict=True):
+    for scaling, table in zip(model.get_fitted().state.scalings, before, strict=True):
         np.testing.assert_array_equal(scaling.table, table)
 
 

@@ -16,7 +16,7 @@ from sklearn.preprocessing import scale
 from support import GATE_INPUTS, XOR, assert_same_bits, problem, weights_of
 
 from rosenblatt import MLPClassifier, MLPRegressor, Perceptron
-from rosenblatt.training.validation import split_rows
+from rosenblatt.training.holdout import stratified_rows
 
 
 @pytest.mark.filterwarnings("error")
@@ -97,12 +97,12 @@ def test_early_stopping_on_iris():
 def test_the_validation_split_is_stratified_and_leaves_each_class_a_row(
     fraction, block, monkeypatch
 ):
-    monkeypatch.setattr("rosenblatt.training.validation._BLOCK", block)
+    monkeypatch.setattr("rosenblatt.training.holdout._BLOCK", block)
     y = np.repeat([0, 1, 2, 3, 4], [600, 300, 97, 2, 1])
     for seed in range(20):
-        kept, held = split_rows(y[:, None] * 1.0, None, True, fraction, seed)
-        assert sorted([*kept, *held]) == list(range(1000))
-        assert set(y[kept]) == {0, 1, 2, 3, 4}
+        held = stratified_rows(y[:, None] * 1.0, None, True, fraction, seed)
+        assert len(set(held)) == len(held)
+        assert set(np.delete(y, held)) == {0, 1, 2, 3, 4}
         assert abs(np.bincount(y[held], minlength=5) - fraction * np.bincount(y)).max() <= 2
 
 

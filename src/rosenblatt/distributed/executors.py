@@ -71,7 +71,7 @@ def rotate(shards: Shards, learners: Sequence[Learner], active: Sequence[Learner
         )
         sizes.append(shards.sizes[shard])
     for learner, size, (state, total) in zip(active, sizes, cluster.gather(futures), strict=True):
-        vars(learner.state).update(vars(state))
+        learner.state.__dict__.update(vars(state))
         learner.count([total], size)
 
 

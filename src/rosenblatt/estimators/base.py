@@ -82,13 +82,21 @@ class Estimator(CallbackSupportMixin, Storable):  # type: ignore[misc]
 
     @property
     def n_features_in_(self) -> int:
-        return self._schema().columns.count
+        return self._schema().columns.width
 
     @property
     def feature_names_in_(self) -> NDArray[np.object_]:
         if (names := self._schema().columns.names) is None:
             raise AttributeError("feature_names_in_ is not there, since X had no column names.")
         return names
+
+    @feature_names_in_.setter
+    def feature_names_in_(self, names: Any) -> None:
+        schema = self._schema()
+        if len(names := np.array(names, object)) != schema.columns.width:
+            raise ValueError(f"The model has {schema.columns.width} columns, not {len(names)}.")
+        named = replace(schema, columns=schema.columns._replace(names=names))
+        self._fitted = replace(self._fitted, schema=named)
 
     def _require_fit(self) -> None:
         if "_fitted" not in vars(self):

@@ -91,7 +91,7 @@ class Fit(ABC, Generic[Kind]):
         return learner
 
     def commit(self, learner: Kind) -> None:
-        vars(self.model).update(self._attributes(learner, is_final=True))
+        self.model.__dict__.update(self._attributes(learner, is_final=True))
 
     def advise(self, learner: Kind, dataset: Dataset) -> None:
         """Warn if the fit fell short."""

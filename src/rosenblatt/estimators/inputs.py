@@ -22,7 +22,7 @@ _SMALL = 4096  # numbers, for which the plainest check is also the quickest
 class Columns(NamedTuple):
     """The input columns of a model."""
 
-    count: int
+    width: int
     names: NDArray[np.object_] | None = None
 
 
@@ -41,7 +41,7 @@ def read_rows(X: Any, expected: Columns | None, owner: str) -> tuple[Matrix, Col
     # scikit-learn's check takes longer than a small prediction, so plain input goes around it.
     plain: Any = X if not expected or expected.names is None else _values_under(expected.names, X)
     is_plain = type(plain) in _PLAIN_TYPES and _is_numeric_table(plain)
-    if is_plain and (not expected or plain.shape[1] == expected.count):
+    if is_plain and (not expected or plain.shape[1] == expected.width):
         return np.asarray(plain), expected or Columns(plain.shape[1])
     _refuse_masked(X, "X")
     # scikit-learn keeps the columns in an estimator, and names its class in messages.

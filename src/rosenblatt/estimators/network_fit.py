@@ -79,14 +79,16 @@ class NetworkFit(Fit[NetworkLearner]):
 
     def commit_first_weights(self) -> None:
         """Make the model fitted, without training."""
-        vars(self.model).update(self._attributes_of(self._first_state(), History(), is_final=True))
+        self.model.__dict__.update(
+            self._attributes_of(self._first_state(), History(), is_final=True)
+        )
 
     def _new_task(self, y: NDArray[Any], classes: Any) -> Task:
         return self.model._task(y, classes)
 
     def _network(self) -> Network:
         model, schema = self.model, self.schema
-        widths = (schema.columns.count, *model.hidden_widths(), schema.task.outputs)
+        widths = (schema.columns.width, *model.hidden_widths(), schema.task.outputs)
         loss, biases = model._loss(schema.task), model.layer_biases()
         return Network(widths, model.activation, loss, biases, bool(model.residual), schema.dtype)
 

@@ -67,7 +67,7 @@ class PerceptronFit(Fit[PerceptronLearner]):
 
     def commit_first_weights(self) -> None:
         """Make the model fitted, without training."""
-        vars(self.model).update(self._attributes_of(self._first_state(), [], [], is_final=True))
+        self.model.__dict__.update(self._attributes_of(self._first_state(), [], [], is_final=True))
 
     def _new_task(self, y: NDArray[Any], classes: Any) -> Task:
         if y.ndim > 1:
@@ -89,7 +89,7 @@ class PerceptronFit(Fit[PerceptronLearner]):
 
     def _first_state(self) -> PerceptronState:
         model, dtype = self.model, self.schema.dtype
-        shape = (self.schema.task.outputs, 1 + self.schema.columns.count)
+        shape = (self.schema.task.outputs, 1 + self.schema.columns.width)
         require_memory(
             shape[0] * shape[1] * (4 * dtype.itemsize + 16 * (model.keep == "average")),
             f"A perceptron with {shape[0]:,} units of {shape[1]:,} weights",

@@ -48,6 +48,8 @@ class Storable(BaseEstimator):  # type: ignore[misc]
         state = dict(state) if "_format_version" in state else upgrade_pickle(state)
         check_version(state.pop("_format_version"), "This pickle")
         record = state.pop("_record")
-        vars(self).update({name: getattr(self, name) for name in self._get_param_names()} | state)
+        self.__dict__.update(
+            {name: getattr(self, name) for name in self._get_param_names()} | state
+        )
         if record is not None:
             self._restore_fit(record)

@@ -175,7 +175,7 @@ class TableModel(Estimator):
             networks = trained.get(self.model, members.linear_model)()
             finished = (_finished(network, class_weights) for network in networks)
             _adopt(self, encoder, task, finished, count, given)
-        vars(self).pop("source_", None)
+        self.__dict__.pop("source_", None)
 
     def answers(self, X: Any, drift: Drift | None = None) -> Floats:
         """The predictions, or the probabilities. Given a `drift` to count in, it does not warn."""
@@ -264,7 +264,7 @@ def _adopt(
             members.append(network)
             if progress.end_epoch(attributes, is_last=len(members) == count):
                 break
-        vars(model).update(attributes())
+        model.__dict__.update(attributes())
         progress.end_fit()
 
 

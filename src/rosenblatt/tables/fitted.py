@@ -85,7 +85,7 @@ class FittedTable(Fitted):
         members = list(map(kind.from_record, record["networks"]))
         for member in members:
             own = member.get_fitted().schema
-            require(own.columns.count == encoder.width and own.columns.names is None, "networks")
+            require(own.columns.width == encoder.width and own.columns.names is None, "networks")
             require(own.task.outputs == task.outputs and member.solver != "lbfgs", "networks")
             require(own.task.class_count == task.class_count, "classes")
             require(
