@@ -1,4 +1,6 @@
 import importlib
+import itertools
+import math
 import os
 import subprocess
 import sys
@@ -6,6 +8,8 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+
+from rosenblatt.storage.checkpoint import Checkpoint
 
 ROOT = Path(__file__).parents[1]
 GATE_INPUTS = np.array([[0, 0], [0, 1], [1, 0], [1, 1]])
@@ -52,3 +56,22 @@ def weights_of(model):
 
 def assert_same_bits(first, second):
     assert weights_of(first).tobytes() == weights_of(second).tobytes()
+
+
+def interrupt_checkpoints(monkeypatch, is_due):
+    """Press Ctrl-C just after a checkpoint has been saved, whenever `is_due(the chance's number)`."""
+    follow, chances = Checkpoint.follow, itertools.count(1)
+
+    def following(checkpoint, learners):
+        save = follow(checkpoint, learners)
+
+        def save_and_stop():
+            is_stopping = is_due(next(chances))
+            checkpoint._due = 0 if is_stopping else math.inf
+            save()
+            if is_stopping:
+                raise KeyboardInterrupt
+
+        return save_and_stop
+
+    monkeypatch.setattr(Checkpoint, "follow", following)

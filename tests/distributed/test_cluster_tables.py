@@ -1,32 +1,18 @@
-"""Table estimators on Dask frames, and the trainer that the command line uses."""
-
-import copy
-import functools
+"""Table estimators on Dask frames."""
 
 import dask.dataframe as dd
 import numpy as np
 import pytest
-from rosenblatt.distributed.mixing import Leg, Pace, _train
-from rosenblatt.distributed.pieces import Piece
-from rosenblatt.distributed.trainer import cluster_trainer
+from clusters import local_client
+from scipy import sparse
 from sklearn.base import clone
-from support import assert_same_bits
 from tabular import answers, shop
 
 import rosenblatt
-from rosenblatt import (
-    MLPClassifier,
-    MLPRegressor,
-    Perceptron,
-    TableClassifier,
-    TableEncoder,
-    TableRegressor,
-)
+import rosenblatt.streaming
+from rosenblatt import TableClassifier, TableEncoder, TableRegressor
 from rosenblatt.distributed import fit
-from rosenblatt.distributed.shards import Reader, Window
-from rosenblatt.engine.optimisers import Rule
-from rosenblatt.storage.checkpoint import Checkpoint
-from rosenblatt.training.state import State
+from rosenblatt.streaming.pieces import Expander, Piece
 
 FRAME, AMOUNT = shop(2400)
 LABEL = np.where(AMOUNT > 3, "high", "low")
@@ -65,19 +51,14 @@ def test_a_sorted_table_is_learned_as_in_one_process(client, model, tmp_path):
     )
 
 
-def test_features_made_a_portion_at_a_time_give_the_same_steps():
-    block = Piece(ENCODER.values_of(FRAME), AMOUNT[:, None])
-    state = State.blank(MLPRegressor(4)._describe(ENCODER.width, 1, np.dtype(np.float32)), 0)
-    state.randomise()
-    pace, rates = Pace(16, 1.0, Rule(1)), np.linspace(0.01, 0.001, 100)
-    leg = Leg(Window(2000, 1590), 0, 1.0, pace, 0, rates, False, 1)
-    whole = _train(leg, state, block, Reader(ENCODER))
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr("rosenblatt.distributed.shards._BYTES", 100 * ENCODER.bytes_per_row)
-        assert len(list(Reader(ENCODER).portions(block, np.arange(1590), 16))) == 17
-        portioned = _train(leg, state, block, Reader(ENCODER))
-    assert portioned[0] == pytest.approx(whole[0])
-    np.testing.assert_allclose(portioned[1], whole[1], atol=1e-6)
+def test_portions_hold_each_rows_features_once():
+    piece = Piece(ENCODER.values_of(FRAME), AMOUNT[:, None])
+    portions = list(Expander(ENCODER).portions(piece, 100 + np.arange(2400), [0], 160))
+    positions = np.concatenate([portion.positions for portion in portions]) - 100
+    assert (len(portions), sorted(positions)) == (15, list(range(2400)))
+    features = sparse.vstack([sparse.csr_array(portion.X) for portion in portions])
+    assert (features != sparse.csr_array(ENCODER.transform(FRAME))[positions]).nnz == 0
+    assert np.array_equal(np.vstack([each.targets for each in portions]), piece.y[positions])
 
 
 @pytest.fixture
@@ -92,7 +73,9 @@ def test_the_sample_spans_the_partitions_and_classes_come_from_all_rows(client):
     model = TableClassifier(class_weight="balanced", **{**SMALL, "effort": 1e-4})
     first, second = (fit(clone(model), lazy(frame, n), label, client=client) for n in (1, 5))
     assert first.classes_.tolist() == ["high", "low", "odd"]
-    assert first._balance.shares == pytest.approx(np.unique(label, return_counts=True)[1] / 2400)
+    assert first.get_fitted().schema.task.balance.shares == pytest.approx(
+        np.unique(label, return_counts=True)[1] / 2400
+    )
     features = " ".join(first.encoder_.get_feature_names_out())
     assert all(colour in features for colour in ("red", "green", "blue"))
     assert np.array_equal(answers(first, NEW_FRAME), answers(second, NEW_FRAME))
@@ -109,67 +92,30 @@ def test_one_target_outside_the_sample_counts(client):
     assert not fit(model, lazy(FRAME), amount, client=client).is_non_negative_
 
 
-class Mortal(Checkpoint):
-    """A checkpoint that saves at every chance, and whose process is killed at its `life`-th."""
-
-    def __init__(self, path, life=None):
-        super().__init__(path)
-        self.saves, self.life = 0, life
-
-    def put(self, *arguments):
-        self._due, self.saves = 0, self.saves + 1
-        super().put(*arguments)
-        if self.saves == self.life:
-            raise InterruptedError
-
-
-def trainer_of(client, rows=2400, checkpoint=None):
-    values, targets = ENCODER.values_of(FRAME), (LABEL == "low").astype(np.int16)
-    partitions = [
-        functools.partial(copy.copy, (values.of(part), targets[part]))
-        for part in (slice(0, 90), slice(0, 0), slice(90, rows))
-    ]
-    return cluster_trainer(
-        client, [*partitions, lambda: None], ENCODER, 0, classes=2, checkpoint=checkpoint
-    )
+@pytest.mark.parametrize("kind", ["mlp", "logistic", "perceptron"])
+def test_a_table_gets_the_same_recipe_in_memory_from_disk_and_on_a_cluster(client, kind, tmp_path):
+    model = TableClassifier(model=kind, random_state=0)
+    model.set_params(**SMALL if kind == "mlp" else {})
+    FRAME.assign(target=LABEL).to_parquet(tmp_path / "t.parquet")
+    alone = clone(model).fit(FRAME, LABEL)
+    for other in (
+        rosenblatt.streaming.fit(clone(model), tmp_path / "t.parquet", "target"),
+        fit(clone(model), lazy(FRAME), LABEL, client=client),
+    ):
+        assert other.kinds_ == alone.kinds_
+        assert [net.get_params() for net in other.networks_] == [
+            net.get_params() for net in alone.networks_
+        ]
+        assert (other.predict(NEW_FRAME) == alone.predict(NEW_FRAME)).mean() > 0.9
 
 
-def networks(trainer):
-    """A high rate makes several rounds of an epoch."""
-    model = MLPClassifier(
-        4, max_iter=2, learning_rate="cosine", learning_rate_init=0.02, batch_size=64,
-        early_stopping=True, scale=False,
-    )  # fmt: skip
-    models = [clone(model).set_params(random_state=seed) for seed in range(2)]
-    return trainer.train(models, 0, lambda _: None)
-
-
-def perceptrons(trainer):
-    model = Perceptron(n_iter=3, keep="average", shuffle=True, random_state=0)
-    return trainer.train_and_try(model)[:1]
-
-
-@pytest.mark.parametrize("train", [networks, perceptrons])
-def test_a_resumed_trainer_gives_the_same_bits(client, train, tmp_path):
-    def run(checkpoint):
-        with trainer_of(client, checkpoint=checkpoint) as trainer:
-            return train(trainer)
-
-    whole = Mortal(tmp_path / "whole")
-    expected = run(whole)
-    with pytest.raises(InterruptedError):
-        run(Mortal(tmp_path / "broken", life=whole.saves - 1))
-    broken = Mortal(tmp_path / "broken")
-    for resumed, model in zip(run(broken), expected, strict=True):
-        assert_same_bits(resumed, model)
-        for name in ("errors_", "loss_curve_", "validation_loss_curve_", "best_epoch_"):
-            assert getattr(resumed, name, None) == getattr(model, name, None)
-    assert broken.saves <= 3 < whole.saves  # so it did not begin again
-
-
-def test_the_trainer_keeps_few_rows_in_one_process(client):
-    model = TableClassifier(model="logistic", random_state=0)
-    model._learn_targets(LABEL, None)
-    with trainer_of(client, rows=300) as trainer:
-        model._learn(ENCODER, trainer)
-    assert model.score(FRAME, LABEL) > 0.85
+def test_members_take_turns_at_the_shards_whatever_the_workers(client, monkeypatch):
+    monkeypatch.setattr("rosenblatt.distributed.tables._SHARD_ROWS", 700)
+    model = TableRegressor(**SMALL)
+    spread = fit(clone(model), lazy(FRAME), AMOUNT, client=client)
+    with local_client(1) as lone:
+        together = fit(clone(model), lazy(FRAME), AMOUNT, client=lone)
+    assert np.array_equal(spread.predict(NEW_FRAME), together.predict(NEW_FRAME))
+    alone = model.fit(FRAME, AMOUNT)
+    assert spread.score(NEW_FRAME, NEW_AMOUNT) > alone.score(NEW_FRAME, NEW_AMOUNT) - 0.02
+    assert {net.t_ / net.n_iter_ for net in spread.networks_} == {2400 * 0.88}

@@ -11,9 +11,8 @@ from sklearn.base import clone
 from support import assert_same_bits, problem, run_python
 
 from rosenblatt import MLPClassifier, Perceptron
-from rosenblatt.distributed import fit
+from rosenblatt.distributed import executors, fit
 from rosenblatt.distributed.connection import connect
-from rosenblatt.distributed.shards import Shards
 
 X, Y = problem(8000, dtype=np.float32)
 NETWORK = MLPClassifier((16,), max_iter=5, dropout=0.1, random_state=0)
@@ -24,13 +23,13 @@ def before_rounds(monkeypatch):
     """Call a function with (the round's number, the shards) before each round."""
 
     def watch(function):
-        total, numbers = Shards.total, iter(range(1000))
+        total, numbers = executors._total, iter(range(1000))
 
         def watched(shards, *arguments):
             function(next(numbers), shards)
             return total(shards, *arguments)
 
-        monkeypatch.setattr(Shards, "total", watched)
+        monkeypatch.setattr(executors, "_total", watched)
 
     return watch
 

@@ -7,12 +7,12 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from support import interrupt_checkpoints
 from tabular import shop
 
 from rosenblatt import load
 from rosenblatt.cli.main import main
-from rosenblatt.distributed import trainer
-from rosenblatt.storage.checkpoint import Checkpoint
+from rosenblatt.distributed import files
 
 FRAME, AMOUNT = shop(3000)
 TABLE = FRAME.drop(columns="review").assign(size=np.where(AMOUNT > 3, "big", "small"))
@@ -22,6 +22,8 @@ TABLE = FRAME.drop(columns="review").assign(size=np.where(AMOUNT > 3, "big", "sm
 def train(client, tmp_path, monkeypatch, capsys, small_buffers):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr("rosenblatt.distributed.files._BLOCKS_IN_A_PART", 2)
+    monkeypatch.setattr("rosenblatt.distributed.tables._SHARD_ROWS", 700)
+    monkeypatch.setattr("rosenblatt.streaming.survey._SAMPLE_ROWS", 1000)
     table = TABLE.sort_values("size")
     Path("parts").mkdir()
     table[:1400].to_csv("parts/1.csv", index=False, sep=";", decimal=",", encoding="utf-16")
@@ -38,33 +40,26 @@ def train(client, tmp_path, monkeypatch, capsys, small_buffers):
 
 
 def test_the_workers_read_every_row_once(train, monkeypatch):
-    rows, init = [], trainer.OnCluster.__init__
+    rows, table_shards = [], files.table_shards
 
-    def noting(self, shards, *rest):
-        rows.append((shards.rows, shards.totals.tolist()))
-        init(self, shards, *rest)
+    def noting(*arguments):
+        shards = table_shards(*arguments)
+        rows.append((shards.rows, shards.totals(2).tolist()))
+        return shards
 
-    monkeypatch.setattr(trainer.OnCluster, "__init__", noting)
+    monkeypatch.setattr(files, "table_shards", noting)
     result = train("--model perceptron --output m")
     counts = TABLE["size"].value_counts().sort_index().tolist()
-    assert (rows[0][0], rows[1]) == (3000 - result["score"]["rows"], (3000, counts))
+    assert (rows[0][0], rows[-1]) == (3000 - result["score"]["rows"], (3000, counts))
     assert result["score"]["accuracy"] > 0.75
     assert load("m").score(TABLE, TABLE["size"]) > 0.75
 
 
 @pytest.mark.parametrize("model", ["--model perceptron", "--hidden 8 --effort 0.001"])
 def test_a_checkpoint_resumes_to_the_same_file(train, monkeypatch, model):
-    line, put, calls = f"{model} --test parts/4.parquet", Checkpoint.put, []
+    line = f"{model} --test parts/4.parquet"
     train(f"{line} --output alone")
-
-    def put_and_stop(checkpoint, *arguments):
-        checkpoint._due = 0
-        put(checkpoint, *arguments)
-        calls.append(1)
-        if len(calls) == 5:
-            raise KeyboardInterrupt
-
-    monkeypatch.setattr(Checkpoint, "put", put_and_stop)
+    interrupt_checkpoints(monkeypatch, lambda save: save == 5)
     assert train(f"{line} --output resumed --checkpoint c") == "rosenblatt: interrupted"
     train(f"{line} --output resumed --checkpoint c")
     assert Path("resumed").read_bytes() == Path("alone").read_bytes()

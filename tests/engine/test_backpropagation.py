@@ -12,11 +12,12 @@ from scipy import sparse
 from rosenblatt.engine import target
 from rosenblatt.engine.activations import ACTIVATIONS
 from rosenblatt.engine.data import as_examples
-from rosenblatt.engine.losses import LOSSES
+from rosenblatt.engine.losses import LOSSES, Loss
 from rosenblatt.engine.network import Network, aligned_zeros, layers_of, pack, unpack
 from rosenblatt.engine.plan import training_plan
-from rosenblatt.training.history import History
+from rosenblatt.training.datasets import InMemory, Rows, Selection
 from rosenblatt.training.loop import train
+from rosenblatt.training.network import NetworkLearner
 from rosenblatt.training.prediction import predict_blocks
 from rosenblatt.training.scaling import Scaling, measure_columns
 from rosenblatt.training.settings import Settings
@@ -68,6 +69,10 @@ class Case:
     T: np.ndarray
     weights: np.ndarray | None
 
+    @property
+    def rows(self):
+        return Rows(self.stored, self.data.targets, self.weights)
+
     def layers(self):
         return [(W.astype(float), b.astype(float)) for W, b in self.state.layers]
 
@@ -79,7 +84,7 @@ class Case:
             self.X[rows],
             self.T[rows],
             network.activation,
-            network.loss,
+            network.loss.name,
             alpha,
             weights,
             network.residual,
@@ -104,7 +109,9 @@ def draw_case(seed, dtype, smooth=False):
     if loss == "log_loss":
         widths[-1] = max(2, widths[-1])
     biases = tuple(bool(flag) for flag in rng.random(len(widths) - 1) < 0.8)
-    state = State.blank(Network(tuple(widths), activation, loss, biases, is_residual, dtype), seed)
+    state = State.blank(
+        Network(tuple(widths), activation, Loss.of(loss), biases, is_residual, dtype), seed
+    )
     state.randomise()
     state.parameters[...] *= 0.5 if loss == "poisson" else 1
 
@@ -135,6 +142,13 @@ def draw_case(seed, dtype, smooth=False):
         T.astype(float),
         weights,
     )
+
+
+def trained(state, rows, settings):
+    state.mean_weight, dataset = 1.0, InMemory(rows)
+    learner = NetworkLearner(state, settings, dataset, Selection(dataset.rows), None, False)
+    train([learner], dataset)
+    return learner.history
 
 
 def flat(layers):
@@ -214,8 +228,8 @@ def test_steps_with_clipping_and_decay_match_the_oracle(dtype, eager_threads):
             solver="sgd", momentum=0, learning_rate_init=full_rate, alpha=0.1, weight_decay=0.5,
             shuffle=False, batch_size=size, max_iter=2, max_grad_norm=limit, n_jobs=1 + seed % 3,
         )  # fmt: skip
-        layers, history, total = case.layers(), History(), 0
-        train(case.state, case.data, settings, history)
+        layers, total = case.layers(), 0
+        history = trained(case.state, case.rows, settings)
         for start in [*range(0, rows, size)] * 2:
             loss, gradients = case.objective(layers, 0.1, slice(start, start + size))
             total += loss * min(size, rows - start) / rows
@@ -234,7 +248,7 @@ def test_any_number_of_threads_gives_the_same_bits(dtype, eager_threads):
     for seed in range(60):
         results = set()
         for threads in (1, 2, 5):
-            case, history = draw_case(seed, dtype), History()
+            case = draw_case(seed, dtype)
             settings = Settings(
                 max_iter=3,
                 dropout=0.2,
@@ -242,7 +256,7 @@ def test_any_number_of_threads_gives_the_same_bits(dtype, eager_threads):
                 n_jobs=threads,
                 max_grad_norm=[None, 1.0][seed % 2],
             )
-            train(case.state, case.data, settings, history)
+            history = trained(case.state, case.rows, settings)
             results.add((case.state.vectors.tobytes(), *history.losses))
         assert len(results) == 1
 
@@ -250,7 +264,7 @@ def test_any_number_of_threads_gives_the_same_bits(dtype, eager_threads):
 def test_dropout_has_the_gradient_of_the_masked_network():
     """With identity units and one row, the units that were dropped show in the biases' steps."""
     network = Network(
-        (5, 19, 11, 2), "identity", "squared_error", (True,) * 3, False, np.dtype(float)
+        (5, 19, 11, 2), "identity", Loss.of("squared_error"), (True,) * 3, False, np.dtype(float)
     )
     state, rng = State.blank(network, 0), np.random.default_rng(0)
     state.randomise()
@@ -259,7 +273,7 @@ def test_dropout_has_the_gradient_of_the_masked_network():
     settings = Settings(
         solver="sgd", momentum=0, learning_rate_init=0.1, alpha=0, max_iter=1, dropout=0.4
     )
-    train(state, as_examples(X, network.dtype, T), settings, History())
+    trained(state, Rows(X, T), settings)
     masks = [(old != new) / 0.6 for (_, old), (_, new) in zip(before, state.layers, strict=True)]
     assert all(0 < np.count_nonzero(mask) < len(mask) for mask in masks[:2])
     _, gradients = oracle.objective(before, X, T, "identity", "squared_error", masks=masks)

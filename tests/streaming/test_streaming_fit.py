@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 from sklearn.base import clone
 from sklearn.exceptions import ConvergenceWarning
-from support import assert_same_bits, problem
+from support import assert_same_bits, interrupt_checkpoints, problem
 from tabular import answers, shop
 
 from rosenblatt import (
@@ -21,7 +21,6 @@ from rosenblatt import (
     save,
     streaming,
 )
-from rosenblatt.storage.checkpoint import Checkpoint
 from rosenblatt.streaming.block_shuffling import BlockShuffle
 from rosenblatt.streaming.budget import Budget
 
@@ -174,7 +173,7 @@ def test_a_warm_start_goes_on_and_a_short_fit_warns(tmp_path):
 
 def test_memory_does_not_grow_with_the_rows(tmp_path, monkeypatch):
     monkeypatch.setattr("rosenblatt.streaming.survey._SAMPLE_ROWS", 2000)
-    monkeypatch.setattr("rosenblatt.streaming.tables._MOST_VALIDATION_ROWS", 500)
+    monkeypatch.setattr("rosenblatt.tables.recipe._MOST_HELD_OUT", 500)
     monkeypatch.setattr(Budget, "block", 200_000)
     model, peaks = TableClassifier(hidden_layer_sizes=4, effort=1e-4, random_state=0), []
     for rows in (500, 40_000, 240_000):
@@ -200,17 +199,8 @@ def test_a_run_that_is_stopped_anywhere_resumes_to_the_same_bits(tmp_path, monke
     X, y = problem(4000)
     path, rows = written(tmp_path / "t.csv", X, y), pd.DataFrame(X).add_prefix("x")
     expected = answers(streaming.fit(clone(model), path, "y"), rows)
-    put, calls = Checkpoint.put, []
-
-    def put_and_stop(checkpoint, *arguments):
-        checkpoint._due, stops = 0, len(calls) % every == every - 1
-        calls.append(1)
-        if stops:
-            put(checkpoint, *arguments)
-            raise KeyboardInterrupt
-
-    monkeypatch.setattr(Checkpoint, "put", put_and_stop)
-    every, stops = 47 if isinstance(model, TableClassifier) else 2, 0
+    every, stops = 9 if isinstance(model, TableClassifier) else 2, 0
+    interrupt_checkpoints(monkeypatch, lambda save: save % every == 0)
     while True:
         try:
             resumed = streaming.fit(clone(model), path, "y", checkpoint=tmp_path / "c")
@@ -235,7 +225,6 @@ def test_a_run_that_is_stopped_anywhere_resumes_to_the_same_bits(tmp_path, monke
         ),
         (TableRegressor(), "1,2,3,4", {}, "t.csv: line 9002 has 4 cell"),
         (MLPRegressor(solver="lbfgs"), "", {}, "needs all the rows at once"),
-        (Perceptron(keep="best"), "", {}, "needs all the rows at once"),
         (MLPRegressor(), "", {"checkpoint": "c"}, "needs a random_state"),
         (Perceptron(), "", {"memory": "lots"}, "such as 500MB"),
     ],

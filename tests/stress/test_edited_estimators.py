@@ -8,7 +8,7 @@ import pytest
 from scipy import sparse
 from stressing import ROUNDS, SEED, pick, result_or_clear_error
 from support import assert_same_bits, problem
-from tabular import answers, shop
+from tabular import answers
 
 from rosenblatt import (
     DivergenceError,
@@ -46,33 +46,32 @@ def assert_every_use_is_refused(model, message, folder, rows=X, labels=y):
 @every_estimator
 @pytest.mark.parametrize("form", [np.asarray, sparse.csr_array])
 @pytest.mark.parametrize("columns", [1, 5000])
-def test_an_edited_width_lets_no_other_rows_in(kind, form, columns, tmp_path):
+def test_the_width_cannot_be_edited_to_let_other_rows_in(kind, form, columns):
     model, rows = fitted(kind), form(np.ones((len(y), columns)))
-    model.n_features_in_ = columns
-    assert_every_use_is_refused(model, "n_features_in_ has been changed", tmp_path, rows)
-    del model.n_features_in_  # without which scikit-learn checks no width
-    assert_every_use_is_refused(model, "n_features_in_ has been changed", tmp_path, rows)
+    with pytest.raises(AttributeError, match="n_features_in_"):
+        model.n_features_in_ = columns
+    with pytest.raises(AttributeError, match="n_features_in_"):
+        del model.n_features_in_  # without which scikit-learn checks no width
+    with pytest.raises(ValueError, match="The model has 6 columns"):
+        model.feature_names_in_ = ["a"] * columns
+    for use in (lambda: model.predict(rows), lambda: model.partial_fit(rows, y)):
+        with pytest.raises(ValueError, match="expecting 6 features"):
+            use()
 
 
-def test_an_edited_number_of_outputs(tmp_path):
+def test_the_number_of_outputs_cannot_be_edited():
     model = MLPRegressor(max_iter=1).fit(X, X)
-    model.n_outputs_ = 2
-    assert_every_use_is_refused(model, "n_outputs_ has been changed", tmp_path, labels=X[:, :2])
+    with pytest.raises(AttributeError, match="n_outputs_"):
+        model.n_outputs_ = 2
 
 
-@pytest.mark.parametrize("kind", [MLPClassifier, Perceptron])
-@pytest.mark.parametrize("classes", [[0, 1], range(9), [[0, 1, 2]], None], ids=repr)
-def test_another_number_of_classes(kind, classes, tmp_path):
-    model = fitted(kind)
-    model.classes_ = classes
-    assert_every_use_is_refused(model, "classes_ has been changed", tmp_path)
-
-
-def test_another_number_of_classes_for_a_table(tmp_path):
-    frame, amount = shop(60)
-    model = TableClassifier(model="logistic").fit(frame, amount > 3)
-    model.classes_ = np.array([True])
-    assert_every_use_is_refused(model, "classes_ has been changed", tmp_path, frame, amount > 3)
+@pytest.mark.parametrize("kind", [MLPClassifier, Perceptron, TableClassifier])
+@pytest.mark.parametrize("classes", [[0, 1], range(9), [[0, 1, 2]], [0, 0, 1], None], ids=repr)
+def test_another_number_of_classes_is_refused(kind, classes):
+    model = TableClassifier(model="logistic").fit(X, y) if kind is TableClassifier else fitted(kind)
+    with pytest.raises(ValueError, match="need 3 distinct classes"):
+        model.classes_ = classes
+    assert model.classes_.tolist() == [0, 1, 2]
 
 
 @pytest.mark.parametrize("kind", [MLPClassifier, Perceptron])

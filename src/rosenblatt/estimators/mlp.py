@@ -185,7 +185,7 @@ class MLP(MLPSettings, Estimator):
 def check_trains_in_portions(model: Any) -> None:
     """Refuse a model that cannot be trained from disk or on a cluster, before any rows are read."""
     if not isinstance(model, Estimator):
-        raise TypeError(f"Only Rosenblatt's own predictors train this way, not {model!r}.")
+        raise TypeError(f"Only rosenblatt's own predictors train this way, not {model!r}.")
     check_settings(model)
     if isinstance(model, MLP) and model.solver == "lbfgs":
         raise ValueError("solver='lbfgs' needs all the rows at once. Use 'adam' or 'sgd'.")

@@ -134,6 +134,10 @@ class Selection(NamedTuple):
     held_out: Indices | None = None
     class_weights: Floats | None = None
 
+    @property
+    def size(self) -> int:
+        return self.dataset_rows - (0 if self.held_out is None else len(self.held_out))
+
     def of(self, portion: Rows) -> Rows:
         rows = portion.weighted(self.class_weights)
         if self.held_out is None:
@@ -144,10 +148,5 @@ class Selection(NamedTuple):
             return rows._replace(subset=np.flatnonzero(is_kept))
         # Held-out rows stay in a portion with no weight, so that its batches are still whole.
         is_kept = ~np.isin(rows.positions, self.held_out)
-        weights = is_kept / (1 - len(self.held_out) / self.dataset_rows)
+        weights = is_kept * (self.dataset_rows / self.size)
         return rows._replace(weights=weights if rows.weights is None else weights * rows.weights)
-
-    def epoch_rows(self, dataset: Dataset) -> int:
-        """How many rows `of` gives in an epoch."""
-        is_subset = self.held_out is not None and isinstance(dataset, InMemory)
-        return dataset.rows - (len(self.held_out) if is_subset else 0)  # type: ignore[arg-type]

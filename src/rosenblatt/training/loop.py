@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from typing import Any, Generic, Self, TypeVar
 
 from rosenblatt.records.conformity import Record, checked, require
-from rosenblatt.training.datasets import Dataset, Rows, Selection
+from rosenblatt.training.datasets import Dataset, InMemory, Rows, Selection
 from rosenblatt.training.threads import ThreadPool
 
 Model = TypeVar("Model")
@@ -39,7 +39,8 @@ class LearnerOf(ABC, Generic[Model, Worker]):
     seed: int | None  # of the rows' order, or None to keep it
 
     def __init__(self, dataset: Dataset, selection: Selection, n_jobs: int | None) -> None:
-        self.selection, self.rows, self.n_jobs = selection, selection.epoch_rows(dataset), n_jobs
+        self.selection, self.n_jobs = selection, n_jobs
+        self.rows = selection.size if isinstance(dataset, InMemory) else dataset.rows  # in an epoch
         self.done, self._sum = 0, 0.0  # this epoch's rows so far, and their loss or errors
         self.observer: Callable[[], bool] | None = None  # hears of each epoch, and may ask to stop
         self.is_stopped = False

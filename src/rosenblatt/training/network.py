@@ -99,7 +99,7 @@ class NetworkLearner(LearnerOf[State, Stepper]):
 
     def _end_epochs(self, sums: list[float]) -> None:
         self.state.epoch += len(sums)
-        self.state.rows_seen += len(sums) * self.rows
+        self.state.rows_seen += len(sums) * self.selection.size
         self.monitor.end_epochs([each / self.rows for each in sums])
 
 
