@@ -58,29 +58,24 @@ def rotate(shards: Shards, learners: Sequence[Learner], active: Sequence[Learner
     for learner in active:
         # They begin evenly apart, and so are seldom on one worker.
         order = np.roll(np.arange(count), -(learners.index(learner) * count // len(learners)))
-        shard = order[
-            np.searchsorted(np.cumsum(np.take(shards.sizes, order)), learner.done, "right")
-        ]
-        seed = [learner.seed or 0, learner.epochs_done, int(shard)]
-        task = partial(
-            _step_through, learner.for_stepping(shards.n_jobs), shards.starts[shard], seed
-        )
+        ends = np.take(shards.sizes, order).cumsum()
+        shard = int(order[np.searchsorted(ends, learner.done, "right")])
+        seed = [learner.seed or 0, learner.epochs_done, shard]
+        task = partial(_visit, learner.for_stepping(shards.n_jobs), shards.starts[shard], seed)
         home = homes[shard] if count >= len(learners) else None
-        futures.append(
-            cluster.submit(task, shards.futures[shard], shards.remote_expander, home=home)
-        )
+        futures.append(cluster.submit(task, shards.futures[shard], shards.shared, home=home))
         sizes.append(shards.sizes[shard])
     for learner, size, (state, total) in zip(active, sizes, cluster.gather(futures), strict=True):
         learner.state.__dict__.update(vars(state))
         learner.count([total], size)
 
 
-def _step_through(
+def _visit(
     sent: Learner, start: int, seed: list[int], piece: Piece, expander: Expander
-) -> tuple[Any, float]:
+) -> tuple[State | PerceptronState, float]:
     learner = sent.for_stepping(sent.n_jobs)
     learner.state, done, total = copy.deepcopy(sent.state), sent.done, 0.0  # Dask may repeat a task
-    size = learner.batch_size * max(1, _PORTION_BYTES // expander.row_bytes // learner.batch_size)
+    size = expander.portion_size(_PORTION_BYTES, learner.batch_size)
     for portion in expander.portions(piece, start + np.arange(piece.rows), seed, size):
         total, done = total + learner.step(portion, done)[0], done + portion.size
     return learner.state, total
@@ -89,10 +84,10 @@ def _step_through(
 def average(shards: Shards, learners: Sequence[Learner], active: Sequence[Learner]) -> None:
     """Take one learner through an epoch in rounds: each shard trains a copy, and those are averaged."""
     (learner,) = active
-    total = (_network_epoch if isinstance(learner, NetworkLearner) else _perceptron_epoch)(
-        shards, learner
-    )
-    learner.count([total], shards.rows)
+    if isinstance(learner, NetworkLearner):
+        learner.count([_network_epoch(shards, learner)], shards.rows)
+    elif isinstance(learner, PerceptronLearner):
+        learner.count([_perceptron_epoch(shards, learner)], shards.rows)
 
 
 def _total(shards: Shards, tasks: Sequence[Callable[..., Any]], shared: Any) -> tuple[Any, ...]:
@@ -126,43 +121,33 @@ def _apply_rule(share: float, sent: PerceptronLearner, piece: Piece) -> tuple[An
     learner, start = sent.for_stepping(sent.n_jobs), sent.state
     learner.state = state = start.prepared(start.keep, np.isfortran(start.weights))
     errors = learner.step(Rows(*piece, positions=np.arange(0)), 0)[0]
-    return (
-        errors,
-        (state.weights - start.weights) * share,
-        state.visits,
-        0 if state.sums is None else state.sums,
-    )
+    sums = 0 if state.sums is None else state.sums
+    return errors, (state.weights - start.weights) * share, state.visits, sums
 
 
 def _network_epoch(shards: Shards, learner: NetworkLearner) -> float:
     state, settings, count = learner.state, learner.settings, len(shards.sizes)
     pace = Pace.of(settings, learner.rule, learner.batch_size, count)
-    seeds = np.random.default_rng([state.seed, _SHARD_SEEDS, state.epoch]).integers(
-        2**63, size=count
-    )
+    generator = np.random.default_rng([state.seed, _SHARD_SEEDS, state.epoch])
+    seeds = generator.integers(2**63, size=count).tolist()
+    tasks = [
+        partial(_descend, start, seed, size / shards.rows)
+        for start, seed, size in zip(shards.starts, seeds, shards.sizes, strict=True)
+    ]
     steps, first, total = -(-max(shards.sizes) // pace.batch), 0, 0.0
     while first < steps:
         # Rounding the batch may give a shard more or fewer steps than the schedule has.
-        scheduled = np.arange(first, min(first + _MOST_STEPS, steps)) * learner.batches // steps
-        rates = (
-            learner.rates(int(scheduled[0]), int(scheduled[-1]) + 1)[scheduled - scheduled[0]]
-            * pace.boost
-        )
+        due = np.arange(first, min(first + _MOST_STEPS, steps)) * learner.batches // steps
+        rates = learner.rates(int(due[0]), int(due[-1]) + 1)[due - due[0]] * pace.boost
         most = len(rates)
         if settings.solver == "adam" and count > 1:
             # Adam moves each weight by about the rate, so the copies part as in a random walk.
             # Far apart they no longer average well, so a high rate mixes often.
             most = max(_FEWEST_STEPS, int(np.searchsorted(np.cumsum(rates**2), _WANDER**2)))
-        rates = rates[
-            : math.ceil((steps - first) / math.ceil((steps - first) / most))
-        ]  # even rounds
-        shared = _Round(
-            state, learner.selection, pace, first, rates, bool(settings.shuffle), shards.n_jobs
-        )
-        tasks = [
-            partial(_descend, start, seed, size / shards.rows)
-            for start, seed, size in zip(shards.starts, seeds.tolist(), shards.sizes, strict=True)
-        ]
+        rounds = math.ceil((steps - first) / most)  # which are made equal
+        rates = rates[: math.ceil((steps - first) / rounds)]
+        shuffle = bool(settings.shuffle)
+        shared = _Round(state, learner.selection, pace, first, rates, shuffle, shards.n_jobs)
         loss, *vectors = _total(shards, tasks, shared)
         for packed, vector in zip(vectors, state.vectors, strict=True):
             unpack(state.network, packed, vector)
@@ -183,23 +168,16 @@ class _Round(NamedTuple):
 def _descend(start: int, seed: int, share: float, shared: _Round, piece: Piece) -> tuple[Any, ...]:
     """The summed loss, and the shard's share of the parameters and of each moment."""
     state, (batch, _, rule), loss = shared.state.copy(), shared.pace, 0.0
-    state.seed = seed
-    own = np.arange(
-        shared.first * batch, min((shared.first + len(shared.rates)) * batch, piece.rows)
-    )
+    state.seed, first = seed, shared.first * batch
+    own = np.arange(first, min(first + len(shared.rates) * batch, piece.rows))
     if len(own):
         # Starting each epoch at another row changes which rows share a round.
         own = (own + (seed % piece.rows if shared.shuffle else 0)) % piece.rows
-        is_plain = all(
-            each is None for each in (piece.weights, *shared.selection[1:])
-        )  # so no copy
-        rows = Rows(*piece, own) if is_plain else Rows(*piece.of(own), positions=start + own)
-        data = (rows if is_plain else shared.selection.of(rows)).examples(
-            state.network.dtype, state.mean_weight
-        )
-        with Stepper(
-            state, data, rule, min(batch, data.size), shared.shuffle, 1, shared.n_jobs
-        ) as stepper:
-            loss = stepper.sweep(1, lambda first, stop: shared.rates[first:stop])[0]
+        rows = Rows(*piece, own)
+        if any(each is not None for each in (piece.weights, *shared.selection[1:])):
+            rows = shared.selection.of(Rows(*piece.of(own), positions=start + own))
+        data, batch = rows.examples(state.network.dtype, state.mean_weight), min(batch, len(own))
+        with Stepper(state, data, rule, batch, shared.shuffle, 1, shared.n_jobs) as stepper:
+            loss = stepper.sweep(1, lambda begin, end: shared.rates[begin:end])[0]
     state.vectors *= share
     return loss, *(pack(state.network, vector) for vector in state.vectors)

@@ -67,7 +67,7 @@ def _on_cluster(
 ) -> Iterator[Dataset]:
     with Cluster(client) as cluster:
         if run.survey.is_whole:  # this process has all the rows already
-            (piece,) = (chunk.piece for chunk in chunks)
+            piece = join([chunk.piece for chunk in chunks])
             futures, sizes = [cluster.put(piece)], [piece.rows]
         else:
             parts = _parts(run, chunks)

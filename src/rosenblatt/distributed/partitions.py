@@ -93,9 +93,8 @@ def load(cluster: Cluster, X: Any, y: Any, sample_weight: Any) -> Partitions:
         if name in sizes and sum(sizes[name]) != rows:
             raise ValueError(f"X has {rows:,} rows, but {name} has {sum(sizes[name]):,}.")
     found = Partitions.of(cluster, pieces["X"], sizes["X"])
-    columns = [
-        _recut(found, pieces[name], sizes[name]) for name in list(given)[1:] if name in pieces
-    ]
+    others = [name for name in ("y", "sample_weight") if name in pieces]
+    columns = [_recut(found, pieces[name], sizes[name]) for name in others]
     paired = cluster.map(Piece, found.futures, *columns)
     for futures in (*pieces.values(), *columns):
         cluster.release(futures)
@@ -133,9 +132,8 @@ def _recut(like: Partitions, pieces: list[Future], sizes: list[int]) -> list[Fut
         first, stop = np.searchsorted(edges, [start + 1, start + size]) - [1, 0]
         used = [at for at in range(first, stop) if sizes[at]]
         cuts = [slice(max(0, start - edges[at]), start + size - edges[at]) for at in used]
-        futures.append(
-            like.cluster.submit(functools.partial(_splice, cuts), *(pieces[at] for at in used))
-        )
+        splice = functools.partial(_splice, cuts)
+        futures.append(like.cluster.submit(splice, *(pieces[at] for at in used)))
     return futures
 
 
@@ -152,15 +150,16 @@ def require_agreement(partitions: Partitions, values: Sequence[Any], subject: st
             )
 
 
-def columns_of(partitions: Partitions) -> int | list[Any]:
-    """Their names, or else their number."""
-    columns: list[int | list[Any]] = partitions.ask(_columns)
-    require_agreement(partitions, columns, "the columns of X")
+def columns_of(partitions: Partitions) -> Sequence[Any]:
+    """A list of their names, or for arrays a range."""
+    columns: list[Sequence[Any]] = partitions.ask(_columns)
+    described = [each if isinstance(each, list) else len(each) for each in columns]
+    require_agreement(partitions, described, "the columns of X")
     return columns[0]
 
 
-def _columns(piece: Piece) -> int | list[Any]:
-    return list(piece.X.columns) if isinstance(piece.X, pd.DataFrame) else int(piece.X.shape[1])
+def _columns(piece: Piece) -> Sequence[Any]:
+    return list(piece.X.columns) if isinstance(piece.X, pd.DataFrame) else range(piece.X.shape[1])
 
 
 def classes_of(partitions: Partitions) -> NDArray[Any]:

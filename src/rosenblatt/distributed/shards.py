@@ -30,11 +30,9 @@ class Shards(Dataset):
     ) -> None:
         self.cluster, self.expander, self._scheme = partitions.cluster, expander, scheme
         self.futures, self.n_jobs = shuffled(partitions, count, seed), n_jobs or 1
-        self.remote_expander = self.cluster.put(expander)
-        tallies = self.cluster.gather(
-            self.cluster.map(functools.partial(_tally, classes), self.futures)
-        )
-        self.sizes, row_bytes, totals = zip(*tallies, strict=True)
+        self.shared = self.cluster.put(expander)  # for the workers
+        tallies = self.cluster.map(functools.partial(_tally, classes), self.futures)
+        self.sizes, row_bytes, totals = zip(*self.cluster.gather(tallies), strict=True)
         self.starts: list[int] = np.cumsum([0, *self.sizes[:-1]]).tolist()
         self.rows, self._totals = sum(self.sizes), np.sum(totals, axis=0)
         self.most_to_fetch = most_to_fetch(expander.row_bytes or max(row_bytes))

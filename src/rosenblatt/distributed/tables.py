@@ -12,6 +12,7 @@ from rosenblatt.distributed.partitions import Partitions, classes_of, columns_of
 from rosenblatt.distributed.shards import Shards
 from rosenblatt.distributed.shuffle import sample
 from rosenblatt.estimators.base import seed_of, warn_of_settings
+from rosenblatt.estimators.fitting import Given
 from rosenblatt.estimators.inputs import check_some_weight, check_weights
 from rosenblatt.estimators.schema import Task, as_numbers
 from rosenblatt.streaming.pieces import Expander, Piece
@@ -33,23 +34,17 @@ def table_shards(
     partitions: Partitions, most: int, seed: int, encoder: TableEncoder, task: Task
 ) -> Shards:
     """At `most` so many shards, from partitions of `Values` and encoded targets."""
-    count, expander = (
-        min(most, max(1, partitions.rows // _SHARD_ROWS)),
-        Expander(for_workers(encoder)),
-    )
+    count = min(most, max(1, partitions.rows // _SHARD_ROWS))
+    expander = Expander(for_workers(encoder))
     return Shards(partitions, count, seed, task.class_count, expander, rotate, encoder.n_jobs)
 
 
-def fit_table(
-    model: TableModel, partitions: Partitions, most: int, given: tuple[Any, Any, Any]
-) -> None:
+def fit_table(model: TableModel, partitions: Partitions, most: int, given: Given) -> None:
     warn_of_settings(model)
     seed, columns, encoder = seed_of(model), columns_of(partitions), model.new_encoder()
-    width = columns if isinstance(columns, int) else len(columns)
     partitions = partitions.converted(partial(_check, type(model).__name__))
-    some = sample(
-        partitions, int(np.clip(_MOST_CELLS // max(width, 1), _FEWEST_ROWS, _MOST_ROWS)), seed
-    )
+    size = np.clip(_MOST_CELLS // max(len(columns), 1), _FEWEST_ROWS, _MOST_ROWS)
+    some = sample(partitions, int(size), seed)
     if is_classifier(model):
         task = model.task_for(some.y, None, classes_of(partitions))
     else:
@@ -66,9 +61,8 @@ def fit_table(
 
 
 def _check(owner: str, piece: Piece) -> Piece:
-    return Piece(
-        piece.X, check_column(owner, piece.y, piece.rows), check_weights(piece.weights, piece.rows)
-    )
+    y = check_column(owner, piece.y, piece.rows)
+    return Piece(piece.X, y, check_weights(piece.weights, piece.rows))
 
 
 def _lowest(piece: Piece) -> Any:
@@ -76,7 +70,8 @@ def _lowest(piece: Piece) -> Any:
 
 
 def _weight(piece: Piece) -> tuple[float, int]:
-    return np.sum(piece.weights), np.count_nonzero(piece.weights)
+    assert piece.weights is not None
+    return float(piece.weights.sum()), int(np.count_nonzero(piece.weights))
 
 
 def _encode(encoder: TableEncoder, task: Task, mean_weight: float, piece: Piece) -> Piece:

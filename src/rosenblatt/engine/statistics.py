@@ -24,12 +24,10 @@ def _observe(table: Array, at: Lanes, values: Sequence[Value], weights: Sequence
         total += share * deviation
         squares = fma(share * deviation, deviation, squares)
         peak = maximum(peak, where(share > 0, abs(value), 0))
-    table[WEIGHT, at], table[SUM, at], table[SQUARES, at], table[PEAK, at] = (
-        weight,
-        total,
-        squares,
-        peak,
-    )
+    table[WEIGHT, at] = weight
+    table[SUM, at] = total
+    table[SQUARES, at] = squares
+    table[PEAK, at] = peak
 
 
 @routine

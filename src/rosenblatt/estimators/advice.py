@@ -69,11 +69,7 @@ def _remedies(state: State, settings: Settings) -> str:
     remedies = ["more hidden units" if len(state.network.widths) > 2 else "a hidden layer"]
     if settings.solver != "lbfgs":
         change = "a larger" if settings.learning_rate_init < 0.1 else "another"
-        remedies = [
-            f"{change} learning_rate_init with a larger max_iter",
-            "solver='lbfgs'",
-            *remedies,
-        ]
+        remedies[:0] = [f"{change} learning_rate_init with a larger max_iter", "solver='lbfgs'"]
     return (
         f"Try {', '.join(remedies)}, or another random_state. "
         "If none helps, the inputs may not explain the target."

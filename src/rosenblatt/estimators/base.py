@@ -47,11 +47,8 @@ def documented(parameters: str, attributes: str) -> Callable[[Kind], Kind]:
     """Fill shared parameters and attributes into a class's docstring."""
 
     def fill(kind: Kind) -> Kind:
-        kind.__doc__ = (
-            (kind.__doc__ or "")
-            .replace("{parameters}", parameters)
-            .replace("{attributes}", attributes)
-        )
+        text = (kind.__doc__ or "").replace("{parameters}", parameters)
+        kind.__doc__ = text.replace("{attributes}", attributes)
         return kind
 
     return fill

@@ -79,9 +79,8 @@ class MLPClassifier(Classifier, MLP):
             if task.is_multilabel:
                 labels[block] = z > 0
             else:
-                labels[block] = task.classes.take(
-                    z[:, 0] > 0 if task.is_binary else z.argmax(axis=1)
-                )
+                chosen = z[:, 0] > 0 if task.is_binary else z.argmax(axis=1)
+                labels[block] = task.classes.take(chosen)
         return labels
 
     def predict_proba(self, X: Any) -> Floats:

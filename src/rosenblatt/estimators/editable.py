@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from rosenblatt.engine.network import DType, Floats, Network
+from rosenblatt.engine.network import DType, Floats, Layers, Network
 from rosenblatt.estimators.inputs import check_numbers
 from rosenblatt.training.state import State
 
@@ -45,7 +45,7 @@ class EditableWeights:
         is_same = list(map(_matches, arrays, self._seen))
         if len(arrays) != 2 * count or not all(is_same):
             coefs, intercepts = self._lists
-            layers = check_layers(coefs, intercepts, state.network, "coefs_", "intercepts_")
+            layers = check_layers(coefs, intercepts, state.network, "{}_")
             state = state.copy()
             for index, layer in enumerate(layers):
                 if not all(is_same[index::count]):
@@ -92,10 +92,9 @@ def _matches(array: Floats, snapshot: Snapshot) -> bool:
     return content.startswith(np.ascontiguousarray(array.T if is_by_column else array).data)
 
 
-def check_layers(
-    coefs: Any, intercepts: Any, network: Network, coefs_name: str, intercepts_name: str
-) -> list[tuple[Floats, Floats]]:
+def check_layers(coefs: Any, intercepts: Any, network: Network, naming: str) -> Layers:
     """Each layer's weights and biases, as float64. A bias of None is zero."""
+    coefs_name, intercepts_name = naming.format("coefs"), naming.format("intercepts")
     widths, count = network.widths, len(network.biases)
     for name, arrays in ((coefs_name, coefs), (intercepts_name, intercepts)):
         if not hasattr(arrays, "__len__") or len(arrays) != count:
@@ -104,11 +103,10 @@ def check_layers(
                 f"{widths} units. from_weights makes a network of another shape."
             )
     layers = []
-    for index, (weights, bias) in enumerate(zip(coefs, intercepts, strict=True)):
+    for index, (given, bias) in enumerate(zip(coefs, intercepts, strict=True)):
         shape = widths[index : index + 2]
         row = np.zeros(shape[1]) if bias is None else np.atleast_1d(np.squeeze(bias))
-        layers.append((
-            check_numbers(weights, shape, f"{coefs_name}[{index}]", network.dtype),
-            check_numbers(row, shape[1:], f"{intercepts_name}[{index}]", network.dtype),
-        ))  # fmt: skip
+        weights = check_numbers(given, shape, f"{coefs_name}[{index}]", network.dtype)
+        row = check_numbers(row, shape[1:], f"{intercepts_name}[{index}]", network.dtype)
+        layers.append((weights, row))
     return layers

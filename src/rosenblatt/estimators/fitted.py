@@ -76,9 +76,8 @@ class FittedNetwork(Fitted):
         if has_classes:
             task = restore_classification(record, checked(record["multilabel"], bool, "classes"))
             require(task.outputs == network.widths[-1], "classes")
-            require(
-                state.output == "logistic" or not (task.is_binary or task.is_multilabel), "loss"
-            )
+            has_sigmoids = task.is_binary or task.is_multilabel
+            require(state.output == "logistic" or not has_sigmoids, "loss")
             require(not state.target_scaling.is_active, "scaling")
         return cls(Schema(_restore_columns(record, network.widths[0]), network.dtype, task), state)
 

@@ -23,6 +23,7 @@ from rosenblatt.training.datasets import Dataset, InMemory, Rows
 from rosenblatt.training.loop import Learner, train
 
 Kind = TypeVar("Kind", bound=Learner)
+Given: TypeAlias = tuple[Any, Any, Any]  # X, y and the sample weights, as the user passed them
 # Brings learners to where an earlier run left them, and gives what saves their progress.
 Resumer: TypeAlias = Callable[[Sequence[Learner]], Callable[[], object]]
 
@@ -66,25 +67,21 @@ class Fit(ABC, Generic[Kind]):
         return Rows(X, schema.task.encode(y, schema.dtype, f"y{suffix}"), weights)
 
     def on_arrays(
-        self,
-        given: tuple[Any, Any, Any],
-        classes: Any = None,
-        validation: tuple[Any, ...] | None = None,
+        self, given: Given, classes: Any = None, validation: Given | None = None
     ) -> tuple[Kind, Dataset]:
         """Train on the `given` X, y and sample weights."""
         dataset = InMemory(self.check(*given, classes))
-        held_out = self.check(*validation, suffix="_val") if validation else None
-        return self.run(dataset, held_out, given), dataset
+        return self.run(dataset, validation, given), dataset
 
     def run(
         self,
         dataset: Dataset,
-        validation: Rows | None = None,
-        given: tuple[Any, Any, Any] = (None, None, None),
+        validation: Given | None = None,
+        given: Given = (None, None, None),
         resume: Resumer | None = None,
     ) -> Kind:
         """Train, and give the model the result. Callbacks are shown what the user has `given`."""
-        learner = self.start(dataset, validation)
+        learner = self.start(dataset, validation and self.check(*validation, None, "_val"))
         if self.stepper_type:
             learner.stepper_type = self.stepper_type
         _train(self.model, self, learner, dataset, given, resume([learner]) if resume else None)
@@ -133,7 +130,7 @@ def _train(
     fit: Fit[Kind],
     learner: Kind,
     dataset: Dataset,
-    given: tuple[Any, Any, Any],
+    given: Given,
     save: Callable[[], object] | None,
 ) -> None:
     def observe() -> bool:

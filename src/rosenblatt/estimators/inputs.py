@@ -93,11 +93,8 @@ def check_finite(array: Matrix, name: str, dtype: DType | None = None) -> None:
     if values.dtype.kind != "f" or values.size == 0:
         return
     is_narrowed = dtype is not None and dtype.itemsize < values.dtype.itemsize
-    if (
-        values.size <= _SMALL
-        and not is_narrowed
-        and np.count_nonzero(np.isfinite(values)) == values.size
-    ):
+    is_quick = values.size <= _SMALL and not is_narrowed
+    if is_quick and np.count_nonzero(np.isfinite(values)) == values.size:
         return
     limit = np.finfo(dtype if dtype is not None and is_narrowed else values.dtype)
     for block in blocks_of(values):
@@ -112,9 +109,7 @@ def check_finite(array: Matrix, name: str, dtype: DType | None = None) -> None:
     if not isinstance(array, np.ndarray):
         place = (np.searchsorted(array.indptr, place[0], "right") - 1, array.indices[place[0]])
     cause = "NaN" if np.isnan(value) else f"infinity or a value too large for {limit.dtype}"
-    where = ", ".join(
-        f"{axis} {index}" for axis, index in zip(("row", "column"), place, strict=False)
-    )
+    where = ", ".join(map("{} {}".format, ("row", "column"), place))
     raise ValueError(
         f"Input {name} contains {cause}, first at {where}. Replace it, or drop the row."
     )
@@ -127,12 +122,7 @@ def check_targets(owner: str, y: Any, rows: int, name: str = "y") -> NDArray[Any
     if sparse.issparse(y):
         y = sound_csr(y, name).toarray()
     _refuse_masked(y, name)
-    if (
-        type(y) is not np.ndarray
-        or y.dtype.kind not in "biuf"
-        or y.ndim not in (1, 2)
-        or not y.size
-    ):
+    if not (type(y) is np.ndarray and y.dtype.kind in "biuf" and y.ndim in (1, 2) and y.size):
         if isinstance(y, list | tuple) and any(isinstance(label, str) for label in y):
             # NumPy would turn a NaN or a number among text into text.
             is_all_text = all(isinstance(label, str) for label in y)

@@ -12,6 +12,7 @@ from rosenblatt.engine.network import Floats
 from rosenblatt.estimators.base import Estimator
 from rosenblatt.estimators.editable import EditableWeights
 from rosenblatt.estimators.fitted import FittedNetwork
+from rosenblatt.estimators.fitting import Given
 from rosenblatt.estimators.inputs import Columns
 from rosenblatt.estimators.mlp_settings import MLPSettings
 from rosenblatt.estimators.network_fit import NetworkFit
@@ -22,7 +23,7 @@ from rosenblatt.training.prediction import predict_blocks
 
 def validation_of(
     X_val: Any = None, y_val: Any = None, sample_weight_val: Any = None
-) -> tuple[Any, Any, Any] | None:
+) -> Given | None:
     if (X_val is None) != (y_val is None) or (X_val is None and sample_weight_val is not None):
         raise ValueError(
             "X_val and y_val must be given together, and sample_weight_val only with them."
@@ -82,10 +83,8 @@ class MLP(MLPSettings, Estimator):
     def get_fitted(self) -> FittedNetwork:
         self._require_fit()
         fitted = self._fitted
-        if (
-            self._editable
-            and (state := self._editable.applied_to(fitted.state)) is not fitted.state
-        ):
+        state = self._editable.applied_to(fitted.state) if self._editable else fitted.state
+        if state is not fitted.state:
             self._fitted = replace(fitted, state=state)
         return self._fitted
 
@@ -182,7 +181,7 @@ class MLP(MLPSettings, Estimator):
         return model
 
 
-def check_trains_in_portions(model: Any) -> None:
+def check_trains_in_portions(model: object) -> None:
     """Refuse a model that cannot be trained from disk or on a cluster, before any rows are read."""
     if not isinstance(model, Estimator):
         raise TypeError(f"Only rosenblatt's own predictors train this way, not {model!r}.")

@@ -15,7 +15,8 @@ from rosenblatt.estimators.progress import Progress
 from rosenblatt.estimators.schema import Task
 from rosenblatt.training.datasets import Dataset, InMemory, Rows, Selection
 from rosenblatt.training.history import History
-from rosenblatt.training.network import LbfgsLearner, NetworkLearner
+from rosenblatt.training.lbfgs import LbfgsLearner
+from rosenblatt.training.network import NetworkLearner
 from rosenblatt.training.rescaling import choose_scaling, revise_scaling
 from rosenblatt.training.state import State
 
@@ -47,9 +48,8 @@ class NetworkFit(Fit[NetworkLearner]):
         examples = None
         if validation:
             validation = validation.weighted(selection.class_weights)
-            check_some_weight(
-                None if validation.weights is None else validation.weights[validation.subset]
-            )
+            if validation.weights is not None:
+                check_some_weight(validation.weights[validation.subset])
             examples = validation.examples(self.schema.dtype)
         kind = LbfgsLearner if model.solver == "lbfgs" else NetworkLearner
         return kind(state, model, dataset, selection, examples, self.is_partial)
@@ -61,16 +61,14 @@ class NetworkFit(Fit[NetworkLearner]):
         model, task = self.model, self.schema.task
         state = self._continued(self._earlier.state) if self._earlier else self._first_state()
         # Of two classes the rarer may be the event, so a first fit counts them.
-        by_class = self._class_weights(
-            dataset, always_counts=self.is_fresh and task.class_count == 2
-        )
+        is_counted = self.is_fresh and task.class_count == 2
+        by_class = self._class_weights(dataset, is_counted)
         fraction = model.validation_fraction
         held_out = dataset.hold_out(fraction, state.seed, state.has_classes) if holds_out else None
         selection = Selection(dataset.rows, held_out, by_class)
         if by_class is not None or not state.mean_weight:
-            weights = (
-                dataset.totals(0) if by_class is None else dataset.totals(len(by_class)) * by_class
-            )
+            weights = dataset.totals(0) if by_class is None else dataset.totals(len(by_class))
+            weights = weights if by_class is None else weights * by_class
             check_some_weight(weights)
         if not keeps_scaling:
             self._scale(state, dataset, selection)
@@ -79,9 +77,7 @@ class NetworkFit(Fit[NetworkLearner]):
 
     def commit_first_weights(self) -> None:
         """Make the model fitted, without training."""
-        self.model.__dict__.update(
-            self._attributes_of(self._first_state(), History(), is_final=True)
-        )
+        self.model.__dict__.update(self._attributes_of(self._first_state(), History(), True))
 
     def _new_task(self, y: NDArray[Any], classes: Any) -> Task:
         return self.model._task(y, classes)
@@ -98,9 +94,7 @@ class NetworkFit(Fit[NetworkLearner]):
             state.randomise()
             return state
         coefs, intercepts = self.model.initial_weights
-        layers = check_layers(
-            coefs, intercepts, state.network, "initial coefs", "initial intercepts"
-        )
+        layers = check_layers(coefs, intercepts, state.network, "initial {}")
         for index, (weights, bias) in enumerate(layers):
             if bias.any() and not state.network.biases[index]:
                 warn(
@@ -112,14 +106,13 @@ class NetworkFit(Fit[NetworkLearner]):
     def _continued(self, earlier: State) -> State:
         """A copy to train, so that a failure loses nothing."""
         old, new = earlier.network, self._network()
-        for name, is_changed in (
-            ("hidden_layer_sizes", new.widths != old.widths),
-            ("fit_intercept", new.biases != old.biases),
-            (
-                "loss",
-                earlier.target_scaling.is_active and new.loss.function.output != earlier.output,
-            ),
-        ):
+        output = new.loss.function.output
+        changes = {
+            "hidden_layer_sizes": new.widths != old.widths,
+            "fit_intercept": new.biases != old.biases,
+            "loss": earlier.target_scaling.is_active and output != earlier.output,
+        }
+        for name, is_changed in changes.items():
             if is_changed:
                 raise ValueError(
                     f"{name}={getattr(self.model, name)!r} does not suit the weights that this call "
@@ -136,16 +129,14 @@ class NetworkFit(Fit[NetworkLearner]):
         is_exercise = is_auto and is_given and model.solver == "sgd" and not model.momentum
         is_first = self.is_fresh or (is_given and state.mean_weight is None)
         if model.scale and is_first and not is_exercise:
-            rows = _with_some_weight(selection.of(dataset.sample()))
+            rows = _sample(dataset, selection)
             try:
                 choose_scaling(state, rows, is_auto, is_given)
             except ValueError:
                 check_finite(rows.X, "X")  # which says where, if that is the cause
                 raise
         elif model.scale and state.monitor:
-            revise_scaling(
-                state, _with_some_weight(selection.of(dataset.sample())), self.is_partial
-            )
+            revise_scaling(state, _sample(dataset, selection), self.is_partial)
         # `check` leaves the first rows to this, since measuring the columns has checked most.
         is_unchecked = self.is_fresh and (state.monitor is None or selection.held_out is not None)
         if is_unchecked and isinstance(dataset, InMemory):
@@ -159,17 +150,13 @@ class NetworkFit(Fit[NetworkLearner]):
         def curve(name: str, values: list[float]) -> list[float]:
             return extended(None if self.is_fresh else getattr(self.model, name), values, is_final)
 
-        earlier, best, validations = (
-            self._earlier_epochs(),
-            history.best_validation,
-            history.validations,
-        )
+        earlier, best = self._earlier_epochs(), history.best_validation
+        losses = curve("validation_loss_curve_", [each.loss for each in history.validations])
+        scores = curve("validation_scores_", [each.score for each in history.validations])
         return {
             "loss_curve_": curve("loss_curve_", history.losses),
-            "validation_loss_curve_": curve("validation_loss_curve_", [v.loss for v in validations])
-            or None,
-            "validation_scores_": curve("validation_scores_", [v.score for v in validations])
-            or None,
+            "validation_loss_curve_": losses or None,
+            "validation_scores_": scores or None,
             "best_epoch_": None if history.best_epoch is None else earlier + history.best_epoch,
             "best_validation_score_": best.score if best else None,
             "best_loss_": None if best else state.best_loss,
@@ -192,13 +179,13 @@ class NetworkFit(Fit[NetworkLearner]):
         progress.show(self._earlier_epochs() + len(history.losses), figures)
 
     def _advice(self, learner: NetworkLearner, dataset: Dataset) -> str:
-        rows = _with_some_weight(learner.selection.of(dataset.sample(_ROWS_FOR_ADVICE)))
+        rows = _sample(dataset, learner.selection, _ROWS_FOR_ADVICE)
         data = rows.examples(self.schema.dtype, learner.state.mean_weight)
         return advice(learner.state, data, self.model, learner.history)
 
 
-def _with_some_weight(sample: Rows) -> Rows:
-    """The rows, unweighted if none of them has any weight, as may happen in a sample."""
-    return (
-        sample if sample.weights is None or sample.weights.any() else sample._replace(weights=None)
-    )
+def _sample(dataset: Dataset, selection: Selection, most: int | None = None) -> Rows:
+    """Some of the training rows, unweighted if it happens that none of them has any weight."""
+    sample = selection.of(dataset.sample(most))
+    is_weightless = sample.weights is not None and not sample.weights.any()
+    return sample._replace(weights=None) if is_weightless else sample

@@ -220,9 +220,8 @@ class Perceptron(Classifier):
         rows, weights = fitted.schema.check_rows(X, type(self).__name__), fitted.weights
 
         def blocks() -> Iterator[tuple[slice, Floats]]:
-            for block, net_inputs in net_input_blocks(
-                weights, rows, self.checked_threshold(), self.n_jobs
-            ):
+            threshold = self.checked_threshold()
+            for block, net_inputs in net_input_blocks(weights, rows, threshold, self.n_jobs):
                 if not np.isfinite(net_inputs).all():
                     checked_weights(weights, weights, "w_")
                 yield block, net_inputs

@@ -31,13 +31,12 @@ def checked_weights(weights: Any, like: Floats, name: str) -> Floats:
     """A user's weights, with a row for each unit. A lone unit's may be a vector."""
     shape = like.shape if np.ndim(weights) == 2 else like.shape[len(like) == 1 :]
     try:
-        return (
-            check_numbers(weights, shape, name, like.dtype).astype(like.dtype).reshape(like.shape)
-        )
+        numbers = check_numbers(weights, shape, name, like.dtype)
     except ValueError as error:
         raise ValueError(
             f"{error} (Each unit has a bias, and then a weight for each column.)"
         ) from None
+    return numbers.astype(like.dtype).reshape(like.shape)
 
 
 class PerceptronFit(Fit[PerceptronLearner]):
@@ -57,10 +56,8 @@ class PerceptronFit(Fit[PerceptronLearner]):
         state = earlier.state if earlier else self._first_state()
         state = state.prepared(model.keep, is_sparse=not isinstance(X, np.ndarray))
         state.seed = seed_of(model, state.seed)
-        rule, selection = (
-            self._rule(self._class_weights(dataset), state),
-            Selection(dataset.rows, held_out),
-        )
+        rule = self._rule(self._class_weights(dataset), state)
+        selection = Selection(dataset.rows, held_out)
         room = HISTORY_NUMBERS // state.weights.size - (len(earlier.history) if earlier else 0)
         epochs = 1 if self.is_partial else int(model.n_iter)
         return PerceptronLearner(state, rule, dataset, selection, epochs, room, model.n_jobs)
@@ -72,10 +69,8 @@ class PerceptronFit(Fit[PerceptronLearner]):
     def _new_task(self, y: NDArray[Any], classes: Any) -> Task:
         if y.ndim > 1:
             raise ValueError(f"y should be a 1d array of labels, but has shape {y.shape}.")
-        found, answers = (
-            find_classes(y if classes is None else np.ravel(classes)),
-            ANSWERS[self.model.activation],
-        )
+        found = find_classes(y if classes is None else np.ravel(classes))
+        answers = ANSWERS[self.model.activation]
         if len(found) > 1:
             return Classification.of(found)
         if found.dtype.kind in "biuf" and found[0] in answers:
@@ -162,8 +157,8 @@ class PerceptronFit(Fit[PerceptronLearner]):
 
 
 def _is_sorted(numbers: Floats) -> bool:
-    """Whether the class changes from row to row far less often than it would by chance."""
+    """Whether the class changes from row to row far less often than it would at random."""
     numbers = numbers[:: len(numbers) // (10 * _ROWS_FOR_ADVICE) + 1]
     counts = np.unique(numbers, return_counts=True)[1]
-    by_chance = counts @ (1 - counts / len(numbers))
-    return bool(3 * (np.count_nonzero(numbers[1:] != numbers[:-1]) + 1) < by_chance)
+    at_random = counts @ (1 - counts / len(numbers))
+    return bool(3 * (np.count_nonzero(numbers[1:] != numbers[:-1]) + 1) < at_random)

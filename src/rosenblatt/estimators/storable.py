@@ -48,8 +48,7 @@ class Storable(BaseEstimator):  # type: ignore[misc]
         state = dict(state) if "_format_version" in state else upgrade_pickle(state)
         check_version(state.pop("_format_version"), "This pickle")
         record = state.pop("_record")
-        self.__dict__.update(
-            {name: getattr(self, name) for name in self._get_param_names()} | state
-        )
+        defaults = {name: getattr(self, name) for name in self._get_param_names()}
+        self.__dict__.update(defaults | state)
         if record is not None:
             self._restore_fit(record)

@@ -11,7 +11,7 @@ import pyarrow as pa
 from numpy.typing import NDArray
 from sklearn.base import is_classifier
 
-from rosenblatt.engine.network import Indices
+from rosenblatt.engine.network import Floats, Indices
 from rosenblatt.estimators.fitting import Fit
 from rosenblatt.estimators.mlp import MLP
 from rosenblatt.estimators.perceptron import Perceptron
@@ -39,7 +39,8 @@ def fit_on_numbers(
     if is_one_look and model.class_weight is None and model.keep != "best" and not checkpoint:
         _fit_in_one_pass(model, reader)
         return
-    fit, counts = model.new_fit(), np.zeros(MOST_CLASSES)
+    fit: Fit[Any] = model.new_fit()
+    counts = np.zeros(MOST_CLASSES)
     with Spill() as spill:
         for piece in ahead(reader.pieces()):
             if reader.has_classes:
@@ -47,9 +48,9 @@ def fit_on_numbers(
             spill.append(piece if reader.has_classes else reader.encoded(fit, piece))
         expander, totals = Expander(), np.array([spill.rows], float)
         if reader.has_classes:
-            expander = reader.expander(fit, piece)
-            numbers = expander.class_numbers[:, 0].astype(np.intp)
-            totals = np.bincount(numbers, counts[: len(numbers)], fit.schema.task.class_count)
+            expander = Expander(None, numbers := reader.class_numbers(fit, piece))
+            classes, count = numbers[:, 0].astype(np.intp), fit.schema.task.class_count
+            totals = np.bincount(classes, counts[: len(classes)], count)
         dataset = OnDisk(spill, expander, totals, budget)
         fit.advise(fit.run(dataset, resume=checkpoint.follow), dataset)
 
@@ -60,27 +61,23 @@ class _Reader:
     def __init__(
         self, model: MLP | Perceptron, files: TableFiles, target: str, budget: Budget
     ) -> None:
-        self._files, self._target, self._budget, self._verbose = (
-            files,
-            target,
-            budget,
-            model.verbose,
-        )
+        self._files = files
+        self._target = target
+        self._budget = budget
+        self._verbose = model.verbose
         self.has_classes, self.labels = is_classifier(model), dict[Any, int]()
         self._names: list[str] = []
 
     def pieces(self) -> Iterator[Piece]:
-        return map(
-            self._piece, read_blocks(self._files, self._budget, "Parsing", None, self._verbose)
-        )
+        blocks = read_blocks(self._files, self._budget, "Parsing", None, self._verbose)
+        return map(self._piece, blocks)
 
     def encoded(self, fit: Fit[Any], piece: Piece, classes: Any = None) -> Piece:
-        rows = fit.check(
-            pd.DataFrame(piece.X, columns=self._names, copy=False), piece.y, None, classes
-        )
+        frame = pd.DataFrame(piece.X, columns=self._names, copy=False)
+        rows = fit.check(frame, piece.y, None, classes)
         return Piece(rows.X, rows.targets)
 
-    def expander(self, fit: Fit[Any], piece: Piece) -> Expander:
+    def class_numbers(self, fit: Fit[Any], piece: Piece) -> Floats:
         """Settle the fit's classes as those so far, with the type that `read_table` would give them."""
         cells = cells_of(self._target, pd.Series(list(self.labels), dtype=object))
         target = find_target(cells, CLASSIFICATION)[0]
@@ -89,7 +86,7 @@ class _Reader:
             raise ValueError(f"The target is missing in some rows, which have {spelling!r}.")
         labels = target.y(truth)
         self.encoded(fit, Piece(piece.X[:1], labels[:1]), labels)
-        return Expander(None, fit.schema.task.encode(labels, fit.schema.dtype))
+        return fit.schema.task.encode(labels, fit.schema.dtype)
 
     def _piece(self, block: Block) -> Piece:
         name, table = self._target, block.table.drop_columns([self._target])
@@ -134,8 +131,9 @@ class _Passing(Dataset):
 
     rows, most_to_fetch = 2**62, 0
 
-    def __init__(self, pieces: Iterator[Piece], first: Piece, expander: Expander) -> None:
-        self._pieces, self._first, self._expander = pieces, first, expander
+    def __init__(self, pieces: Iterator[Piece], first: Piece, numbers: Floats) -> None:
+        self._pieces, self._first = pieces, first
+        self._expander, self._labels = Expander(None, numbers), len(numbers)
 
     def take(self, positions: Indices) -> Rows:
         return self._expander.rows(self._first)
@@ -143,7 +141,7 @@ class _Passing(Dataset):
     def executor(self, learners: Sequence[Learner], threads: int) -> Executor:
         def advance(_: Sequence[Learner]) -> None:
             for piece in chain([self._first], self._pieces):
-                if piece.y.max() >= len(self._expander.class_numbers):
+                if piece.y.max() >= self._labels:
                     raise _NewClassError
                 learner.take(self._expander.rows(piece)._replace(positions=np.arange(0)))
             learner.count([0], self.rows)
@@ -166,5 +164,5 @@ def _fit_in_one_pass(model: Perceptron, reader: _Reader) -> None:
 
 def _take_one_pass(model: Perceptron, reader: _Reader, first: Piece, rest: Iterator[Piece]) -> None:
     fit = model.new_fit()
-    dataset = _Passing(rest, first, reader.expander(fit, first))
+    dataset = _Passing(rest, first, reader.class_numbers(fit, first))
     fit.advise(fit.run(dataset), dataset)

@@ -38,6 +38,10 @@ class Expander(NamedTuple):
         """The size of a row's features, or 0 if it is stored as it is used."""
         return self.encoder.bytes_per_row if self.encoder else 0
 
+    def portion_size(self, most_bytes: int, batch_size: int) -> int:
+        """The rows, in whole batches, whose features take about so many bytes."""
+        return batch_size * max(1, most_bytes // (self.row_bytes or 1) // batch_size)
+
     def rows(self, piece: Piece) -> Rows:
         X = self.encoder.features_of(piece.X) if self.encoder else piece.X
         targets = piece.y if self.class_numbers is None else self.class_numbers[piece.y]

@@ -93,52 +93,38 @@ class Spill(ExitStack):
         entries = self._entries.read(spans[ends - (stops - starts), 0], spans[ends - 1, 1])
         edges = np.append(0, (spans[:, 1] - spans[:, 0]).cumsum()).astype(np.int32)
         parts = entries["value"].copy(), entries["column"].copy(), edges
-        return Piece(
-            Values(numbers, sparse.csr_array(parts, (len(targets), self._levels))), targets
-        )
+        levels = sparse.csr_array(parts, (len(targets), self._levels))
+        return Piece(Values(numbers, levels), targets)
 
 
 class OnDisk(Dataset):
     """A spill's rows. Learners go through them together, so that each is read and expanded once."""
 
     def __init__(self, spill: Spill, expander: Expander, totals: Floats, budget: Budget) -> None:
-        self._spill, self._expander, self._totals, self._block = (
-            spill,
-            expander,
-            totals,
-            budget.block,
-        )
-        self.rows, self._row_bytes = spill.rows, expander.row_bytes or spill.bytes_per_row
-        self.most_to_fetch = most_to_fetch(self._row_bytes)
+        self._spill, self._expander = spill, expander
+        self._totals, self._block = totals, budget.block
+        self.rows = spill.rows
+        self.most_to_fetch = most_to_fetch(expander.row_bytes or spill.bytes_per_row)
 
     def take(self, positions: Indices) -> Rows:
         is_break = np.diff(positions) > 1
-        starts, stops = (
-            positions[np.append(True, is_break)],
-            positions[np.append(is_break, True)] + 1,
-        )
+        starts = positions[np.append(True, is_break)]
+        stops = positions[np.append(is_break, True)] + 1
         return self._expander.rows(self._spill.read(starts, stops))
 
     def executor(self, learners: Sequence[Learner], threads: int) -> Executor:
         first, lead = learners[0], min(learners, key=lambda learner: learner.is_done)
         load_rows = max(1, _BLOCKS_IN_A_LOAD * self._block // self._spill.bytes_per_row)
         shuffle = BlockShuffle(self.rows, load_rows, first.batch_size, first.seed)
+        size = self._expander.portion_size(_BLOCKS_IN_A_PORTION * self._block, first.batch_size)
 
         def portions(epoch: int, done: int) -> Iterator[Rows]:
             for load in range(done // shuffle.size, shuffle.count):
                 starts, stops = shuffle.runs(epoch, load)
                 piece, lengths = self._spill.read(starts, stops), stops - starts
                 positions = np.arange(piece.rows) + np.repeat(stops - lengths.cumsum(), lengths)
-                yield from self._expander.portions(
-                    piece,
-                    positions,
-                    [first.seed or 0, epoch, load],
-                    max(
-                        1, _BLOCKS_IN_A_PORTION * self._block // self._row_bytes // first.batch_size
-                    )
-                    * first.batch_size,
-                    max(0, done - load * shuffle.size),
-                )
+                seed, skipped = [first.seed or 0, epoch, load], max(0, done - load * shuffle.size)
+                yield from self._expander.portions(piece, positions, seed, size, skipped)
 
         epochs = range(lead.epochs_done, lead.epochs)
         coming = ahead(chain.from_iterable(map(portions, epochs, chain([lead.done], repeat(0)))))

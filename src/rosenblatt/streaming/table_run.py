@@ -20,7 +20,7 @@ from rosenblatt.streaming.spill import OnDisk, Spill
 from rosenblatt.streaming.survey import Survey, read_blocks
 from rosenblatt.tables.cells import Frame
 from rosenblatt.tables.columns import Number
-from rosenblatt.tables.encoder import TableEncoder
+from rosenblatt.tables.encoder import TableEncoder, Values
 from rosenblatt.tables.ensemble import TableModel
 from rosenblatt.tables.fitted import FEATURE_TYPE, having_met
 from rosenblatt.tables.holdout import ParsedRows, Split
@@ -45,11 +45,10 @@ class Parsing(NamedTuple):
     target: Target
     task: Task
 
-    def piece(self, values: Any, truth: NDArray[Any]) -> Piece:
-        classes = truth[:, None].astype(FEATURE_TYPE)
-        return Piece(
-            values, classes if self.target.labels else self.task.encode(truth, FEATURE_TYPE)
-        )
+    def piece(self, values: Values, truth: NDArray[Any]) -> Piece:
+        if self.target.labels:
+            return Piece(values, truth[:, None].astype(FEATURE_TYPE))
+        return Piece(values, self.task.encode(truth, FEATURE_TYPE))
 
 
 # Keeps the chunks of a run for the length of a block: in memory, on disk or on a cluster.
@@ -88,7 +87,8 @@ class TableRun:
         warn_of_settings(model)
         self.model, self.table, self.survey, self.target = model, table, survey, target
         self.budget, self.seed = budget, seed_of(model)
-        self.missing, self.first_missing = 0, None  # rows with no target
+        self.missing = 0  # rows with no target
+        self.first_missing: Block | None = None
         truth = self._read_truth(survey.sample)
         self._has_target = ~np.isnan(truth)
         self.sample = survey.sample.rows(self._has_target)
@@ -188,11 +188,8 @@ class TableRun:
                     self._note_unparseable(block, column.name, new[column.name])
             found.add(block, truth, is_held, positions)
             is_chosen[is_chosen], piece = ~is_held, parsing.piece(values, truth)
-            yield Chunk(
-                read,
-                is_chosen,
-                None if is_held.all() else piece.of(~is_held) if is_held.any() else piece,
-            )
+            piece = piece.of(~is_held) if is_held.any() else piece
+            yield Chunk(read, is_chosen, piece if piece.rows else None)
 
 
 class _Findings:
@@ -201,16 +198,16 @@ class _Findings:
     def __init__(self, run: TableRun) -> None:
         self._classes, self._rows, self.lowest = len(run.target.labels), 0, 0
         self._held = Reservoir(most_scored(self._classes), run.seed)
-        self._positions, self._sums = [np.zeros(0, np.intp)], np.zeros(max(1, self._classes))
+        self._positions: list[Indices] = [np.zeros(0, np.intp)]
+        self._sums = np.zeros(max(1, self._classes))
 
     def add(
         self, block: Block, truth: NDArray[Any], is_held: NDArray[np.bool_], positions: Indices
     ) -> None:
         kept = truth[~is_held]
         self._rows, self.lowest = self._rows + len(kept), kept.min(initial=self.lowest)
-        self._sums += (
-            np.bincount(kept.astype(np.intp), None, self._classes) if self._classes else kept.sum()
-        )
+        classes = self._classes
+        self._sums += np.bincount(kept.astype(int), None, classes) if classes else kept.sum()
         if is_held.any():
             self._held.add(block.rows(is_held))
             self._positions.append(positions[is_held])

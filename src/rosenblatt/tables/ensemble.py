@@ -12,7 +12,7 @@ from sklearn.utils import Tags
 
 from rosenblatt.engine.network import Floats
 from rosenblatt.estimators.base import RANDOM_STATE, Estimator, seed_of, warn_of_settings
-from rosenblatt.estimators.fitting import Resumer
+from rosenblatt.estimators.fitting import Given, Resumer
 from rosenblatt.estimators.inputs import check_some_weight, check_targets, check_weights
 from rosenblatt.estimators.mlp import MLP
 from rosenblatt.estimators.progress import Progress, progress_bar
@@ -93,7 +93,7 @@ class TableModel(Estimator):
         return self.get_fitted().encoder
 
     @property
-    def networks_(self) -> list[Any]:
+    def networks_(self) -> Sequence[MLP]:
         return self.get_fitted().members
 
     @property
@@ -112,9 +112,8 @@ class TableModel(Estimator):
         task = having_met(self.task_for(labels, weights), labels)
         targets = task.encode(labels, FEATURE_TYPE)
         features = encoder.features_of(encoder.learn(frame, targets[:, 0]))
-        self.train_on(
-            InMemory(Rows(features, targets, weights)), encoder, task, (X, y, sample_weight)
-        )
+        dataset = InMemory(Rows(features, targets, weights))
+        self.train_on(dataset, encoder, task, (X, y, sample_weight))
         return self
 
     def partial_fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
@@ -156,7 +155,7 @@ class TableModel(Estimator):
         dataset: Dataset,
         encoder: TableEncoder,
         task: Task,
-        given: tuple[Any, Any, Any] = (None, None, None),
+        given: Given = (None, None, None),
         resume: Resumer | None = None,
     ) -> None:
         """Become fitted, on a dataset of that encoder's features and that task's targets."""
@@ -165,7 +164,8 @@ class TableModel(Estimator):
             task = task.counting(totals := dataset.totals(task.class_count))
             if (class_weights := task.class_weights(self.class_weight)) is not None:
                 check_some_weight(totals * class_weights)
-        is_mlp, effort = self.model == "mlp", EFFORTS.get(self.effort, self.effort)
+        is_mlp = self.model == "mlp"
+        effort = EFFORTS[self.effort] if isinstance(self.effort, str) else self.effort
         hidden, effort = (self.hidden_layer_sizes, float(effort)) if is_mlp else ((), 1.0)
         recipe = Recipe.of(dataset, encoder, task, hidden, effort)
         count = recipe.members if is_mlp else 1
@@ -189,17 +189,16 @@ class TableModel(Estimator):
         """The same, for rows that the encoder has read already."""
         fitted = self.get_fitted()
         task, members, means = fitted.schema.task, fitted.members, []
+        method = "predict_proba" if task.class_count else "predict"
         for member in members:
             member.n_jobs = self.n_jobs
         for block in fitted.encoder.features_in_blocks(values):
-            each = (getattr(member, "predict_proba", member.predict)(block) for member in members)
+            each = (getattr(member, method)(block) for member in members)
             means.append(sum(answers.astype(float) for answers in each) / len(members))
         mean = np.concatenate(means)
-        return (
-            task.decode(mean)
-            if isinstance(task, ScaledRegression)
-            else mean / mean.sum(axis=1, keepdims=True)
-        )
+        if isinstance(task, ScaledRegression):
+            return task.decode(mean)
+        return mean / mean.sum(axis=1, keepdims=True)  # type: ignore[no-any-return]
 
     def with_date_format(self, date_format: str) -> Self:
         """A copy that reads its dates in another format."""
@@ -215,10 +214,8 @@ class TableModel(Estimator):
         return tags
 
     def _check(self, y: Any, sample_weight: Any, rows: int) -> tuple[NDArray[Any], Floats | None]:
-        labels, weights = (
-            check_column(type(self).__name__, y, rows),
-            check_weights(sample_weight, rows),
-        )
+        labels = check_column(type(self).__name__, y, rows)
+        weights = check_weights(sample_weight, rows)
         check_some_weight(weights)
         if weights is not None:  # only their ratios matter, and so the penalty does not change
             weights = weights / weights.max()
@@ -251,7 +248,7 @@ def _adopt(
     task: Task,
     networks: Iterable[MLP],
     count: int,
-    given: tuple[Any, Any, Any],
+    given: Given,
 ) -> None:
     """Give the model these members as they are trained. Callbacks hear of each, and may stop it."""
     members: list[MLP] = []

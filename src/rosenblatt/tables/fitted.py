@@ -1,6 +1,7 @@
 """A fitted table model as typed data, and as a record for files and pickles."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
@@ -11,6 +12,7 @@ from rosenblatt.engine.network import DType, Floats
 from rosenblatt.estimators.classifier import MLPClassifier
 from rosenblatt.estimators.fitted import Fitted, restore_classification
 from rosenblatt.estimators.inputs import Columns
+from rosenblatt.estimators.mlp import MLP
 from rosenblatt.estimators.regressor import MLPRegressor
 from rosenblatt.estimators.schema import Regression, Schema, Task, as_numbers
 from rosenblatt.records.conformity import Record, checked, require
@@ -55,10 +57,10 @@ def having_met(task: Task, y: NDArray[Any]) -> Task:
 @dataclass(frozen=True, eq=False)
 class FittedTable(Fitted):
     encoder: TableEncoder
-    members: list[MLPClassifier | MLPRegressor]  # which take its features, and are averaged
+    members: Sequence[MLP]  # which take its features, and are averaged
 
     @classmethod
-    def of(cls, encoder: TableEncoder, task: Task, members: list[Any]) -> Self:
+    def of(cls, encoder: TableEncoder, task: Task, members: Sequence[MLP]) -> Self:
         columns = Columns(encoder.n_features_in_, getattr(encoder, "feature_names_in_", None))
         return cls(Schema(columns, FEATURE_TYPE, task), encoder, members)
 
@@ -75,10 +77,8 @@ class FittedTable(Fitted):
 
     @classmethod
     def from_record(cls, record: Record, has_classes: bool) -> Self:
-        kind, task = (
-            (MLPClassifier if has_classes else MLPRegressor),
-            _restore_task(record, has_classes),
-        )
+        kind = MLPClassifier if has_classes else MLPRegressor
+        task = _restore_task(record, has_classes)
         classes = [each["class"] for each in (record["encoder"], *record["networks"])]
         require(classes[0] == "TableEncoder" and {*classes[1:]} == {kind.__name__}, "parts")
         encoder = TableEncoder.from_record(record["encoder"])
@@ -88,10 +88,8 @@ class FittedTable(Fitted):
             require(own.columns.width == encoder.width and own.columns.names is None, "networks")
             require(own.task.outputs == task.outputs and member.solver != "lbfgs", "networks")
             require(own.task.class_count == task.class_count, "classes")
-            require(
-                not has_classes or member.classes_.tolist() == list(range(task.class_count)),
-                "classes",
-            )
+            labels = getattr(member, "classes_", np.arange(0)).tolist()
+            require(labels == list(range(task.class_count)), "classes")
         return cls.of(encoder, task, members)
 
 

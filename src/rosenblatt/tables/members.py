@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 from scipy.optimize import minimize_scalar
@@ -22,6 +22,8 @@ from rosenblatt.tables.recipe import Recipe
 from rosenblatt.training.datasets import Dataset, InMemory, Rows
 from rosenblatt.training.loop import Learner, train
 from rosenblatt.training.threads import thread_count
+
+AnyFit = TypeVar("AnyFit", bound=Fit[Any])
 
 _CALIBRATION_SHARE = 0.2
 
@@ -42,9 +44,8 @@ class Members:
         seeds = np.random.default_rng(self.seed).integers(2**63, size=recipe.members).tolist()
 
         def trained(members: range) -> list[MLP]:
-            return self._trained(
-                [recipe.settings(each, seeds[each]) for each in members], self.dataset
-            )
+            settings = [recipe.settings(each, seeds[each]) for each in members]
+            return self._trained(settings, self.dataset)
 
         yield from (scouts := trained(range(min(recipe.scouts, recipe.members))))
         recipe = recipe.after_scouting([scout.best_epoch_ for scout in scouts])
@@ -60,16 +61,13 @@ class Members:
         """A network with no hidden layer, which chooses as an averaged perceptron does."""
         dataset, settings = self.dataset, self.recipe.perceptron_settings(self.seed)
         # On its own rows a perceptron is too sure, so a twin is tried on rows that it has not seen.
-        held_out = (
-            dataset.hold_out(_CALIBRATION_SHARE, self.seed, True)
-            if self.recipe.can_hold_out
-            else None
-        )
+        held_out = None
+        if self.recipe.can_hold_out:
+            held_out = dataset.hold_out(_CALIBRATION_SHARE, self.seed, True)
         model, twin = (Perceptron(**settings) for _ in range(2))
         fits = [self._with_schema(each.new_fit()) for each in (model, twin)]
-        self._train(
-            fits, [fits[0].start(dataset), fits[1].start(dataset, held_out=held_out)], dataset
-        )
+        learners = [fits[0].start(dataset), fits[1].start(dataset, held_out=held_out)]
+        self._train(fits, learners, dataset)
         rows = dataset.sample() if held_out is None else dataset.take(held_out)
         rows = rows if rows.subset is None else rows.of(rows.subset)
         factor = np.float32(_confidence(twin.net_input(rows.X), rows))
@@ -77,14 +75,13 @@ class Members:
         yield MLPClassifier.from_weights(*weights, random_state=self.seed)
 
     def _trained(self, settings: Sequence[dict[str, Any]], dataset: Dataset) -> list[MLP]:
-        networks = [
-            (MLPClassifier if self.recipe.classes else MLPRegressor)(**each) for each in settings
-        ]
+        kind = MLPClassifier if self.recipe.classes else MLPRegressor
+        networks: list[MLP] = [kind(**each) for each in settings]
         fits = [self._with_schema(network.new_fit()) for network in networks]
         self._train(fits, [fit.start(dataset) for fit in fits], dataset)
         return networks
 
-    def _with_schema(self, fit: Any) -> Any:
+    def _with_schema(self, fit: AnyFit) -> AnyFit:
         classes = self.recipe.classes
         task = Classification.of(np.arange(classes, dtype=np.int16)) if classes else Regression()
         fit.schema = Schema(Columns(self.recipe.widths[0]), FEATURE_TYPE, task)
@@ -117,10 +114,8 @@ def _confidence(net_inputs: Floats, rows: Rows) -> float:
     """The factor that makes a perceptron's net inputs for these rows into logits."""
     nets = net_inputs.astype(float)
     nets = np.column_stack([np.zeros(len(nets)), nets]) if nets.ndim == 1 else nets
-    unit, weights = (
-        float(nets.std()) or 1.0,
-        np.ones(len(nets)) if rows.weights is None else rows.weights,
-    )
+    unit = float(nets.std()) or 1.0
+    weights = np.ones(len(nets)) if rows.weights is None else rows.weights
     # As in Platt's scaling, the targets stop short of certainty.
     doubt, classes = 1 / (len(nets) + 2), nets.shape[1]
     targets = (1 - doubt) * (rows.targets == np.arange(classes)) + doubt / classes

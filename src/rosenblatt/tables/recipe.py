@@ -104,13 +104,8 @@ class Recipe(NamedTuple):
         # Up to a million visits to rows, but five epochs while that makes at most five million.
         epochs = int(np.clip(1_000_000 // self.rows, np.clip(5_000_000 // self.rows, 1, 5), 30))
         # With a margin of 0, a row that lies on the boundary counts as wrong whatever its class.
-        return {
-            "n_iter": epochs,
-            "keep": "average",
-            "margin": 0,
-            "shuffle": True,
-            "random_state": seed,
-        }
+        rule = {"n_iter": epochs, "keep": "average", "margin": 0}
+        return rule | {"shuffle": True, "random_state": seed}
 
     def after_scouting(self, best_epochs: Sequence[int | None]) -> "Recipe":
         """A noisy table overfits early. Its networks do better if the rate has fallen by then."""

@@ -20,11 +20,7 @@ class ConvergenceMonitor:
     """
 
     def __init__(
-        self,
-        state: State,
-        settings: Settings,
-        validation: Examples | None,
-        is_partial: bool,
+        self, state: State, settings: Settings, validation: Examples | None, is_partial: bool
     ) -> None:
         self._state, self._settings = state, settings
         self.history = history = History()
@@ -33,10 +29,8 @@ class ConvergenceMonitor:
         self.epochs = 1 if is_partial else int(settings.max_iter)
         if self._stops_early and validation and state.epoch > 0:
             # More training must beat the weights that it starts from.
-            history.best_epoch, history.best_validation = (
-                0,
-                validate(state, validation, settings.n_jobs),
-            )
+            history.best_epoch = 0
+            history.best_validation = validate(state, validation, settings.n_jobs)
             history.best_parameters = state.parameters.copy()
 
     def epochs_before_a_stop(self) -> int:

@@ -46,9 +46,8 @@ def stratified_rows(
         taken = generator.hypergeometric(here, left - here, wanted)
         wanted, left = wanted - taken, left - here
         order = np.lexsort((generator.random(here.sum()), groups[block]))
-        is_held_out[block][order] = np.arange(len(order)) < np.repeat(
-            here.cumsum() - here + taken, here
-        )
+        limits = np.repeat(here.cumsum() - here + taken, here)
+        is_held_out[block][order] = np.arange(len(order)) < limits
     return np.flatnonzero(is_held_out)
 
 

@@ -4,7 +4,7 @@ import functools
 import math
 import os
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from typing import Any
 
@@ -13,10 +13,10 @@ from threadpoolctl import ThreadpoolController
 
 from rosenblatt.engine.data import Examples
 from rosenblatt.engine.network import Floats, pack, parameter_layout
-from rosenblatt.training.history import DivergenceError, Ending, History
+from rosenblatt.training.datasets import Rows
+from rosenblatt.training.history import DivergenceError, Ending
 from rosenblatt.training.memory import require_memory
-from rosenblatt.training.settings import Settings
-from rosenblatt.training.state import State
+from rosenblatt.training.network import NetworkLearner
 from rosenblatt.training.stepper import full_batch
 from rosenblatt.training.validation import validate
 
@@ -24,20 +24,21 @@ _SCIPY_BYTES_PER_PARAMETER = 400
 _SCIPY_FTOL = 1e7 * np.finfo(float).eps
 
 
-def minimise(
-    state: State,
-    data: Examples,
-    settings: Settings,
-    history: History,
-    validation: Examples | None,
-    is_asked_to_stop: Callable[[], bool],
-) -> None:
+class LbfgsLearner(NetworkLearner):
+    """SciPy has its own loop, which needs all the rows at once."""
+
+    def take(self, portion: Rows) -> None:
+        rows = self.selection.of(portion)
+        _minimise(self, rows.examples(self.state.network.dtype, self.state.mean_weight))
+
+
+def _minimise(learner: NetworkLearner, data: Examples) -> None:
     from scipy.optimize import minimize  # noqa: PLC0415 (slow to import, and only needed here)
 
+    state, settings, history = learner.state, learner.settings, learner.history
     size = parameter_layout(state.network).size
-    require_memory(
-        size * _SCIPY_BYTES_PER_PARAMETER, "L-BFGS on this network", "Use solver='adam'."
-    )
+    needed = size * _SCIPY_BYTES_PER_PARAMETER
+    require_memory(needed, "L-BFGS on this network", "Use solver='adam'.")
     places = pack(state.network, np.arange(size))
     accepted = state.parameters[places].astype(float)
     first_loss = math.nan
@@ -67,29 +68,22 @@ def minimise(
         state.rows_seen += data.size
         history.losses.append(float(intermediate_result.fun))
         state.best_loss = state.last_loss = history.losses[-1]
-        if validation:
+        if validation := learner.monitor.validation:
             history.validations.append(validate(state, validation, settings.n_jobs))
         if len(history.losses) == settings.max_iter:
             history.ending = Ending.LIMIT
-        if is_asked_to_stop():
+        if learner.observer and learner.observer():
+            learner.is_stopped = True
             raise StopIteration
 
     options: Any = {"maxiter": settings.max_iter, "maxfun": settings.max_fun, "gtol": settings.tol}
     # Near a minimum the loss moves as the gradient squared. SciPy's own limit would overrule a tight tol.
     options["ftol"] = min(_SCIPY_FTOL, min(settings.tol, 1) ** 2)
-    stepper = full_batch(
-        state, data, float(settings.alpha), int(settings.max_iter), settings.n_jobs
-    )
+    stepper = full_batch(state, data, float(settings.alpha), learner.epochs, settings.n_jobs)
     try:
         with stepper, _one_blas_thread():
-            result = minimize(
-                objective,
-                accepted.copy(),
-                method="L-BFGS-B",
-                jac=True,
-                callback=after_iteration,
-                options=options,
-            )
+            hooks = {"jac": True, "callback": after_iteration, "options": options}
+            result = minimize(objective, accepted.copy(), method="L-BFGS-B", **hooks)
     finally:
         state.parameters[places] = accepted
     if not history.losses:  # it began at the minimum

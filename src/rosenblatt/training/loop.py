@@ -34,6 +34,7 @@ class LearnerOf(ABC, Generic[Model, Worker]):
     """A model in the middle of a fit. `step` does the arithmetic, anywhere, and `count` the books."""
 
     state: Model
+    stepper_type: Callable[..., Worker]  # a trace puts in one that takes notes
     epochs: int  # at most
     batch_size: int = 1
     seed: int | None  # of the rows' order, or None to keep it
@@ -69,9 +70,8 @@ class LearnerOf(ABC, Generic[Model, Worker]):
         """Update the state from rows that follow `done` others. Gives each pass's loss or errors."""
         is_whole = portion.positions is None
         if self._stepper is None:  # one for all the rows serves every epoch
-            self._stepper = self._new_stepper(
-                self.selection.of(portion), self.epochs if is_whole else 1
-            )
+            rows = self.selection.of(portion)
+            self._stepper = self._new_stepper(rows, self.epochs if is_whole else 1)
         try:
             return self._sweep(self._stepper, done, epochs)
         finally:
@@ -87,6 +87,7 @@ class LearnerOf(ABC, Generic[Model, Worker]):
             self.is_stopped = bool(self.observer and self.observer())
 
     def finish(self) -> None:
+        """Leave the state as the fit's result."""
         self._close()
 
     def to_record(self) -> Record:
@@ -98,7 +99,7 @@ class LearnerOf(ABC, Generic[Model, Worker]):
         self.done, self._sum = checked(record["done"], int, "counts"), float(record["sum"])
         require(0 <= self.done < self.rows, "counts")
 
-    def for_stepping(self, n_jobs: int) -> Self:
+    def for_stepping(self, n_jobs: int | None) -> Self:
         """A copy that is light enough to send to a worker, and can only `step`."""
         twin = object.__new__(type(self))
         light = {name: value for name, value in vars(self).items() if name != "monitor"}

@@ -12,7 +12,7 @@ from typing import IO
 
 _GROUPS, _GROUP_ROOT = Path("/proc/self/cgroup"), Path("/sys/fs/cgroup")
 _PROCESS_LIMITS = Path("/proc/self/limits")
-_DISK = "/var/tmp"
+_DISK, _REMEDY = "/var/tmp", "Set TMPDIR to a larger disk"
 _ALWAYS_FITS = 2**26
 
 
@@ -58,7 +58,5 @@ def scratch_file() -> Iterator[IO[bytes]]:
     except OSError as error:
         if error.filename is None and error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
             error.filename = folder
-            error.strerror = (
-                f"{error.strerror}, for the rows in training. Set TMPDIR to a larger disk"
-            )
+            error.strerror = f"{error.strerror}, for the rows in training. {_REMEDY}"
         raise

@@ -1,6 +1,9 @@
 """Accuracy and errors, over rows that come a block at a time. Every score is made from these."""
 
+from typing import Any
+
 import numpy as np
+from numpy.typing import NDArray
 
 from rosenblatt.engine.network import Floats
 
@@ -12,7 +15,7 @@ class Metrics:
         self._has_classes, self._pivot = has_classes, np.empty(0)
         self.weight, self._sums = 0.0, np.zeros(1)
 
-    def add(self, targets: Floats, answers: Floats, weights: Floats) -> None:
+    def add(self, targets: NDArray[Any], answers: NDArray[Any], weights: Floats) -> None:
         self.weight += float(weights.sum(dtype=float))
         if self._has_classes:
             self._sums += weights[(answers == targets).all(axis=1)].sum(dtype=float)

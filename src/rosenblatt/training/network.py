@@ -1,6 +1,4 @@
-"""A network's learners: by gradient descent, or by L-BFGS."""
-
-from collections.abc import Callable
+"""A network's learner, which trains it by gradient descent."""
 
 import numpy as np
 
@@ -12,7 +10,6 @@ from rosenblatt.training import schedule
 from rosenblatt.training.convergence import ConvergenceMonitor
 from rosenblatt.training.datasets import Dataset, Rows, Selection
 from rosenblatt.training.history import Ending, History
-from rosenblatt.training.lbfgs import minimise
 from rosenblatt.training.loop import LearnerOf
 from rosenblatt.training.records import (
     describe_history,
@@ -30,7 +27,7 @@ _AUTO_BATCH_SIZE = 200
 class NetworkLearner(LearnerOf[State, Stepper]):
     """Trains a state for `max_iter` epochs or until a stop, or for one if `is_partial`."""
 
-    stepper_type: Callable[..., Stepper] = Stepper  # a trace puts in one that takes notes
+    stepper_type = Stepper
 
     def __init__(
         self,
@@ -101,18 +98,6 @@ class NetworkLearner(LearnerOf[State, Stepper]):
         self.state.epoch += len(sums)
         self.state.rows_seen += len(sums) * self.selection.size
         self.monitor.end_epochs([each / self.rows for each in sums])
-
-
-class LbfgsLearner(NetworkLearner):
-    """SciPy has its own loop, which needs all the rows at once."""
-
-    def take(self, portion: Rows) -> None:
-        def observe() -> bool:
-            self.is_stopped = bool(self.observer and self.observer())
-            return self.is_stopped
-
-        data = self.selection.of(portion).examples(self.state.network.dtype, self.state.mean_weight)
-        minimise(self.state, data, self.settings, self.history, self.monitor.validation, observe)
 
 
 def _rule(settings: Settings, state: State) -> UpdateRule:

@@ -1,7 +1,5 @@
 """A perceptron's learner, and the stepper that drives its compiled rule."""
 
-from collections.abc import Callable
-
 import numpy as np
 
 from rosenblatt.engine.data import as_examples, entries_per_row
@@ -44,9 +42,8 @@ class PerceptronStepper(ThreadPool):
         entries, units = entries_per_row(data), len(state.weights)
         work = work_per_row(X.shape[1] if entries is None else entries, entries is not None, units)
         # Sparse rows keep all units' weights in the same cache lines, which threads would fight over.
-        tasks = (
-            min(units, thread_count(n_jobs, work * data.size * epochs)) if entries is None else 1
-        )
+        most = units if entries is None else 1
+        tasks = min(most, thread_count(n_jobs, work * data.size * epochs))
         super().__init__(tasks)
         self._state, self._rule, self._tasks = state, rule, tasks
         self._rows_per_call = round_up(int(CALL_WORK // work) + 1, block_rows(rule.shrink))
@@ -80,7 +77,7 @@ class PerceptronStepper(ThreadPool):
 class PerceptronLearner(LearnerOf[PerceptronState, PerceptronStepper]):
     """Trains a prepared state for so many epochs, and keeps the weights of the first `room`."""
 
-    stepper_type: Callable[..., PerceptronStepper] = PerceptronStepper
+    stepper_type = PerceptronStepper
 
     def __init__(
         self,
@@ -97,9 +94,8 @@ class PerceptronLearner(LearnerOf[PerceptronState, PerceptronStepper]):
         self.seed = state.seed if rule.shuffle else None
         self.errors: list[int] = []
         self.weights: list[Floats] = []
-        self.monitor = (
-            _Pocket(state, dataset.sample(), rule, n_jobs) if state.keep == "best" else None
-        )
+        is_pocket = state.keep == "best"
+        self.monitor = _Pocket(state, dataset.sample(), rule, n_jobs) if is_pocket else None
 
     @property
     def epochs_done(self) -> int:

@@ -60,6 +60,5 @@ class ReportingPerceptronStepper(PerceptronStepper):
         net, answer, target, update = (each if units > 1 else each.item() for each in by_unit)
         dense = inputs.copy() if isinstance(inputs, np.ndarray) else inputs.toarray()
         after = weights if units > 1 else weights[0]
-        self._listener(
-            PerceptronStep(visits.epoch + 1, row, dense[0], net, answer, target, update, after)
-        )
+        step = PerceptronStep(visits.epoch + 1, row, dense[0], net, answer, target, update, after)
+        self._listener(step)

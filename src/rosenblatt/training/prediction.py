@@ -59,13 +59,10 @@ class ForwardPass(ThreadPool):
     ) -> None:
         hidden = outputs[:0] if hidden is None else hidden
         losses = np.empty(0) if losses is None else losses
-        answers, partition = (
-            Outputs(start, _OUTPUT_CODES[activation], outputs, hidden, losses),
-            self._plan.partition,
-        )
-        self.run(
-            infer, self._dtype, Team.of(partition.tasks, 1), self._net, data, answers, partition
-        )
+        answers = Outputs(start, _OUTPUT_CODES[activation], outputs, hidden, losses)
+        partition = self._plan.partition
+        team = Team.of(partition.tasks, 1)
+        self.run(infer, self._dtype, team, self._net, data, answers, partition)
 
 
 def predict_blocks(
@@ -88,10 +85,8 @@ def _in_blocks(
     entries = None if isinstance(X, np.ndarray) else X.nnz / X.shape[0]
     with ForwardPass(state, X.shape[0], entries, n_jobs) as predictor:
         for block, part in row_blocks(X, state.network.widths[-1], predictor.work_per_row):
-            yield (
-                block,
-                predictor.outputs(part, activation, None if hidden is None else hidden[block]),
-            )
+            values = None if hidden is None else hidden[block]
+            yield block, predictor.outputs(part, activation, values)
 
 
 def assess_blocks(
@@ -105,10 +100,7 @@ def assess_blocks(
             count = min(size, data.size - start)
             outputs, losses = np.empty((count, network.widths[-1]), network.dtype), np.zeros(count)
             predictor.fill(data, start, state.output, outputs, losses=losses)
-            rows = (
-                data.subset[start : start + count]
-                if len(data.subset)
-                else slice(start, start + count)
-            )
+            block = slice(start, start + count)
+            rows = data.subset[block] if len(data.subset) else block
             weights = data.weights[rows] if len(data.weights) else np.ones(count)
             yield state.target_scaling.undo(outputs), data.targets[rows], weights, losses

@@ -132,7 +132,7 @@ def _wanted(
 ) -> Scaling:
     """The scaling for these columns. `guess` is the spread of those that show none."""
     network, now = state.network, state.scalings[side]
-    has_bias, is_log = network.biases[-side], side == _TARGETS and state.output == "exp"
+    has_bias, is_log = network.biases[-side], side == _TARGETS and state.is_log
     if is_log and not has_bias:  # only a bias can carry a factor through exp
         return now
     centres, least = has_bias and not is_log, (SMALLEST_INPUT_SPREAD, SMALLEST_TARGET_SPREAD)[side]
@@ -162,7 +162,7 @@ def _quieten(state: State, targets: ColumnStatistics) -> None:
         scaling, (weights, bias) = state.target_scaling, state.layers[-1]
         is_narrow = (targets.spread * scaling.factor < 0.1) & state.network.biases[-1]
         weights[:, is_narrow] = bias[is_narrow] = 0
-        if state.output == "exp":  # the scaled mean may miss 1 by a bit, which Adam would magnify
+        if state.is_log:  # the scaled mean may miss 1 by a bit, which Adam would magnify
             mean = targets.mean.astype(bias.dtype) * scaling.factor
             np.log(mean, out=bias, where=is_narrow & (mean > 0))
 
@@ -190,7 +190,7 @@ def _widened(state: State, measured: tuple[ColumnStatistics, ...]) -> list[Scali
     for side, (now, columns) in enumerate(zip(state.scalings, measured, strict=False)):
         distance = np.hypot(columns.mean - now.shift, columns.spread)
         is_out = np.isfinite(distance) & (distance * now.factor > _TOLERANCE)
-        is_fixed = side == _TARGETS and state.output == "exp" and not state.network.biases[-1]
+        is_fixed = side == _TARGETS and state.is_log and not state.network.biases[-1]
         factor = np.divide(1, distance, out=now.factor.astype(float), where=is_out & (not is_fixed))
         scalings.append(Scaling.of(now.shift, factor, state.network.dtype, now.is_centred))
     return scalings
@@ -268,9 +268,8 @@ def _sample(rows: Rows) -> Rows:
     if chosen is None and rows.weights is None and count <= _ROWS_FOR_A_REVIEW:
         return rows
     if rows.weights is not None and not rows.weights.all():
-        chosen = (
-            np.flatnonzero(rows.weights) if chosen is None else chosen[rows.weights[chosen] > 0]
-        )
+        counts = rows.weights > 0
+        chosen = np.flatnonzero(counts) if chosen is None else chosen[counts[chosen]]
     count = count if chosen is None else len(chosen)
     most = max(8 * _ROWS_FOR_A_REVIEW, min(_SAMPLE_ROWS, BLOCK_NUMBERS // rows.X.shape[1]))
     if count <= most:

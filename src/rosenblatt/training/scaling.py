@@ -41,17 +41,17 @@ class ColumnStatistics(NamedTuple):
 
     @property
     def is_one_signal(self) -> bool:
-        """Many columns within ±1, such as pixels or an embedding, are judged as a whole."""
+        """Many columns within ±1, such as pixels or an embedding, are taken as a whole."""
         return bool(len(self.peak) >= _MANY_COLUMNS and self.peak.max() <= 1)
 
     def joined(self, other: "ColumnStatistics") -> "ColumnStatistics":
         """The statistics of both sets of rows."""
         rows = self.rows + other.rows
-        share, gap = other.rows / rows, other.mean - self.mean
+        share, apart = other.rows / rows, other.mean - self.mean
         within = np.hypot(self.spread * (1 - share) ** 0.5, other.spread * share**0.5)
         return ColumnStatistics(
-            self.mean + share * gap,
-            np.hypot(within, gap * (share * (1 - share)) ** 0.5),
+            self.mean + share * apart,
+            np.hypot(within, apart * (share * (1 - share)) ** 0.5),
             np.maximum(self.peak, other.peak),
             self.filled + share * (other.filled - self.filled),
             rows,
@@ -72,9 +72,7 @@ class ScalingMonitor(NamedTuple):
     """What a state remembers of its rows, in order to revise its scaling."""
 
     digest: int  # of the rows at the last review, which say nothing new if they come again
-    recent: tuple[
-        ColumnStatistics, ...
-    ] = ()  # the inputs, and any numeric targets, since the last review
+    recent: tuple[ColumnStatistics, ...] = ()  # inputs and any numeric targets, since then
     outliers: float = 0.0  # rows far outside the scale, less an allowance for the others
     has_given_weights: bool = False
 
@@ -88,17 +86,15 @@ def measure_columns(X: Matrix, weights: Floats | None, subset: Indices | None) -
     table[statistics.PIVOT, :count] = first if isinstance(first, np.ndarray) else first.toarray()
     rows_per_call = int(CALL_WORK / 16 / (1 + X.size / X.shape[0])) + 1
     for start in range(0, data.size, rows_per_call):
-        statistics.sum_columns(
-            X.dtype, data, start, min(start + rows_per_call, data.size), table, total
-        )
+        stop = min(start + rows_per_call, data.size)
+        statistics.sum_columns(X.dtype, data, start, stop, table, total)
     pivot, weight, sums, squares, peak = table[:, :count]
     with np.errstate(all="ignore"):
         zeros = total - weight
         offset = (sums - zeros * pivot) / total
         variance = (squares + zeros * pivot * pivot) / total - offset * offset
-        return ColumnStatistics(
-            pivot + offset, np.sqrt(np.maximum(variance, 0)), peak, weight / total, data.size
-        )
+        spread = np.sqrt(np.maximum(variance, 0))
+        return ColumnStatistics(pivot + offset, spread, peak, weight / total, data.size)
 
 
 def is_far_from_unit_scale(
@@ -110,13 +106,13 @@ def is_far_from_unit_scale(
     peak = columns.peak.max()
     if columns.rows < ROWS_FOR_A_SPREAD or peak == 0:
         return False
-    judged = columns.varying(dtype) & (columns.filled > 0.5)
+    dense = columns.varying(dtype) & (columns.filled > 0.5)
     spread = columns.spread * slack
-    if columns.is_one_signal and judged.any():
+    if columns.is_one_signal and dense.any():
         offset, length = np.hypot.reduce(columns.mean), np.hypot.reduce(spread)
         return bool(length < max(_SMALLEST_SIGNAL_SPREAD, offset / _LARGEST_SIGNAL_OFFSET))
     is_narrow = spread < np.maximum(least, abs(columns.mean) / _LARGEST_OFFSET)
-    return bool(peak < _SMALLEST_PEAK or (judged & is_narrow).any())
+    return bool(peak < _SMALLEST_PEAK or (dense & is_narrow).any())
 
 
 def without_outliers(values: Floats) -> Floats:
@@ -162,9 +158,8 @@ class Scaling(NamedTuple):
         if columns.is_one_signal:  # whose faint columns are noise
             divisor = np.maximum(divisor, typical / 4)
         usual = np.maximum(magnitude, max(typical, 1))
-        divisor = np.where(
-            varies, divisor, usual if guess is None else np.where(guess > 0, guess, usual)
-        )
+        usual = usual if guess is None else np.where(guess > 0, guess, usual)
+        divisor = np.where(varies, divisor, usual)
         tiny = float(np.finfo(dtype).tiny)
         return cls.of(columns.mean * centres, 1 / np.clip(divisor, tiny, 1 / tiny), dtype, centres)
 

@@ -28,9 +28,8 @@ def rates(
         step = np.arange(first, stop) + (state.epoch - state.schedule_start) * batches
         if settings.learning_rate == "cosine":
             step %= total  # partial_fit may go on past max_iter: the cycle then begins again
-            result *= (
-                1 + np.cos(np.pi * np.maximum(step - warmup, 0) / max(total - warmup, 1))
-            ) / 2
+            angle = np.pi * np.maximum(step - warmup, 0) / max(total - warmup, 1)
+            result *= (1 + np.cos(angle)) / 2
         result *= np.minimum(1, (step + 1) / max(warmup, 1))
     return result
 
@@ -41,10 +40,8 @@ def is_warming_up(settings: Settings, epochs_done: int) -> bool:
 
 def slow_down(settings: Settings, state: State) -> bool:
     """Answer a plateau with a smaller rate, if the schedule allows it."""
-    if (
-        settings.learning_rate != "adaptive"
-        or settings.learning_rate_init / state.slowdown <= _SLOWEST_RATE
-    ):
+    rate = settings.learning_rate_init / state.slowdown
+    if settings.learning_rate != "adaptive" or rate <= _SLOWEST_RATE:
         return False
     state.slowdown *= _SLOWDOWN
     return True

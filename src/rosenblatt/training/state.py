@@ -68,6 +68,11 @@ class State:
         return self.network.loss.function.output
 
     @property
+    def is_log(self) -> bool:
+        """Whether the last layer gives the logarithms of the predictions."""
+        return self.output == "exp"
+
+    @property
     def has_classes(self) -> bool:
         return self.network.loss.function.has_classes
 
@@ -119,16 +124,12 @@ class State:
         if index == 0 and self.input_scaling.is_active:
             weights, bias = self.input_scaling.first_layer_for_users(weights, bias)
         if index == len(self.network.widths) - 2 and self.target_scaling.is_active:
-            weights, bias = self.target_scaling.last_layer_for_users(
-                weights, bias, self.output == "exp"
-            )
+            weights, bias = self.target_scaling.last_layer_for_users(weights, bias, self.is_log)
         return weights, bias
 
     def set_users_layer(self, index: int, weights: Floats, bias: Floats) -> None:
         if index == len(self.network.widths) - 2 and self.target_scaling.is_active:
-            weights, bias = self.target_scaling.last_layer_from_users(
-                weights, bias, self.output == "exp"
-            )
+            weights, bias = self.target_scaling.last_layer_from_users(weights, bias, self.is_log)
         if index == 0 and self.input_scaling.is_active:
             weights, bias = self.input_scaling.first_layer_from_users(weights, bias)
         own_weights, own_bias = self.layers[index]

@@ -98,16 +98,8 @@ class Stepper(ThreadPool):
             workspace = workspace._replace(partition=workspace.partition._replace(tasks=1))
         phases = phases_per_step(self._rule)
         team = Team.of(workspace.partition.tasks, len(rates) * phases)
-        run = Steps(
-            state.seed,
-            self._shuffle,
-            self._batch_size,
-            state.epoch,
-            batch,
-            state.step,
-            rates,
-            losses,
-        )
+        order = state.seed, self._shuffle, self._batch_size
+        run = Steps(*order, state.epoch, batch, state.step, rates, losses)
         arguments, start = (self._net, self._data, workspace, self._rule, run), time.perf_counter()
         try:
             self.run(descend, state.network.dtype, team, *arguments, is_alone=is_alone)

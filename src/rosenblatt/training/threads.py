@@ -173,9 +173,7 @@ class ThreadPool:
         with contextlib.suppress(RuntimeError):
             while len(self._helpers) < count:
                 inbox: SimpleQueue[Any] = SimpleQueue()
-                thread = threading.Thread(
-                    target=_serve, args=(inbox,), name="rosenblatt", daemon=True
-                )
+                thread = threading.Thread(None, _serve, "rosenblatt", (inbox,), daemon=True)
                 self._helpers.append((thread, inbox))
                 with _holding_ctrl_c():
                     thread.start()

@@ -26,6 +26,5 @@ def validate(state: State, data: Examples, n_jobs: int | None) -> ValidationResu
     for outputs, targets, weights, losses in assess_blocks(state, data, n_jobs):
         loss += float(losses.sum())
         metrics.add(targets, choices(outputs, targets) if state.has_classes else outputs, weights)
-    return ValidationResult(
-        loss / metrics.weight, metrics.accuracy if state.has_classes else metrics.r2
-    )
+    score = metrics.accuracy if state.has_classes else metrics.r2
+    return ValidationResult(loss / metrics.weight, score)
