@@ -1,8 +1,6 @@
 """Estimators as ONNX models. docs/files.md gives their inputs and outputs."""
 
-import functools
 import json
-import operator
 from collections import Counter
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
@@ -17,6 +15,7 @@ from rosenblatt.estimators.base import Classifier
 from rosenblatt.estimators.classifier import MLPClassifier
 from rosenblatt.estimators.perceptron import Perceptron
 from rosenblatt.estimators.regressor import MLPRegressor
+from rosenblatt.estimators.schema import Classification
 from rosenblatt.estimators.storable import Storable
 from rosenblatt.tables.columns import Date, Number
 from rosenblatt.tables.encoder import TableEncoder
@@ -59,9 +58,7 @@ def to_onnx(model: Storable) -> Any:
         Perceptron: _perceptron,
         MLPClassifier: _network,
         MLPRegressor: _network,
-        TableEncoder: lambda graph, encoder: graph.output(
-            "features", _features(graph, encoder), encoder.width
-        ),
+        TableEncoder: _encoder,
         TableClassifier: _table,
         TableRegressor: _table,
     }
@@ -70,18 +67,18 @@ def to_onnx(model: Storable) -> Any:
             f"Only Rosenblatt's own estimators can be exported, not a {type(model).__name__}."
         )
     check_is_fitted(model)
-    exporters[type(model)](graph := Graph(), model)
-    labels = list(map(str, getattr(model, "classes_", ())))
-    return graph.model(type(model).__name__, {"classes": json.dumps(labels)} if labels else {})
+    graph = Graph(type(model).__name__)
+    exporters[type(model)](graph, model)
+    if labels := list(map(str, getattr(model, "classes_", ()))):
+        graph.model.metadata_props.add(key="classes", value=json.dumps(labels))
+    return graph.model
 
 
 def _label(graph: "Graph", classes: Any, position: "Tensor") -> None:
     kinds = {"b": bool, "i": np.int64, "u": np.int64, "f": np.float64}
     labels = classes if classes.dtype.kind in kinds else classes.astype(str)
-    graph.output(
-        "label",
-        graph.constant(labels, kinds.get(classes.dtype.kind, object)).apply("Gather", position),
-    )
+    table = graph.constant(labels, kinds.get(classes.dtype.kind, object))
+    graph.output("label", table.apply("Gather", position))
 
 
 def _largest(scores: "Tensor") -> "Tensor":
@@ -92,11 +89,10 @@ def _perceptron(graph: "Graph", model: Perceptron) -> None:
     weights = model.get_fitted().state.kept()
     rows = graph.input("X", weights.dtype, model.n_features_in_)
     scores = rows @ weights[:, 1:].T + weights[:, 0] - model.checked_threshold()
-    _label(
-        graph,
-        model.classes_,
-        _largest(scores) if len(weights) > 1 else (scores > 0).cast(np.int64).along_rows("Squeeze"),
-    )
+    if len(weights) > 1:
+        _label(graph, model.classes_, _largest(scores))
+    else:
+        _label(graph, model.classes_, (scores > 0).cast(np.int64).along_rows("Squeeze"))
     graph.output("scores", scores, len(weights))
 
 
@@ -107,22 +103,24 @@ def _outputs(state: State, rows: "Tensor") -> "Tensor":
     for index, (weights, bias) in enumerate(state.layers):
         activate = ACTIVATIONS[network.activation if index < depth else state.output]
         if network.is_residual(index):
-            size = ((values * values).along_rows("ReduceSum") / len(weights) + NORM_EPSILON).apply(
-                "Sqrt"
-            )
-            values += activate(values / size @ weights + bias) / depth
+            mean_square = (values * values).along_rows("ReduceSum") / len(weights)
+            normed = values / (mean_square + NORM_EPSILON).apply("Sqrt")
+            values += activate(normed @ weights + bias) / depth
         else:
             values = activate(values @ weights + bias)
     scaling = state.target_scaling
     return values / scaling.factor + scaling.shift if scaling.is_active else values
 
 
-def _probabilities(model: MLPClassifier, rows: "Tensor") -> "Tensor":
+def _answers(model: MLPClassifier | MLPRegressor, rows: "Tensor") -> "Tensor":
+    """A classifier's probabilities, or a regressor's predictions."""
     fitted = model.get_fitted()
-    outputs, task = _outputs(fitted.state, rows), fitted.schema.classification
+    outputs, task = _outputs(fitted.state, rows), fitted.schema.task
+    if not isinstance(task, Classification) or task.is_multilabel:
+        return outputs
     if task.is_binary:
         return (outputs * -1 + 1).apply("Concat", outputs, axis=1)
-    return outputs if task.is_multilabel else outputs / outputs.along_rows("ReduceSum")
+    return outputs / outputs.along_rows("ReduceSum")
 
 
 def _classify(graph: "Graph", model: Classifier, probabilities: "Tensor") -> None:
@@ -134,82 +132,67 @@ def _classify(graph: "Graph", model: Classifier, probabilities: "Tensor") -> Non
 
 
 def _network(graph: "Graph", model: MLPClassifier | MLPRegressor) -> None:
-    state = model.get_fitted().state
-    rows = graph.input("X", state.network.dtype, model.n_features_in_)
+    rows = graph.input("X", model.get_fitted().state.network.dtype, model.n_features_in_)
+    answers = _answers(model, rows)
     if isinstance(model, MLPClassifier):
-        _classify(graph, model, _probabilities(model, rows))
+        _classify(graph, model, answers)
     elif model.n_outputs_ == 1:
-        graph.output("prediction", _outputs(state, rows).along_rows("Squeeze"))
+        graph.output("prediction", answers.along_rows("Squeeze"))
     else:
-        graph.output("prediction", _outputs(state, rows), model.n_outputs_)
+        graph.output("prediction", answers, model.n_outputs_)
 
 
 def _table(graph: "Graph", model: TableClassifier | TableRegressor) -> None:
-    features, is_classifier = _features(graph, model.encoder_), isinstance(model, TableClassifier)
-    answers = [
-        _probabilities(network, features)
-        if is_classifier
-        else _outputs(network.get_fitted().state, features)
-        for network in model.networks_
-    ]
-    mean = functools.reduce(operator.add, [each.cast(np.float32) for each in answers]) / len(
-        answers
-    )
+    features = _features(graph, model.encoder_)
+    first, *others = (_answers(each, features).cast(np.float32) for each in model.networks_)
+    mean = sum(others, first) / len(model.networks_)
     if isinstance(model, TableClassifier):
         _classify(graph, model, mean)
         return
-    prediction = (
-        mean.cast(np.float64).along_rows("Squeeze") * model.target_spread_ + model.target_mean_
-    )
+    scaled = mean.cast(np.float64).along_rows("Squeeze")
+    prediction = scaled * model.target_spread_ + model.target_mean_
     graph.output("prediction", prediction.apply("Max", 0) if model.is_non_negative_ else prediction)
 
 
+def _encoder(graph: "Graph", encoder: TableEncoder) -> None:
+    graph.output("features", _features(graph, encoder), encoder.width)
+
+
 def _features(graph: "Graph", encoder: TableEncoder) -> "Tensor":
-    if refused := [
-        f"{column.name!r} ({column.kind})"
-        for column in encoder.columns_
-        if isinstance(column, Date | Text)
-    ]:
+    columns = encoder.columns_
+    refused = [f"{each.name!r} ({each.kind})" for each in columns if isinstance(each, Date | Text)]
+    if refused:
         raise ValueError(
             f"ONNX cannot express how these columns are read: {', '.join(refused)}. "
             "Train without them (--drop), or as categories (--kind COLUMN=category)."
         )
-    inputs = {
-        column.name: graph.input(
-            column.name, object if isinstance(column, Category) else np.float64, 1
-        )
-        for column in encoder.columns_
-    }
-    first, *others = (
-        _number(column, inputs[column.name])
-        if isinstance(column, Number)
-        else _category(column, inputs[column.name])
-        for column in encoder.columns_in_feature_order()
-    )
+    numbers, categories = [], []  # the order of the features
+    for column in columns:
+        if isinstance(column, Number):
+            numbers.append(_number(column, graph.input(column.name, np.float64, 1)))
+        elif isinstance(column, Category):
+            categories.append(_category(column, graph.input(column.name, object, 1)))
+    first, *others = numbers + categories
     return first.apply("Concat", *others, axis=1)
 
 
 def _number(column: Number, values: "Tensor") -> "Tensor":
     is_missing = values.apply("IsNaN", gives=bool)
     filled = is_missing.apply("Where", values.like(column.centre), values, gives=np.float64)
-    scaled = (
-        ((filled - column.centre) / column.spread)
-        .apply("Clip", -HARD_LIMIT, HARD_LIMIT)
-        .cast(np.float32)
-    )
+    unclipped = (filled - column.centre) / column.spread
+    scaled = unclipped.apply("Clip", -HARD_LIMIT, HARD_LIMIT).cast(np.float32)
     parts = []
     if column.knots:
         middles, widths = column.bins
         parts.append(((scaled - middles) / widths).apply("Clip", -0.5, 0.5) * column.ramp_height)
     if column.flags_missing:
         parts.append(is_missing.cast(np.float32))
-    return (scaled / (scaled * scaled / SOFT_LIMIT**2 + 1).apply("Sqrt")).apply(
-        "Concat", *parts, axis=1
-    )
+    softened = scaled / (scaled * scaled / SOFT_LIMIT**2 + 1).apply("Sqrt")
+    return softened.apply("Concat", *parts, axis=1)
 
 
 def _category(column: Category, values: "Tensor") -> "Tensor":
-    """ONNX cannot parse text, so it looks up the usual spellings, and then them in lower case."""
+    """One-hot features. ONNX cannot parse text, so it looks up usual spellings, then lower case."""
     spellings = list(usual_spellings(column.levels))
     known = dict(zip(spellings, find_levels(spellings, column.levels).tolist(), strict=True))
 
