@@ -55,7 +55,7 @@ def read_arff(text: str) -> tuple[Any, list[int]]:
 
 
 def _lines(text: str) -> Iterator[tuple[int, str]]:
-    """Numbered, and without comments."""
+    """The lines, numbered and without comments."""
     for number, line in enumerate(re.split(r"\r\n?|\n", text), start=1):
         code = _CODE.match(line) if "%" in line else None
         if stripped := (code[0] if code else line).strip():

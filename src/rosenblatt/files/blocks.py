@@ -27,7 +27,7 @@ class Block:
     numbers: Indices  # each row's line or row in its file, from 1
     origins: NDArray[np.object_]  # each row's Origin
     offset: int = 0  # from which its file can be read again, to begin with these rows
-    as_written: Any = None  # the table before gap codes and decimal commas were rewritten
+    as_written: Any = None  # the table before missing-value codes and decimal commas were rewritten
 
     @classmethod
     def of(cls, table: Any, reading: Reading, numbers: Indices, path: str, offset: int) -> "Block":
@@ -46,30 +46,28 @@ class Block:
         return f"{self.origins[row].unit} {self.numbers[row]} of {self.origins[row].path}"
 
     def spot(self, row: int) -> str:
-        """The same, for a message that already names the file."""
+        """The row's place, for a message that already names the file."""
         sheet = "" if self.reading.sheet is None else f" of sheet {self.reading.sheet!r}"
         return f"{self.origins[row].unit} {self.numbers[row]}{sheet}"
 
     @contextmanager
     def naming_faults(self) -> Iterator[None]:
-        """An error about one of these rows then gives its file and line."""
+        """Add the file and line to an error about one of these rows."""
         try:
             yield
         except RowError as error:
             raise ValueError(error.at(self.place(error.row))) from None
 
     def rows(self, chosen: slice | NDArray[np.bool_]) -> "Block":
-        """A slice shares the block's memory. A mask copies, unless it keeps everything."""
+        """The chosen rows. A slice shares their memory, and a mask copies unless it keeps all."""
         if not isinstance(chosen, slice) and chosen.all():
             return self
-        table, as_written = (
-            each
-            if each is None
-            else each[chosen]
-            if isinstance(chosen, slice)
-            else each.filter(chosen)
-            for each in (self.table, self.as_written)
-        )
+
+        def part_of(table: Any) -> Any:
+            return table[chosen] if isinstance(chosen, slice) else table.filter(chosen)
+
+        table = part_of(self.table)
+        as_written = None if self.as_written is None else part_of(self.as_written)
         numbers, origins = self.numbers[chosen], self.origins[chosen]
         return replace(self, table=table, as_written=as_written, numbers=numbers, origins=origins)
 
@@ -79,7 +77,7 @@ class Block:
 
 
 def joined(blocks: Sequence[Block]) -> Block:
-    """Of blocks with the same column names. A column whose types differ may become text.
+    """One block from several with the same names. A column whose types differ may become text.
 
     Its reading is that of the first block's file.
     """

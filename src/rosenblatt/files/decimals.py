@@ -31,13 +31,15 @@ class _Marks(NamedTuple):
 
 
 class DecimalMarks:
-    """Takes a file's blocks in order. The first that shows something settles it."""
+    """The decimal marks of a file, whose blocks come in order. The first evidence settles them.
+
+    How a like file was read, `usual`, settles what this one's numbers do not.
+    """
 
     def __init__(self, usual: Reading | None) -> None:
-        """How a like file was read, `usual`, settles what this one's numbers do not."""
         self._usual = usual
         self._decimal: str | None = None
-        self._judged: set[str] = set()
+        self._settled: set[str] = set()
         self._text: list[str] = []
         self._points: list[str] = []
 
@@ -57,9 +59,9 @@ class DecimalMarks:
         if usual and usual.text_columns is not None and reading.header:
             self._text = list(usual.text_columns)
             self._points = list(usual.point_columns) if is_alike else []
-            self._judged = set(marks)
+            self._settled = set(marks)
         for name, found in marks.items():
-            if name not in self._judged and found.is_text:
+            if name not in self._settled and found.is_text:
                 self._text.append(name)
         numeric = {name: found for name, found in marks.items() if name not in self._text}
         remembered = usual.decimal if usual and is_alike else None
@@ -67,12 +69,12 @@ class DecimalMarks:
             self._decimal = _shown(numeric, reading.delimiter, has_usual=bool(remembered))
         decimal = decimal or self._decimal or remembered or "."
         for name, found in numeric.items() if decimal == "," else ():
-            if name not in self._judged and found.points and not found.commas:
+            if name not in self._settled and found.points and not found.commas:
                 self._points.append(name)
             dotted = [text for text in found.either if "." in text]
             if found.points and dotted and name not in self._points and not reading.decimal:
                 raise _doubt(name, dotted[0])
-        self._judged.update(marks)
+        self._settled.update(marks)
         return replace(
             reading,
             decimal=decimal,
@@ -85,41 +87,35 @@ def with_points(table: Any, reading: Reading) -> Any:
     """The table with points for decimal commas. Each cell is rewritten by itself."""
     if reading.decimal != ",":
         return table
-    columns = [
-        column
-        if name in (reading.text_columns or ())
-        else _with_points(column, name in reading.point_columns)
-        for name, column in zip(table.column_names, table.columns, strict=True)
-    ]
+    columns = [_with_points(table[name], name, reading) for name in table.column_names]
     return pa.table(columns, table.column_names)
 
 
-def _with_points(column: Any, has_own_points: bool) -> Any:
+def _with_points(column: Any, name: str, reading: Reading) -> Any:
+    if name in (reading.text_columns or ()):
+        return column
     coded = column.combine_chunks().dictionary_encode()
     texts = pc.utf8_trim_whitespace(coded.dictionary)
     fits = pc.match_substring_regex(texts, _WITH_COMMA)
-    if has_own_points:
+    if name in reading.point_columns:
         fits = pc.and_(fits, pc.match_substring(texts, ","))
     swapped = pc.replace_substring(pc.replace_substring(texts, ".", ""), ",", ".")
     return pc.if_else(fits, swapped, texts).take(coded.indices)
 
 
 def _marks_of(table: Any, is_thorough: bool) -> dict[str, _Marks]:
-    """For each column that has a comma or a point."""
+    """The marks of each column that has a comma or a point."""
     marks = {}
     for name, column in zip(table.column_names, table.columns, strict=True):
         stored = b"".join(chunk.buffers()[2] or b"" for chunk in column.chunks)
         if not ((has_commas := b"," in stored) or b"." in stored):
             continue
-        texts = pc.utf8_trim_whitespace(
-            (column if has_commas or is_thorough else column[:1000]).unique()
-        )
+        sample = column if has_commas or is_thorough else column[:1000]
+        texts = pc.utf8_trim_whitespace(sample.unique())
         is_missing = pc.is_in(texts, pa.array(MISSING, texts.type))
         texts = texts.filter(pc.and_not(pc.match_substring_regex(texts, r"[\pL\d]"), is_missing))
-        comma, point = (
-            pc.match_substring_regex(texts, form).to_numpy(False)
-            for form in (_WITH_COMMA, _WITH_POINT)
-        )
+        comma = pc.match_substring_regex(texts, _WITH_COMMA).to_numpy(False)
+        point = pc.match_substring_regex(texts, _WITH_POINT).to_numpy(False)
         either = texts.filter(comma & point)
         examples = [either.filter(pc.match_substring(either, mark))[:1] for mark in ",."]
         if len(texts):

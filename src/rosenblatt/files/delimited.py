@@ -29,7 +29,7 @@ def _lines(data: bytes, errors: str = "strict") -> io.TextIOWrapper:
 
 
 def is_quoted(chunks: Iterable[bytes]) -> bool:
-    """Tab-separated text often has no quoting at all, and then a quote is just a character."""
+    """Whether tab-separated text keeps the rules of quoting. If not, a quote is just a character."""
     return Dialect("\t").is_well_quoted(chain.from_iterable(map(_lines, chunks)))
 
 
@@ -47,10 +47,9 @@ def read_delimited(
     sample = list(_lines(data[:_SAMPLE_BYTES], "ignore"))
     if len(data) > _SAMPLE_BYTES and len(sample) > 1:
         sample.pop()  # it was cut short
-    splitter = _Splitter(
-        text, asked.delimiter or find_delimiter(sample, known_names), is_all_quoted
-    )
-    splitter.judge_quotes(data)
+    delimiter = asked.delimiter or find_delimiter(sample, known_names)
+    splitter = _Splitter(text, delimiter, is_all_quoted)
+    splitter.settle_quotes(data)
     rows = first_rows(splitter.dialect, sample)
     if not rows and data.strip():
         raise ValueError(
@@ -64,7 +63,7 @@ def read_delimited(
         return int(reader.line_num)
 
     start = find_start(rows, asked, known_names, lambda row: f"line {lines_above(row) + 1}")
-    found = replace(start.noted_in(asked), format="text", delimiter=splitter.dialect.delimiter)
+    found = replace(start.noted_in(asked), format="text", delimiter=delimiter)
     above = sample[: lines_above(start.body)]
     if offset:
         text.skip_to(offset)
@@ -87,14 +86,14 @@ def read_delimited(
 
 
 class _Splitter:
-    """Arrow splits a chunk if it can. Where that is in doubt, the standard library does."""
+    """Splits chunks into cells: by Arrow if it can, or where that is in doubt by the csv module."""
 
     def __init__(self, text: TextStream, delimiter: str, is_all_quoted: Callable[[], bool]) -> None:
         self._text, self.dialect, self._is_all_quoted = text, Dialect(delimiter), is_all_quoted
         self._knows_quotes = delimiter != "\t"
         self.ragged: tuple[int, str] | None = None  # a line and its fault, unless it is a note
 
-    def judge_quotes(self, data: bytes) -> None:
+    def settle_quotes(self, data: bytes) -> None:
         if not self._knows_quotes and b'"' in data:
             is_whole = self._text.is_at_end and not self._text.offset
             has_quotes = is_quoted([data]) if is_whole else self._is_all_quoted()
@@ -102,7 +101,7 @@ class _Splitter:
 
     def split(self, data: bytes, above: list[str], names: list[str]) -> tuple[Any, Indices]:
         """The rows below the lines `above`, and the line of the chunk that each begins on."""
-        self.judge_quotes(data)
+        self.settle_quotes(data)
         if quickly := self._split_quickly(data, above, names):
             return quickly
         lines: list[int] = []
@@ -134,7 +133,7 @@ class _Splitter:
         lines = np.arange(len(above), self._text.line_count)
         if len(table) != len(lines):
             lines = lines[np.array(list(map(bool, data.splitlines()[len(above) :])), bool)]
-        # A stray quote swallows the rows after it in silence, and leaves their line ends in a cell.
+        # An unclosed quote swallows the rows after it in silence, and leaves their line ends in a cell.
         last = "".join(column[-1].as_py() for column in table.columns) if len(table) else ""
         return None if len(table) != len(lines) or "\n" in last or "\r" in last else (table, lines)
 

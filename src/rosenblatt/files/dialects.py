@@ -45,7 +45,7 @@ def first_rows(dialect: Dialect, lines: list[str]) -> Grid:
 
 
 def find_delimiter(lines: list[str], known_names: Collection[str]) -> str:
-    """The one that gives a header with the known names, or else the most rows of one width."""
+    """The delimiter that gives a header with the known names, or else the most rows of one width."""
     names = {name for name in known_names if not name.isdecimal()}
     is_aligned = 2 * sum(map(bool, map(_ALIGNED.search, lines[:50]))) > len(lines[:50])
 
@@ -56,19 +56,12 @@ def find_delimiter(lines: list[str], known_names: Collection[str]) -> str:
         share = len(even) / max(1, len(rows))
         splits = width > 1 and share >= (0.9 if delimiter == " " else 0.3)
         # One name above rows of two cells is a column whose values hold this character.
-        splits &= not (
-            rows
-            and len(rows[0]) == 1
-            and (width == 2 or delimiter == " ")
-            and not _starts_with_names(even)
-        )
+        if splits and len(rows[0]) == 1 and (width == 2 or delimiter == " "):
+            splits = votes_for_names(even[0], even[1:]) > 0
         has_names = bool(names) and any(names <= {*row} for row in even[:30])
-        return has_names, splits, splits * (share + 0.01 * (delimiter == " " and is_aligned))
+        bonus = 0.01 if delimiter == " " and is_aligned else 0
+        return has_names, splits, (share + bonus if splits else 0)
 
     merits = {delimiter: merit(delimiter) for delimiter in _DELIMITERS}
     best = max(merits, key=merits.__getitem__)
     return best if any(merits[best]) else _ONE_COLUMN
-
-
-def _starts_with_names(rows: Grid) -> bool:
-    return bool(rows) and votes_for_names(rows[0], rows[1:]) > 0

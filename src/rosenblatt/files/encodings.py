@@ -1,4 +1,4 @@
-"""Which encoding some bytes are in, as chardet judges."""
+"""Which encoding some bytes are in, as chardet finds."""
 
 import codecs
 import re

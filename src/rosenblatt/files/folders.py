@@ -4,7 +4,6 @@ import os
 import re
 from collections.abc import Callable, Collection, Iterator
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
 from typing import Any
 from urllib.parse import unquote
@@ -22,6 +21,8 @@ _HIVE_MISSING = "__HIVE_DEFAULT_PARTITION__"
 
 
 class TableFiles:
+    """The files of one table, in order."""
+
     def __init__(
         self, path: str | os.PathLike[str], asked: Reading, known_names: Collection[str] = ()
     ) -> None:
@@ -76,7 +77,7 @@ class TableFiles:
 
         def read(file: TableFile) -> Iterator[Block]:
             nonlocal first
-            for block in like(file, first).blocks(size):
+            for block in _like(file, first).blocks(size):
                 if first is None:
                     first = block.copy_of(0)
                 yield aligned(block, first)
@@ -87,7 +88,7 @@ class TableFiles:
         return joined(list(self.blocks(None)))
 
 
-def like(file: TableFile, first: Block | None) -> TableFile:
+def _like(file: TableFile, first: Block | None) -> TableFile:
     """The file, to be read in the light of a folder's first."""
     if first is None:
         return file
@@ -96,49 +97,44 @@ def like(file: TableFile, first: Block | None) -> TableFile:
 
 
 def aligned(block: Block, first: Block) -> Block:
+    """The block with the columns of the table's first, in that order."""
     if block.table.schema == first.table.schema:
         return replace(block, as_written=None)
     table, names = block.table, first.table.column_names
     if block.reading.header is False and table.num_columns == len(names):
         table = table.rename_columns(names)  # as in the later parts of a file that was split
-    ours, theirs = (
-        [name for name in some if name not in others and not UNNAMED.fullmatch(name)]
-        for some, others in ((table.column_names, set(names)), (names, set(table.column_names)))
-    )
-    if ours or theirs:
-        differences = [
-            f"{verb} {', '.join(map(repr, some[:5]))}{', …' * (len(some) > 5)}"
-            for verb, some in (("lacks", theirs), ("has", ours))
-            if some
-        ]
+    present = set(table.column_names)
+    differences = []
+    for verb, some, others in (("lacks", names, present), ("has", table.column_names, set(names))):
+        if odd := [repr(name) for name in some if not (name in others or UNNAMED.fullmatch(name))]:
+            differences.append(f"{verb} {', '.join(odd if len(odd) <= 5 else [*odd[:5], '…'])}")
+    if differences:
         raise ValueError(
             f"The columns of {block.origins[0].path} disagree with those of "
             f"{first.origins[0].path}: it {' and '.join(differences)}."
         )
-    if clash := next(filter(partial(_is_time_against_number, table, first.table), names), None):
-        raise ValueError(
-            f"Column {clash!r} holds {table[clash].type} in {block.origins[0].path}, "
-            f"but {first.table[clash].type} in {first.origins[0].path}."
-        )
-    present, gaps = set(table.column_names), pa.nulls(len(table), pa.large_string())
-    columns = [table[name] if name in present else gaps for name in names]
+    for name in names:
+        if name in present and _is_time_against_number(name, table[name], first.table[name]):
+            raise ValueError(
+                f"Column {name!r} holds {table[name].type} in {block.origins[0].path}, "
+                f"but {first.table[name].type} in {first.origins[0].path}."
+            )
+    missing = pa.nulls(len(table), pa.large_string())
+    columns = [table[name] if name in present else missing for name in names]
     return replace(block, table=pa.table(columns, names), as_written=None)
 
 
-def _is_time_against_number(one: Any, other: Any, name: str) -> bool:
-    """Other differences of type are settled by going through text."""
-    if one.schema.get_field_index(name) < 0 or one[name].type == other[name].type:
+def _is_time_against_number(name: str, one: Any, other: Any) -> bool:
+    """Whether two columns' types clash. Other differences are settled by going through text."""
+    if one.type == other.type:
         return False
-    kinds = [Cells(name, table[name][:0]) for table in (one, other)]
-    return any(each.is_time for each in kinds) and not all(
-        each.is_time or each.is_text for each in kinds
-    )
+    kinds = Cells(name, one[:0]), Cells(name, other[:0])
+    return {each.is_time for each in kinds if not each.is_text} == {True, False}
 
 
 def _files_in(root: Path) -> list[Path]:
-    files = [
-        each for each in root.rglob("*") if each.is_file() and is_visible(each.relative_to(root))
-    ]
+    visible = (each for each in root.rglob("*") if is_visible(each.relative_to(root)))
+    files = list(filter(Path.is_file, visible))
     if not files:
         raise ValueError(f"Cannot read {root}: it is a folder with no files in it.")
     return sorted(files, key=_natural_order)
@@ -150,6 +146,6 @@ def _natural_order(file: Path) -> tuple[list[Any], str]:
 
 
 def _partition(file: Path) -> dict[str, str]:
-    """Spark, pandas and Dask move a column into folders named like `country=NZ`."""
+    """The columns that Spark, pandas and Dask move into folders named like `country=NZ`."""
     pairs = (map(unquote, folder.split("=", 1)) for folder in file.parent.parts if "=" in folder)
     return {name: "" if value == _HIVE_MISSING else value for name, value in pairs}

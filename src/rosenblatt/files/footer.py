@@ -10,13 +10,12 @@ import pyarrow.compute as pc
 
 from rosenblatt.files.blocks import Block
 from rosenblatt.files.decimals import with_points
-from rosenblatt.files.header import holds_numbers, is_word
+from rosenblatt.files.header import SAMPLE_ROWS, holds_numbers, is_word
 from rosenblatt.tables.cells import Cells
 from rosenblatt.tables.parsing import read_numbers
 from rosenblatt.tables.source import MOST_FOOTER_ROWS
 
 FOOTER_OPTION = "Say how many last rows are not data (--footer-rows), or 0 if all are"
-_ROWS_TO_JUDGE = 200
 _WORDS_IN_PROSE = 5
 _MARK = re.compile(
     r"((data )?sources?|(foot)?notes?|quelle|fuente|fonte|nota|источник|출처|자료|주|出典|(资料)?来源|注)"
@@ -35,20 +34,18 @@ def without_notes(block: Block, is_predicting: bool) -> Block:
 
     A row that may be either is an error, except that every such row gets a prediction.
     """
-    rows = _last_rows(block, MOST_FOOTER_ROWS + _ROWS_TO_JUDGE)
+    rows = _last_rows(block, MOST_FOOTER_ROWS + SAMPLE_ROWS)
+    above = len(block) - len(rows)
     filled = [index for index, row in enumerate(rows) if any(row)]
     if (asked := block.reading.footer_rows) is not None:
         notes = filled[max(0, len(filled) - asked) :]
     else:
-        notes = _notes(block.rows(slice(len(block) - len(rows), None)), rows, filled, is_predicting)
+        notes = _notes(block.rows(slice(above, None)), rows, filled, is_predicting)
     if not notes:
         return block
-    first = len(block) - len(rows) + notes[0]
-    reading = block.reading.passing_over(f"{len(notes)} row(s) of notes from {block.spot(first)}")
-    end = (
-        len(block) - len(rows) + max((index + 1 for index in filled if index < notes[0]), default=0)
-    )
-    return replace(block.rows(slice(end)), reading=reading)
+    what = f"{len(notes)} row(s) of notes from {block.spot(above + notes[0])}"
+    end = above + max((index + 1 for index in filled if index < notes[0]), default=0)
+    return replace(block.rows(slice(end)), reading=block.reading.passing_over(what))
 
 
 def _last_rows(block: Block, count: int) -> list[list[str]]:
@@ -95,7 +92,7 @@ def without_totals(
     `earlier` gives the file's blocks from the start. In the columns that are `inputs` to a
     prediction, any word may be a level.
     """
-    rows = _last_rows(block, _ROWS_TO_JUDGE)
+    rows = _last_rows(block, SAMPLE_ROWS)
     if block.reading.footer_rows is not None or len(rows) < 3:
         return block
     columns = dict(zip(block.table.column_names, zip(*rows, strict=True), strict=True))
@@ -117,12 +114,11 @@ def without_totals(
         return np.array([read_numbers(Cells("", column)).values for column in table.columns])
 
     parts = earlier() if block.offset else [block]
-    sums = sum(
-        np.nansum(numbers(each.rows(each.numbers < block.numbers[row])), 1) for each in parts
-    )
+    above = (each.rows(each.numbers < block.numbers[row]) for each in parts)
+    sums = sum(np.nansum(numbers(each), 1) for each in above)
     totals = numbers(block.rows(slice(row, row + 1)))[:, 0]
     is_called = _TOTAL.fullmatch(next(filter(None, rows[-back]), ""))
-    # Beside a vaguer label, one sum could be chance.
+    # Beside a vaguer label, one sum could be a coincidence.
     sums_needed = 1 if _TOTAL.fullmatch(label) else 2
     adds_up = np.sum(np.isclose(sums, totals, rtol=1e-3) & (totals != 0)) >= sums_needed
     if adds_up and back == 1:

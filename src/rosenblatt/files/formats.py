@@ -31,7 +31,7 @@ _BYTES_PER_JSON_BYTE = 16
 
 
 def read_json(text: str) -> Any:
-    """JSON or JSON Lines. Values stay text, as in CSV, so that nothing is retyped here."""
+    """Read JSON or JSON Lines. Values stay text, as in CSV, so that nothing is retyped here."""
     require_memory(_BYTES_PER_JSON_BYTE * len(text), "This JSON", "Save it as CSV or Parquet.")
     try:
         documents = list(_documents(text))
@@ -74,7 +74,7 @@ def _records(document: Any) -> Any:
 
 
 def _fields(record: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
-    """A record inside a record gives names such as `address.city`."""
+    """A record's names and values. One inside it gives names such as `address.city`."""
     for name, value in record.items():
         if isinstance(value, dict):
             yield from _fields(value, f"{prefix}{name}.")
@@ -104,7 +104,7 @@ def read_stata(data: bytes) -> Any:
 
 
 def read_svmlight(data: bytes, known_names: Collection[str]) -> Any:
-    """Column 0 is the label, and the others have their own numbers. Any feature 0 is `feature_0`."""
+    """Read svmlight. Column 0 is the label, features keep their numbers, and 0 is `feature_0`."""
     from sklearn.datasets import load_svmlight_file
 
     try:

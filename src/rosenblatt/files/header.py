@@ -24,7 +24,7 @@ _HEADER_OPTION = "Say how many rows hold the names (--header-rows), or that none
 # A cell's vote for being a name: a word above numbers, a value unlike those below it, a number
 # above numbers, and a value that is seen again.
 _WORD, _NEW, _NUMBER, _SEEN = 4, 1, -2, -3
-_ROWS_TO_JUDGE = 200
+SAMPLE_ROWS = 200  # from which a column's usual cells are learned
 _MOST_TITLE_ROWS = 30
 
 
@@ -60,12 +60,13 @@ def find_start(
     filled = [index for index, row in enumerate(rows) if any(row)]
     if not filled:
         raise NoRowsError("it is empty")
-    body = [rows[index] for index in filled[:_ROWS_TO_JUDGE] if len(rows[index]) == width]
+    full = [index for index in filled if len(rows[index]) == width]
+    body = [rows[index] for index in filled[:SAMPLE_ROWS] if len(rows[index]) == width]
     in_use = sum(map(any, zip(*body, strict=True)))
     depth = asked.header_rows or 1
 
     def below(index: int) -> Grid:
-        return [row for row in rows[index + 1 :] if len(row) == width and any(row)][:_ROWS_TO_JUDGE]
+        return [rows[lower] for lower in full if lower > index][:SAMPLE_ROWS]
 
     def is_title(index: int) -> bool:
         row, cells = rows[index], sum(map(bool, rows[index]))
@@ -89,15 +90,12 @@ def find_start(
     # Positions cannot tell: a first row of data may well hold the number 4.
     wanted = {name for name in known_names if not name.isdecimal()}
     candidates = filled[:_MOST_TITLE_ROWS]
-    named = [
-        index
-        for index in candidates
-        if wanted and wanted <= {*rows[index]} and len(rows[index]) >= width - 1
-    ]
+    wide = [index for index in candidates if len(rows[index]) >= width - 1]
+    named = [index for index in wide if wanted and wanted <= {*rows[index]}]
     top = next(iter(named or (index for index in candidates if not is_title(index))), filled[0])
     if asked.header is False or not (named or is_header(top)):
         # With no header to mark the start, only rows of another width can be told from data.
-        top = next(index for index in filled if len(rows[index]) == width)
+        top = full[0]
         if asked.header is None and top and sum(map(bool, rows[top - 1])) > 1:
             raise ValueError(
                 f"{place(top - 1)} has {len(rows[top - 1])} cells, but the table has {width} "
@@ -106,18 +104,14 @@ def find_start(
         return Start(top, top, [str(position) for position in range(width)])
     header = [_fitted(row, width, body) for row in rows[top : top + depth]]
     if any(len(row) != width for row in header):
-        other = next(index for index in filled if len(rows[index]) == width)
         raise ValueError(
-            f"{place(other)} has {width} cell(s), but the header at {place(top)} has "
+            f"{place(full[0])} has {width} cell(s), but the header at {place(top)} has "
             f"{len(header[0])} names. Mend it, or give the delimiter (--delimiter)"
         )
-    second = next((index for index in filled if index > top and len(rows[index]) == width), None)
+    second = next((index for index in full if index > top), 0)
     merged = [index for index in (top, top + 1) if index in merged_up and index in filled]
-    if (
-        second
-        and not asked.header_rows
-        and (merged or _is_more_header(rows[second], below(second), asked.missing))
-    ):
+    is_in_doubt = second and not asked.header_rows
+    if is_in_doubt and (merged or _is_more_header(rows[second], below(second), asked.missing)):
         raise ValueError(
             f"{place([*merged, second][0])} looks like a second row of the header, or a row "
             "of units. Say how many rows hold the names: --header-rows 2 joins two, and 1 "
@@ -148,7 +142,7 @@ def votes_for_names(first: Sequence[str], below: Grid) -> int:
 
 
 def _votes(first: Sequence[str], below: Grid) -> list[int]:
-    """Each column votes: a word above numbers is a name; a value like those below is data."""
+    """Each column's vote: a word above numbers is a name; a value like those below is data."""
     series = _series(first)
     is_series = series and 10 * sum(_series(row) == series for row in below) <= len(below)
     votes = []
@@ -168,7 +162,7 @@ def _votes(first: Sequence[str], below: Grid) -> list[int]:
 
 
 def _series(row: Sequence[str]) -> str | None:
-    """Names that are numbers run in order: as "years", or in even "steps" as positions do."""
+    """How a row's numbers run, if as names do: as "years", or in even "steps" like positions."""
     cells = list(filter(NUMERIC.fullmatch, row))
     if not all(cell.isdecimal() and len(cell) < 10 for cell in cells):
         return None
@@ -204,18 +198,15 @@ def _may_be_names(first: Sequence[str], below: Grid, votes: list[int]) -> bool:
 
 
 def _is_more_header(row: Sequence[str], below: Grid, missing: Collection[str]) -> bool:
-    """Whether no cell is like those below it, and the row is more than one stray word."""
+    """Whether no cell is like those below it, and the row is more than one odd word."""
     cells = ["" if cell in missing or _NO_VALUE.fullmatch(cell) else cell for cell in row]
     votes = _votes(cells, below)
     columns = list(zip(votes, cells, *below, strict=True))
     has_blank = any(not cell and all(column) for _, cell, *column in columns)
     has_words = any(vote == _WORD and cell not in column for vote, cell, *column in columns)
     is_unlike = len(below) > 1 and (min(votes) >= 0 or (has_blank and _SEEN not in votes))
-    return (
-        is_unlike
-        and (has_words or _series(cells) == "years")
-        and sum(votes) > (0 if has_blank else _WORD)
-    )
+    has_names = has_words or _series(cells) == "years"
+    return is_unlike and has_names and sum(votes) > (0 if has_blank else _WORD)
 
 
 def _fitted(header: Sequence[str], width: int, body: Grid) -> list[str]:

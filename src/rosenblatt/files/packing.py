@@ -61,7 +61,7 @@ def likeliest_tables(files: Iterable[Named]) -> list[Named]:
 
 
 def is_visible(relative: PurePath) -> bool:
-    """Hidden files, and those such as _SUCCESS and __MACOSX, are not tables."""
+    """Whether a file may be a table: not hidden, nor such as _SUCCESS or __MACOSX."""
     return not any(part[0] in "._" for part in relative.parts)
 
 
@@ -76,10 +76,8 @@ def unpacked(stream: Any, stack: ExitStack) -> Any:
     """What a compressed file holds, or else the stream itself. `stack` closes what is opened."""
     for _ in range(_MOST_LAYERS + 1):
         head = stream.peek(512)
-        if opener := next(
-            (each for magic, each in _OPENERS.items() if re.match(magic, head)), None
-        ):
-            inner = opener(stream)
+        if openers := [each for magic, each in _OPENERS.items() if re.match(magic, head)]:
+            inner = openers[0](stream)
         elif head.startswith(ZIP):
             if not stream.seekable():
                 stream = io.BufferedReader(io.BytesIO(read_all(stream.read)))

@@ -38,10 +38,9 @@ def as_saved(table: Any, first_row: int = 0) -> Any:
             values = index["start"] + index["step"] * (first_row + np.arange(len(table)))
             table = table.append_column(str(index["name"]), pa.array(values))
     views = {pa.string_view(): pa.large_string(), pa.binary_view(): pa.large_binary()}
-    for position, kind in enumerate(table.schema.types):
-        if kind in views:
-            name = table.column_names[position]
-            table = table.set_column(position, name, table.column(position).cast(views[kind]))
+    for position, field in enumerate(table.schema):
+        if field.type in views:
+            table = table.set_column(position, field.name, table[position].cast(views[field.type]))
     return table.drop_columns([name for name in table.column_names if _ROW_LABELS.match(name)])
 
 
@@ -65,7 +64,7 @@ def _bytes(batch: Any) -> int:
 
 
 def parquet_bytes(path: str, most: float) -> int:
-    """In memory, counted no further than `most`."""
+    """The table's bytes in memory, counted no further than `most`."""
     with _opened(path) as file:
         row_bytes, varied = _layout(file)
         size = row_bytes * file.metadata.num_rows
@@ -81,7 +80,8 @@ def _tables(file: Any, size: int, groups: range) -> Iterator[tuple[Any, int]]:
     rows = max(1, size // (row_bytes + 64 * len(varied)))
     rows = min(rows, _ROWS_WITH_TEXT) if varied else rows
     # Another core is using the last block, so Arrow's own threads pay only with more.
-    is_shared, batches, held = thread_count(None, 1e18) > 2, [], 0
+    is_shared = thread_count(None, 1e18) > 2
+    batches, held = [], 0
     for batch in file.iter_batches(rows, groups, use_threads=is_shared):
         batches.append(batch)
         if (held := held + max(_bytes(batch), row_bytes * len(batch))) >= 0.8 * size:

@@ -3,10 +3,9 @@
 import functools
 import io
 import lzma
-import os
 import zipfile
 import zlib
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -48,7 +47,7 @@ class TableFile:
         names = self._own(self.known_names)
         tidier = Tidier(self.usual, names, self.is_predicting, lambda: self._reread(size))
         has_rows = False
-        with self._opened() as stream:
+        with _opened(self.path) as stream:
             for raw, is_last in self._parsed(stream, size, offset):
                 is_typed_in = raw.reading.format in ("text", "workbook")
                 with raw.naming_faults():
@@ -63,14 +62,11 @@ class TableFile:
         """About its bytes in memory, counted no further than `most`. A pipe's are unknown, and 0."""
         if not Path(self.path).is_file():
             return 0
-        with self._opened() as stream:
+        with _opened(self.path) as stream:
+            if _is_plain(stream) and stream.peek(4).startswith(parquet.MAGIC):
+                return parquet.parquet_bytes(self.path, most)
             if _is_plain(stream):
-                is_parquet = stream.peek(4).startswith(parquet.MAGIC)
-                return (
-                    parquet.parquet_bytes(self.path, most)
-                    if is_parquet
-                    else stream.seek(0, os.SEEK_END)
-                )
+                return Path(self.path).stat().st_size
             while stream.tell() <= most and stream.read(2**22):
                 pass
             return int(stream.tell())
@@ -78,18 +74,8 @@ class TableFile:
     def _own(self, names: Collection[str]) -> list[str]:
         return [name for name in names if name not in self.constants]
 
-    @contextmanager
-    def _opened(self) -> Iterator[Any]:
-        with ExitStack() as stack:
-            stream: Any = stack.enter_context(Path(self.path).open("rb"))
-            try:
-                yield unpacked(stream, stack)
-            except _FAULTS as error:
-                kind = NoRowsError if isinstance(error, NoRowsError) else ValueError
-                raise kind(f"Cannot read {self.path}: {str(error).rstrip('.')}.") from None
-
     def _reread(self, size: int | None) -> Iterator[Block]:
-        with self._opened() as stream:
+        with _opened(self.path) as stream:
             yield from (block for block, _ in self._parsed(stream, size, 0))
 
     def _is_quoted(self) -> bool:
@@ -119,9 +105,8 @@ class TableFile:
         self, stream: Any, asked: Reading, names: list[str], size: int | None, offset: int
     ) -> Iterator[tuple[Block, bool]]:
         if size is None and _is_plain(stream):
-            require_memory(
-                4 * Path(self.path).stat().st_size, "Reading it whole", "Use fewer rows."
-            )
+            stored = Path(self.path).stat().st_size
+            require_memory(4 * stored, "Reading it whole", "Use fewer rows.")
         text = TextStream(stream, asked.encoding, size, self.usual.encoding if self.usual else None)
         data = text.read()
         forms = {"ARFF": arff.START, "JSON": formats.JSON, "svmlight": formats.SVMLIGHT}
@@ -131,7 +116,7 @@ class TableFile:
                 self.path, text, data, asked, names, offset, self._is_quoted, self.is_predicting
             )
             return
-        data += read_all(lambda _: b"" if text.is_at_end else text.read())
+        data += read_all(lambda _: next(iter(text), b""))
         reading = Reading(kind, text.encoding, sample=text.sample)
         if kind == "ARFF":
             table, lines = arff.read_arff(data.decode())
@@ -142,9 +127,7 @@ class TableFile:
             reading = Reading(kind, passed_over=("qid",) if b"qid:" in data else ())
             yield self._whole(formats.read_svmlight(data, names), reading)
 
-    def _whole(
-        self, table: Any, reading: Reading, lines: list[int] | None = None
-    ) -> tuple[Block, bool]:
+    def _whole(self, table: Any, reading: Reading, lines: Sequence[int] = ()) -> tuple[Block, bool]:
         numbers = np.array(lines) if lines else np.arange(len(table)) + 1
         reading = replace(reading, missing=self.asked.missing)
         return Block.of(table, reading, numbers, self.path, 0), True
@@ -158,6 +141,17 @@ class TableFile:
             return replace(block, table=rewritten(table, block.reading), as_written=table)
 
 
+@contextmanager
+def _opened(path: str) -> Iterator[Any]:
+    """The file's contents, unpacked. A fault in reading them names the file."""
+    with Path(path).open("rb") as stream, ExitStack() as stack:
+        try:
+            yield unpacked(stream, stack)
+        except _FAULTS as error:
+            kind = NoRowsError if isinstance(error, NoRowsError) else ValueError
+            raise kind(f"Cannot read {path}: {str(error).rstrip('.')}.") from None
+
+
 def _is_plain(stream: Any) -> bool:
     """Whether it is the file itself, and neither a pipe nor what was unpacked."""
     return isinstance(stream.raw, io.FileIO) and stream.seekable()
@@ -165,7 +159,6 @@ def _is_plain(stream: Any) -> bool:
 
 @functools.lru_cache(maxsize=16)
 def _is_quoted(path: str, encoding: str | None, *_version: int) -> bool:
-    """Remembered, since training goes through a file several times."""
-    with TableFile(path)._opened() as stream:
-        text = TextStream(stream, encoding, 2**22)
-        return is_quoted(iter(lambda: b"" if text.is_at_end else text.read(), b""))
+    """Whether a file is well quoted. It is cached, since training reads a file several times."""
+    with _opened(path) as stream:
+        return is_quoted(TextStream(stream, encoding, 2**22))

@@ -49,9 +49,10 @@ def read_table(
     def read(cells: Cells) -> tuple[Any, str]:
         cells = cells.keeping([not_missing] if isinstance(not_missing, str) else not_missing)
         finding = find_kind(cells, date_format)
-        series = typed(cells, finding)
-        has_unit = isinstance(finding.column, Number) and series.dtype.kind in "if"
-        return series, finding.column.form if has_unit and cells.is_text else ""
+        series, column = typed(cells, finding), finding.column
+        if isinstance(column, Number) and cells.is_text and series.dtype.kind in "if":
+            return series, column.form
+        return series, ""
 
     with block.naming_faults():
         columns = dict(zip(frame.names, frame.map(read, frame.names), strict=True))

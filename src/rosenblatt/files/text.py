@@ -2,6 +2,7 @@
 
 import codecs
 import io
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -24,10 +25,11 @@ def read_all(read: Any) -> bytes:
 
 
 class TextStream:
+    """Text in chunks of about `size` bytes, or with None one. `usual` is a like file's encoding."""
+
     def __init__(
         self, stream: Any, encoding: str | None, size: int | None, usual: str | None = None
     ) -> None:
-        """Each `read` gives about `size` bytes, or with None all. `usual` is a like file's encoding."""
         self._stream, self._size, self._take, self._usual = stream, size, stream.read, usual
         encoding = encoding or wide_encoding(stream.peek(4096)[:4096])
         self._encoding = self._stored_as = encoding and codecs.lookup(encoding).name
@@ -37,8 +39,8 @@ class TextStream:
         self.offset = 0  # of the chunk last read, in bytes
         self.first_line, self.line_count = 1, 0  # of that chunk
         if self._encoding and "\n".encode(self._encoding) != b"\n":  # UTF-16 cannot be cut as bytes
-            wide: Any = codecs.getreader(self._encoding)(stream)
-            self._take, self._stored_as = lambda size: wide.read(size).encode(), "utf-8"
+            self._take = codecs.EncodedFile(stream, "utf-8", self._encoding).read
+            self._stored_as = "utf-8"
 
     @property
     def encoding(self) -> str:
@@ -57,14 +59,18 @@ class TextStream:
             data = self._as_utf8(self._chunk)
         except UnicodeError as error:
             before = error.object[: error.start] if isinstance(error, UnicodeDecodeError) else b""
-            where = f", at line {self.first_line + count_lines(before + b'.') - 1}"
+            line = self.first_line + count_lines(before + b".") - 1
+            where = f", at line {line}" if self._take == self._stream.read else ""
             raise ValueError(
-                f"it is not {self.encoding}{where * (self._take == self._stream.read)}. "
-                "Give its encoding (--encoding)"
+                f"it is not {self.encoding}{where}. Give its encoding (--encoding)"
             ) from None
         if not (self.sample or self.encoding == "utf-8" or data.isascii()):
             self.sample = sample_of(data)
         return data if self.offset else data.removeprefix(codecs.BOM_UTF8)
+
+    def __iter__(self) -> Iterator[bytes]:
+        while not self.is_at_end:
+            yield self.read()
 
     def unread(self, lines: int) -> None:
         """Let the next chunk begin with the last lines of this one."""
@@ -73,7 +79,7 @@ class TextStream:
         self._chunk, self.line_count = kept, count_lines(kept)
 
     def skip_to(self, offset: int) -> None:
-        """Lines are not counted on the way."""
+        """Let the next chunk begin at that offset. Lines are not counted on the way."""
         held = self._chunk + self._waiting
         left, self._waiting = offset - self.offset - len(held), held[offset - self.offset :]
         if left > 0 and self._take == self._stream.read:

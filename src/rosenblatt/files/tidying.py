@@ -22,7 +22,7 @@ UNNAMED = re.compile(r"Unnamed: \d+")
 
 
 class Tidier:
-    """Takes a text file's or a workbook's blocks in order."""
+    """Tidies a text file's or a workbook's blocks, which come in order."""
 
     def __init__(
         self,
@@ -71,7 +71,7 @@ class Tidier:
 
 
 def _rows_where(table: Any, test: Callable[[Any], NDArray[np.bool_]]) -> Indices:
-    """Those whose every cell passes."""
+    """The rows whose every cell passes."""
     rows = np.flatnonzero(test(table.column(0)))
     for column in table.columns[1:]:
         rows = rows[test(column.take(rows))] if len(rows) else rows
@@ -79,7 +79,7 @@ def _rows_where(table: Any, test: Callable[[Any], NDArray[np.bool_]]) -> Indices
 
 
 def _repeated_headers(block: Block) -> Indices:
-    """As in files that were joined end to end, each perhaps with a byte-order mark."""
+    """The rows that repeat the header, as in joined files, each perhaps with a byte-order mark."""
     names = ["" if UNNAMED.fullmatch(name) else name for name in block.table.column_names]
     # A row of data may well hold one word that is its column's name, or the digits 0, 1, 2.
     if not block.reading.header or len(names) < 2 or all(map(re.compile(r"\d?").fullmatch, names)):
@@ -102,7 +102,7 @@ def _repeated_headers(block: Block) -> Indices:
 
 
 def rewritten(table: Any, reading: Reading) -> Any:
-    """With points for decimal commas, and nulls for the codes of missing values."""
+    """The table with points for decimal commas, and nulls for the codes of missing values."""
     table = with_points(table, reading)
     if not reading.missing:
         return table
@@ -115,14 +115,12 @@ def _is_empty(column: Any) -> Any:
 
 
 def _with_missing(name: str, column: Any, missing: tuple[str, ...]) -> Any:
-    """A code that is a number matches however it is written: −200 is also −200.0."""
+    """The column with nulls for those codes. A number matches by value: −200 is also −200.0."""
     cells, spellings = Cells(name, column), pa.array(missing, pa.large_string())
     is_missing = pc.is_in(cells.keeping(missing).text, spellings).to_numpy(False)
     codes = numbers_in(spellings)
     if not np.isnan(codes).all() and (cells.is_text or cells.is_number):
         is_missing |= np.isin(read_numbers(cells).values, codes)
-    return (
-        column.take(pa.array(np.arange(len(cells)), mask=is_missing))
-        if is_missing.any()
-        else column
-    )
+    if not is_missing.any():
+        return column
+    return column.take(pa.array(np.arange(len(cells)), mask=is_missing))

@@ -22,21 +22,24 @@ Merge: TypeAlias = tuple[tuple[int, int], tuple[int, int]]  # the first and last
 MAGIC = (ZIP, b"\xd0\xcf\x11\xe0")
 _FILLED_CELL = re.compile(rb'c [^<>]{0,99}?\br="([A-Za-z]{1,9})(\d{1,12})"[^<>/]{0,999}>')
 _BYTES_PER_CELL = 60
+_ODS_PART = "content.xml"
 _ODS = "{urn:oasis:names:tc:opendocument:xmlns:table:1.0}"
 
 # ruff: noqa: PLC0415 (a file pays to import only its own format's library)
 
 
 def read_workbook(path: str, data: bytes, asked: Reading, known_names: Collection[str]) -> Block:
-    """Its rows have the sheet's own numbers."""
+    """The table in a workbook. Its rows have the sheet's own numbers."""
     import python_calamine as calamine
 
     try:
-        _check_extents(data)
+        archive = zipfile.ZipFile(io.BytesIO(data)) if data.startswith(ZIP) else None
+        if archive:
+            _check_extents(archive)
         workbook = calamine.CalamineWorkbook.from_filelike(io.BytesIO(data))
-        is_ods = data.startswith(ZIP) and zipfile.Path(io.BytesIO(data), "content.xml").exists()
+        ods = archive and _ODS_PART in archive.namelist() and archive.read(_ODS_PART)
         sheets = {
-            name: workbook.get_sheet_by_name(name, load_merged_cells=not is_ods)
+            name: workbook.get_sheet_by_name(name, load_merged_cells=not ods)
             for name in workbook.sheet_names
         }
         visible = {
@@ -47,7 +50,7 @@ def read_workbook(path: str, data: bytes, asked: Reading, known_names: Collectio
         name = _table_sheet(visible, known_names) if asked.sheet is None else asked.sheet
         if name not in sheets:
             raise ValueError(f"it has no sheet {name!r}. Its sheets are {_listed(sheets)}")
-        merges = _merges_in_ods(data, name) if is_ods else sheets[name].merged_cell_ranges
+        merges = _merges_in_ods(ods, name) if ods else sheets[name].merged_cell_ranges
     except (calamine.CalamineError, zipfile.BadZipFile, RuntimeError, SyntaxError) as error:
         raise ValueError(f"it is not a table in a sound workbook: {error}") from None
     cells, (above, left) = sheets[name].to_python(), sheets[name].start or (0, 0)
@@ -83,7 +86,7 @@ def _grid(cells: list[list[Any]]) -> list[list[str]]:
 
 
 def _table_sheet(sheets: dict[str, Any], known_names: Collection[str]) -> str:
-    """The first of those most like the table, unless it may be the cover of a larger one."""
+    """The first of the sheets most like the table, unless it may be the cover of a larger one."""
 
     def merit(top: Grid) -> tuple[bool, bool, bool]:
         has_names = any({*known_names} <= {*row} for row in top)
@@ -116,14 +119,12 @@ def _fill_merges(
             )
 
 
-def _merges_in_ods(data: bytes, name: str) -> list[Merge]:
-    """Calamine finds those of the other formats only."""
+def _merges_in_ods(content: bytes, name: str) -> list[Merge]:
+    """The merged cells of an ods sheet. Calamine finds those of the other formats only."""
 
     def count(element: Any, what: str) -> int:
         return int(element.get(f"{_ODS}number-{what}", 1))
 
-    with zipfile.ZipFile(io.BytesIO(data)) as archive:
-        content = archive.read("content.xml")
     if b"-spanned" not in content:
         return []
     sheets = ElementTree.fromstring(content).iter(f"{_ODS}table")
@@ -131,36 +132,28 @@ def _merges_in_ods(data: bytes, name: str) -> list[Merge]:
     for cells in sheet.iter(f"{_ODS}table-row"):
         column = 0
         for cell in cells:
-            last = (
-                row + count(cell, "rows-spanned") - 1,
-                column + count(cell, "columns-spanned") - 1,
-            )
-            if last != (row, column):
-                merges.append(((row, column), last))
+            height, width = count(cell, "rows-spanned"), count(cell, "columns-spanned")
+            if (height, width) != (1, 1):
+                merges.append(((row, column), (row + height - 1, column + width - 1)))
             column += count(cell, "columns-repeated")
         row += count(cells, "rows-repeated")
     return merges
 
 
-def _check_extents(data: bytes) -> None:
-    """Calamine makes room for a sheet's whole rectangle, and aborts the process if there is none."""
-    if not data.startswith(b"PK"):
-        return
-    with zipfile.ZipFile(io.BytesIO(data)) as archive:
-        size = sum(part.file_size for part in archive.infolist())
-        require_memory(4 * size, "This workbook", "Save the table as CSV.")
-        for name in archive.namelist():
-            if places := _FILLED_CELL.findall(archive.read(name)):
-                letters, rows = map(set, zip(*places, strict=True))
-                last, height = max(letters, key=lambda each: (len(each), each)), max(map(int, rows))
-                width = functools.reduce(
-                    lambda count, code: 26 * count + code - 64, last.upper(), 0
-                )
-                require_memory(
-                    _BYTES_PER_CELL * width * height,
-                    f"A sheet that reaches {last.decode()}{height}",
-                    "Clear any stray cells, or save the table as CSV.",
-                )
+def _check_extents(archive: zipfile.ZipFile) -> None:
+    """Refuse a sheet whose whole rectangle would not fit, since Calamine would abort the process."""
+    size = sum(part.file_size for part in archive.infolist())
+    require_memory(4 * size, "This workbook", "Save the table as CSV.")
+    for name in archive.namelist():
+        if places := _FILLED_CELL.findall(archive.read(name)):
+            letters, rows = map(set, zip(*places, strict=True))
+            last, height = max(letters, key=lambda each: (len(each), each)), max(map(int, rows))
+            width = functools.reduce(lambda count, code: 26 * count + code - 64, last.upper(), 0)
+            require_memory(
+                _BYTES_PER_CELL * width * height,
+                f"A sheet that reaches {last.decode()}{height}",
+                "Clear any cells far from the table, or save it as CSV.",
+            )
 
 
 def _is_fraction(cell: object) -> bool:

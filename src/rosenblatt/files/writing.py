@@ -67,7 +67,7 @@ def discard_drafts() -> None:
 
 
 def _is_replaceable(path: str | os.PathLike[str]) -> bool:
-    """A device or a pipe is not. A name that no file could have raises its error."""
+    """Whether it is a plain file or none, not a device or a pipe. An impossible name raises."""
     try:
         return stat.S_ISREG(Path(path).stat().st_mode)
     except FileNotFoundError:

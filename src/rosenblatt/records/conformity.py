@@ -27,7 +27,7 @@ def require(condition: object, part: str) -> None:
 
 
 def conforms(value: Any, kind: Any) -> bool:
-    """`kind` is an annotation: a class, a union, or a list, tuple or dict of such."""
+    """Whether a value is of that annotation: a class, a union, or a list, tuple or dict of such."""
     origin, parts = typing.get_origin(kind), typing.get_args(kind)
     if origin in (types.UnionType, typing.Union):
         return any(conforms(value, part) for part in parts)
@@ -40,12 +40,11 @@ def conforms(value: Any, kind: Any) -> bool:
     if type(value) is int and kind in (int, float):
         return abs(value) < 2**63
     if type(value) is kind and dataclasses.is_dataclass(value):
-        return all(
-            conforms(getattr(value, field.name), field.type) for field in dataclasses.fields(value)
-        )
-    return (
-        kind is Any or type(value) is kind or (kind is np.ndarray and isinstance(value, np.memmap))
-    )
+        fields = dataclasses.fields(value)
+        return all(conforms(getattr(value, field.name), field.type) for field in fields)
+    if kind is np.ndarray:
+        return type(value) in (np.ndarray, np.memmap)
+    return kind is Any or type(value) is kind
 
 
 def checked(value: Any, kind: Any, part: str) -> Any:

@@ -17,7 +17,7 @@ _GENERATOR_WORDS = 624
 
 
 def encode(value: Any, tensors: Tensors) -> Any:
-    """Plain JSON stays as it is. Anything else becomes {"$": its kind, "value": …}."""
+    """The value as JSON, in which whatever is not plain is {"$": its kind, "value": …}."""
 
     def tagged(kind: str, content: Any, **more: Any) -> dict[str, Any]:
         return {"$": kind, "value": content, **more}

@@ -6,7 +6,6 @@ import os
 import time
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import Any
 
 from rosenblatt import __version__
 from rosenblatt.files.table_file import TableFile
@@ -31,18 +30,15 @@ class Checkpoint:
         files: Sequence[TableFile] = (),
         settings: object = None,
     ) -> None:
-        """It belongs to the run with those files' contents, and settings of that `repr`."""
+        """Open the checkpoint of the run with those files' contents, and settings of that `repr`."""
         self._path, self._keys = path, itertools.count()
         self._records: dict[str, list[Record]] = {}
         self._due = 0.0
         self.is_resumed = False
         if path is None:
             return
-        self._run = {
-            "version": __version__,
-            "settings": _digest(settings),
-            "data": _contents(files),
-        }
+        digest = hashlib.sha256(ascii(settings).encode()).hexdigest()
+        self._run = {"version": __version__, "settings": digest, "data": _contents(files)}
         if Path(path).exists() and Path(path).stat().st_size:
             self._resume(read_record(path, _KIND))
         if not self.is_resumed:
@@ -70,21 +66,21 @@ class Checkpoint:
         return save
 
     def finish(self) -> None:
-        """Another run may now take the file over."""
+        """Mark the run as finished, so that another may take the file over."""
         if self:
             self._save(is_finished=True)
 
-    def _resume(self, stored: Any) -> None:
+    def _resume(self, stored: Record) -> None:
         with distrusting(self._path or "", _KIND):
             changed = [name for name, value in self._run.items() if stored["run"][name] != value]
             is_finished, records = stored["is_finished"], dict(stored["records"])
-        if changed and not is_finished:
+        if not changed:
+            self._records, self.is_resumed = records, bool(records)
+        elif not is_finished:
             raise ValueError(
                 f"{self._path} is the checkpoint of an unfinished run with other {' and '.join(changed)}. "
                 "Repeat that run to finish it, or delete the file to start this one."
             )
-        if not changed:
-            self._records, self.is_resumed = records, bool(records)
 
     def _save(self, is_finished: bool) -> None:
         assert self._path is not None
@@ -94,10 +90,6 @@ class Checkpoint:
         contents = {"run": self._run, "is_finished": is_finished, "records": self._records}
         write_record(contents, self._path, _KIND)
         self._wait = max(_SHORTEST_WAIT, _WORK_PER_SAVE * (time.monotonic() - start))
-
-
-def _digest(settings: object) -> str:
-    return hashlib.sha256(ascii(settings).encode()).hexdigest()
 
 
 def _contents(files: Sequence[TableFile]) -> str:

@@ -14,7 +14,7 @@ from safetensors import SafetensorError
 import rosenblatt
 from rosenblatt.estimators.storable import Storable
 from rosenblatt.files.writing import replacing
-from rosenblatt.records.conformity import FORMAT_VERSION, check_version, require
+from rosenblatt.records.conformity import FORMAT_VERSION, Record, check_version, require
 from rosenblatt.records.values import Tensors, decode, encode
 
 _CLASSES = (
@@ -37,7 +37,7 @@ def save(model: Storable, path: str | os.PathLike[str]) -> None:
     write_record(model.to_record(), path, "model")
 
 
-def load(path: str | os.PathLike[str]) -> Any:
+def load(path: str | os.PathLike[str]) -> Storable:
     """Read an estimator that `save` wrote. It predicts the same bits, and can go on training.
 
     Nothing in the file is run. A file that is damaged, or of a newer format, raises ValueError.
@@ -45,10 +45,11 @@ def load(path: str | os.PathLike[str]) -> Any:
     record = read_record(path, "model")
     with distrusting(path, "model"):
         require(record["class"] in _CLASSES, "class")
-        return getattr(rosenblatt, record["class"]).from_record(record)
+        kind: type[Storable] = getattr(rosenblatt, record["class"])
+        return kind.from_record(record)
 
 
-def write_record(record: Any, path: str | os.PathLike[str], kind: str) -> None:
+def write_record(record: Record, path: str | os.PathLike[str], kind: str) -> None:
     tensors: Tensors = {}
     plain = encode(record, tensors)
     entry = {"format_version": FORMAT_VERSION, "checksum": _checksum(plain, tensors), kind: plain}
@@ -57,7 +58,7 @@ def write_record(record: Any, path: str | os.PathLike[str], kind: str) -> None:
         file.write(contents)
 
 
-def read_record(path: str | os.PathLike[str], kind: str) -> Any:
+def read_record(path: str | os.PathLike[str], kind: str) -> Record:
     Path(path).open("rb").close()  # for the system's own error, if it cannot be opened
     try:
         with safetensors.safe_open(os.fspath(path), "numpy") as file:
@@ -75,12 +76,13 @@ def read_record(path: str | os.PathLike[str], kind: str) -> Any:
     if version < 1 or entry.get("checksum") != checksum:
         raise ValueError(f"{path} has been altered or damaged: its checksum does not match.")
     with distrusting(path, kind):
-        return decode(plain, tensors)
+        record: Record = decode(plain, tensors)
+        return record
 
 
 @contextmanager
 def distrusting(path: str | os.PathLike[str], kind: str) -> Iterator[None]:
-    """For restoring a file's record, which may be anyone's work."""
+    """Turn any fault in restoring a record, which may be anyone's work, into a ValueError."""
     try:
         yield
     except _FAULTS as error:
@@ -90,8 +92,8 @@ def distrusting(path: str | os.PathLike[str], kind: str) -> Iterator[None]:
         ) from None
 
 
-def _checksum(record: Any, tensors: Tensors) -> str:
-    digest = hashlib.sha256(json.dumps(record).encode())
+def _checksum(plain: Any, tensors: Tensors) -> str:
+    digest = hashlib.sha256(json.dumps(plain).encode())
     for name, tensor in sorted(tensors.items()):
         digest.update(json.dumps([name, tensor.dtype.name, tensor.shape]).encode())
         digest.update(tensor.tobytes())
