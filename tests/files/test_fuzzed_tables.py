@@ -142,10 +142,8 @@ def test_a_result_or_a_clear_error(kind, tmp_path, monkeypatch, capsys):
 
 def test_a_small_file_cannot_take_all_the_memory(tmp_path, monkeypatch):
     monkeypatch.setattr("rosenblatt.training.memory.memory_limit", lambda: 2e8)
-    path, repeated = (
-        tmp_path / "t",
-        pa.DictionaryArray.from_arrays(np.zeros(10**5, "i4"), ["x" * 10**4]),
-    )
+    path = tmp_path / "t"
+    repeated = pa.DictionaryArray.from_arrays(np.zeros(10**5, "i4"), ["x" * 10**4])
     parquet.write_table(pa.table({"a": repeated}), bomb := io.BytesIO())
     sheet = pd.ExcelWriter(corners := io.BytesIO())
     FRAME.to_excel(sheet, sheet_name="s")

@@ -1,14 +1,16 @@
 import json
 import os
 import pickle
+import pickletools
 
 import numpy as np
 import pytest
+import safetensors
 from sklearn.exceptions import NotFittedError
 from support import ROOT, problem
-from tabular import answers, fitted_of_each_kind
+from tabular import answers, fitted_of_each_kind, shop
 
-from rosenblatt import MLPClassifier, MLPRegressor, Perceptron, load, save
+from rosenblatt import MLPClassifier, MLPRegressor, Perceptron, load, save, train_table
 from rosenblatt.storage import models
 
 NAMES = [
@@ -50,6 +52,45 @@ def test_files_of_version_1_still_open(fitted, name):
     np.testing.assert_allclose(answers(model, rows)[:2], expected, rtol=1e-4, atol=1e-5)
     if hasattr(model, "partial_fit"):
         assert np.isfinite(answers(model.partial_fit(rows, targets), rows)).all()
+
+
+def format_version(path):
+    with safetensors.safe_open(path, "numpy") as file:
+        return json.loads(file.metadata()["rosenblatt"])["format_version"]
+
+
+@each_kind
+def test_files_and_pickles_are_of_version_2(fitted, name, tmp_path):
+    save(model := fitted[name][0], tmp_path / "model")
+    assert format_version(tmp_path / "model") == model.__getstate__()["_format_version"] == 2
+    assert format_version(FIXTURES / f"{name}.model") == 1
+
+
+def assert_pickle_names_only_its_class(model):
+    # Protocol 2 spells out each class and function in one instruction.
+    instructions = pickletools.genops(pickle.dumps(model, protocol=2))
+    named = {argument for opcode, argument, _ in instructions if opcode.name == "GLOBAL"}
+    ours = {name for name in named if name.startswith("rosenblatt")}
+    assert ours == {f"{type(model).__module__} {type(model).__name__}"}
+
+
+@each_kind
+def test_a_pickle_names_no_internal_class(fitted, name):
+    model, rows, _ = fitted[name]
+    assert_pickle_names_only_its_class(model)
+    answers(model, rows)
+    for attribute in dir(model):  # some are cached when they are first read
+        getattr(model, attribute, None)
+    assert_pickle_names_only_its_class(model)
+
+
+def test_nor_does_that_of_a_model_that_remembers_its_file(tmp_path):
+    frame, amount = shop(100)
+    frame[["price", "colour"]].assign(amount=amount).to_csv(tmp_path / "shop.csv", index=False)
+    model = train_table(tmp_path / "shop.csv", "amount", model="linear").model
+    assert_pickle_names_only_its_class(model)
+    assert pickle.loads(pickle.dumps(model)).source_ == model.source_
+    assert model.source_.file == "shop.csv"
 
 
 @pytest.mark.parametrize(

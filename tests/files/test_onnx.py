@@ -1,5 +1,6 @@
 import numpy as np
 import onnx
+import pandas as pd
 import pytest
 from support import problem, require_onnxruntime
 from tabular import answers, shop
@@ -92,6 +93,15 @@ def test_tables_with_missing_outliers_and_unseen_categories(model):
         np.maximum(amount, 0) if isinstance(model, TableRegressor) else np.digitize(amount, [2, 4]),
     )
     np.testing.assert_allclose(run(model, new)[-1], answers(model, new), atol=1e-5)
+
+
+def test_the_usual_spellings_of_a_level_match():
+    levels = ["Red", "Größe", "007", "1.5", "New York", "AB", "ab", ""]
+    encoder = TableEncoder(kinds={"c": "category"}).fit(pd.DataFrame({"c": levels * 5}))
+    usual = ["RED", "rEd", "größe", "7", "7.0", "1.50", "NA", "None", "ab", "Ab", "mauve"]
+    rows = pd.DataFrame({"c": levels + usual})
+    np.testing.assert_array_equal(run(encoder, rows)[0], encoder.transform(rows))
+    assert not run(encoder, pd.DataFrame({"c": ["7e0", "New  York", " Red"]}))[0].any()
 
 
 def test_dates_and_text_are_refused_by_name():

@@ -7,6 +7,7 @@ import numpy as np
 import safetensors.numpy
 from stressing import pick
 
+from rosenblatt.records.conformity import FORMAT_VERSION
 from rosenblatt.storage import models
 
 
@@ -14,25 +15,8 @@ def tagged(kind, value, **more):
     return {"$": kind, "value": value, **more}
 
 
-NUMBERS = [
-    0,
-    1,
-    2,
-    3,
-    -1,
-    10**6,
-    2**31,
-    2**53,
-    2**63 - 1,
-    2**63,
-    10**400,
-    0.0,
-    0.5,
-    -0.5,
-    1e-320,
-    1e30,
-    1e308,
-]
+NUMBERS = [0, 1, 2, 3, -1, 10**6, 2**31, 2**53, 2**63 - 1, 2**63, 10**400]
+NUMBERS += [0.0, 0.5, -0.5, 1e-320, 1e30, 1e308]
 NUMBERS += [tagged("float", text) for text in ("nan", "inf", "-inf")]
 TEXTS = [
     "", "1", "\ud800", "\0", "(", "%d%d", "%Q", "x" * 5000, "float32", "float64", "tanh", "lbfgs",
@@ -61,7 +45,7 @@ class Forgery:
     def write(self, path):
         tensors = {name: np.array(each, order="C") for name, each in self.tensors.items()}
         checksum = models._checksum(self.model, tensors)
-        entry = {"format_version": 1, "checksum": checksum, "model": self.model}
+        entry = {"format_version": FORMAT_VERSION, "checksum": checksum, "model": self.model}
         path.write_bytes(safetensors.numpy.save(tensors, {"rosenblatt": json.dumps(entry)}))
         return path
 
@@ -73,16 +57,16 @@ class Forgery:
             return f"tensor {name} = {changed!r}"
         places = list(_places(self.model, ""))
         path, holder, key = pick(rng, places)
-        old, chance = holder[key], rng.random()
-        if chance < 0.08:
+        old, draw = holder[key], rng.random()
+        if draw < 0.08:
             del holder[key]
             return f"del {path}"
-        if chance < 0.16:
+        if draw < 0.16:
             _, other, other_key = pick(rng, places)
             new = other[other_key]
-        elif chance < 0.22:
+        elif draw < 0.22:
             new = self.tensor(np.ones(pick(rng, [(), (0,), (1,), (3,), (2, 2), (10**12, 0)])))
-        elif chance < 0.4 or isinstance(old, dict):
+        elif draw < 0.4 or isinstance(old, dict):
             new = pick(rng, ANYTHING)
         elif isinstance(old, bool):
             new = not old
