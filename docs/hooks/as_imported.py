@@ -13,8 +13,11 @@ import rosenblatt
 
 # Of scikit-learn's methods, those that people call. Its own manual describes them in full.
 BORROWED = ("score", "set_callbacks")
-# Public only so that other packages of ours may call them.
-INTERNAL = ("adopt", "columns_in_feature_order", "features_of", "transform_in_blocks", "values_of")
+# Of ours, those that are for users. The others are public only so that our packages may call them.
+FOR_USERS = (
+    "decision_function|fit|fit_transform|from_weights|get_feature_names_out|hidden_activations"
+    "|net_input|partial_fit|predict.*|transform"
+)
 
 
 class AsImported(griffe.Extension):
@@ -31,13 +34,11 @@ def describe(shown, kind):
     shown.docstring = class_docstring(inspect.getdoc(kind), shown)
     for name in dir(kind):
         method = getattr(kind, name)
-        if name.startswith("_") or name in INTERNAL or not inspect.isroutine(method):
-            continue
         text = inspect.getdoc(method) or ""
         if name in BORROWED:
             summary = re.sub(r":\w+:`(.*?)(?: <.*?>)?`", r"\1", text.splitlines()[0])
             shown.set_member(name, function(name, method, f"{summary} As in scikit-learn."))
-        elif method.__module__.startswith("rosenblatt"):
+        elif re.fullmatch(FOR_USERS, name):
             shown.set_member(name, function(name, method, text))
 
 

@@ -36,7 +36,7 @@ def test_a_loaded_model_predicts_and_trains_with_the_same_bits(fitted, name, tmp
     save(model, tmp_path / "model")
     loaded = load(tmp_path / "model")
     assert repr(loaded) == repr(model)
-    assert vars(loaded).keys() - {"_export"} == vars(model).keys() - {"_export"}
+    assert vars(loaded).keys() - {"_editable"} == vars(model).keys() - {"_editable"}
     np.testing.assert_array_equal(answers(loaded, rows), answers(model, rows), strict=True)
     if hasattr(model, "partial_fit"):
         for each in (model, loaded):

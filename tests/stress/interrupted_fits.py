@@ -8,7 +8,7 @@ import time
 import warnings
 
 import numpy as np
-from rosenblatt.files.records import describe, restore
+
 from scipy import sparse
 from sklearn.base import clone
 from support import problem
@@ -53,7 +53,7 @@ def check_unfitted_or_usable(model, rows):
         assert not [name for name in vars(model) if name.endswith("_")]
         return
     tensors = {}
-    reloaded = restore(decode(encode(describe(model), tensors), tensors))
+    reloaded = type(model).from_record(decode(encode(model.to_record(), tensors), tensors))
     expected = answers(model, rows[:5])
     assert np.isfinite(expected).all()
     np.testing.assert_array_equal(answers(reloaded, rows[:5]), expected)

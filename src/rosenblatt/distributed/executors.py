@@ -23,7 +23,7 @@ from rosenblatt.training.stepper import Stepper
 
 _PORTION_BYTES = 2**23  # of features that a task makes at a time
 _FEWEST_STEPS, _MOST_STEPS = 8, 500  # in a round
-_WANDER = 0.05  # how far a weight may stray in one
+_WANDER = 0.05  # how far a weight may move in one
 _SMALLEST_BATCH = 8  # with fewer rows, SGD diverged at rates that suit one process
 _HIGHEST_RAISED_RATE = {"adam": 0.025, "sgd": 0.01}
 _SHARD_SEEDS = 5  # a stream of the seed

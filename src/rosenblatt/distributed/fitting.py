@@ -9,7 +9,7 @@ from rosenblatt.distributed.cluster import Cluster
 from rosenblatt.distributed.partitions import columns_of, load, require_dask
 from rosenblatt.distributed.shuffle import SHARDS, check_shards
 from rosenblatt.distributed.tables import fit_table
-from rosenblatt.estimators.base import Model
+from rosenblatt.estimators.base import Estimator, Model
 from rosenblatt.estimators.mlp import MLP, check_trains_in_portions, validation_of
 from rosenblatt.streaming.pieces import join
 from rosenblatt.tables.ensemble import TableModel
@@ -70,7 +70,7 @@ def fit(
     return model
 
 
-def _check_request(model: Any, X: Any, y: Any, shards: int, validation: dict[str, Any]) -> None:
+def _check_request(model: Estimator, X: Any, y: Any, shards: int, validation: dict[str, Any]) -> None:
     """All that can be refused before any data is read."""
     check_trains_in_portions(model)
     check_shards(shards)
