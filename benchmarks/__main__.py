@@ -10,7 +10,12 @@ from benchmarks.races import RACES, accuracy
 
 DOCS = Path(__file__).parents[1] / "docs"
 # These write out their own kind of table.
-OTHERS = {"accuracy": accuracy, "large_csv": streaming.large_csv, "cluster": cluster.table}
+OTHERS = {
+    "accuracy": accuracy,
+    "large_csv": streaming.large_csv,
+    "cluster": cluster.table,
+    "cluster_tables": cluster.tables,
+}
 TABLES = [*RACES, *OTHERS]
 
 

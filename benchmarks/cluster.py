@@ -11,6 +11,7 @@ from pathlib import Path
 from unittest import mock
 
 import numpy as np
+import pandas as pd
 
 SHARDS, WIDE, NARROW = 8, 800, 100
 FAN_IN = 4  # of the tree that adds up the shards' results
@@ -53,17 +54,16 @@ def _round(client, hidden, X, y, epochs):
     """The median (seconds, bytes) of a round, after the first. Here an epoch is one round."""
     from rosenblatt import MLPClassifier
     from rosenblatt.distributed import fit
-    from rosenblatt.distributed.mixing import ClusterStepper
+    from rosenblatt.training.network import NetworkLearner
 
-    marks, advance = [], ClusterStepper.advance
+    marks, count = [], NetworkLearner.count
 
     def marked(*arguments):
-        losses = advance(*arguments)
+        count(*arguments)
         marks.append((time.perf_counter(), _loopback_bytes()))
-        return losses
 
     model = MLPClassifier((hidden,), max_iter=epochs, n_iter_no_change=epochs, random_state=0)
-    with mock.patch.object(ClusterStepper, "advance", marked):
+    with mock.patch.object(NetworkLearner, "count", marked):
         fit(model, X, y, client=client, shards=SHARDS)
     return np.median([np.subtract(after, before) for before, after in pairwise(marks)], axis=0)
 
@@ -139,3 +139,63 @@ of 10 Gbit/s. It says nothing of accuracy, which falls as shards are added.
 |---:|---:|---:|---:|---:|
 {_estimate(10, found)}
 {_estimate(100, found)}"""
+
+
+def _letter_errors(train):
+    """The RMSE of the probabilities and the share of mistakes, on a quarter that is held out."""
+    from rosenblatt import TableClassifier
+
+    path = Path(os.environ["ROSENBLATT_DATA"]) / "letter-recognition.data"
+    X = pd.read_csv(path, header=None).rename(columns=str).drop_duplicates()
+    y, is_held, errors = X.pop("0").to_numpy(), np.arange(len(X)) % 4 == 0, []
+    for seed in range(5):
+        model = train(TableClassifier(random_state=seed), X[~is_held], y[~is_held])
+        misses = model.predict_proba(X[is_held]) - (y[is_held, None] == model.classes_)
+        errors.append((np.sqrt((misses**2).sum(1).mean()), 1 - model.score(X[is_held], y[is_held])))
+    return "{:.4f}, {:.2%}".format(*np.mean(errors, axis=0))
+
+
+def _large_table(rows, seed):
+    """Twelve numbers and two categories."""
+    rng = np.random.default_rng(seed)
+    X = pd.DataFrame(rng.standard_normal((rows, 12), np.float32)).add_prefix("x")
+    levels = rng.integers(20, size=(2, rows))
+    signal = X["x0"] * X["x1"] + np.sin(2 * X["x2"]) + np.cos(levels[0]) * X["x3"]
+    for index, codes in enumerate(levels):
+        X[f"c{index}"] = pd.Categorical.from_codes(codes, [f"level {each}" for each in range(20)])
+    return X, (signal + 0.5 * rng.standard_normal(rows) > 0).to_numpy()
+
+
+def tables():
+    """The table estimators: in one thread, and on two single-threaded workers."""
+    import dask.dataframe as dd
+
+    from rosenblatt import TableClassifier
+    from rosenblatt.distributed import fit
+
+    (X, y), test = _large_table(1_000_000, 0), _large_table(100_000, 1)
+    lines, times = [], {}
+    with _client(2) as client, tempfile.TemporaryDirectory() as folder:
+        dd.from_pandas(X, npartitions=8).to_parquet(folder)
+
+        def on_cluster(model, rows, labels):
+            lazy = dd.read_parquet(folder) if rows is X else dd.from_pandas(rows, npartitions=4)
+            return fit(model, lazy, labels, client=client)
+
+        def alone(model, rows, labels):
+            return model.set_params(n_jobs=1).fit(rows, labels)
+
+        for name, train in (("One thread", alone), ("Two workers", on_cluster)):
+            letter, seconds = _letter_errors(train), []
+            for _ in range(2):
+                start = time.perf_counter()
+                model = train(TableClassifier(random_state=0), X, y)
+                seconds.append(time.perf_counter() - start)
+            times[name] = min(seconds)
+            gain = times["One thread"] / times[name]
+            lines.append(
+                f"| {name} | {letter} | {times[name]:.1f} s | {gain:.2f} | {1 - model.score(*test):.2%} |"
+            )
+    return """| `TableClassifier` | Letter: error, mistakes | A million rows | Times as fast | Its mistakes |
+|---|---:|---:|---:|---:|
+""" + "\n".join(lines)

@@ -70,7 +70,9 @@ def fit(
     return model
 
 
-def _check_request(model: Estimator, X: Any, y: Any, shards: int, validation: dict[str, Any]) -> None:
+def _check_request(
+    model: Estimator, X: Any, y: Any, shards: int, validation: dict[str, Any]
+) -> None:
     """All that can be refused before any data is read."""
     check_trains_in_portions(model)
     check_shards(shards)

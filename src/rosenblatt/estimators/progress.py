@@ -26,7 +26,9 @@ def progress_bar(
 class Progress:
     """A context for one fit. It is false if nobody is listening."""
 
-    def __init__(self, estimator: Estimator, epochs: int, X: Any, y: Any, sample_weight: Any) -> None:
+    def __init__(
+        self, estimator: Estimator, epochs: int, X: Any, y: Any, sample_weight: Any
+    ) -> None:
         self._estimator, self._epochs = estimator, epochs
         metadata = None if sample_weight is None else {"sample_weight": sample_weight}
         self._details = {"estimator": estimator, "X": X, "y": y, "metadata": metadata}
