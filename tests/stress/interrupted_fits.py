@@ -8,7 +8,6 @@ import time
 import warnings
 
 import numpy as np
-
 from scipy import sparse
 from sklearn.base import clone
 from support import problem
