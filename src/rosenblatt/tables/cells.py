@@ -2,6 +2,7 @@
 
 import difflib
 import functools
+import re
 import unicodedata
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
@@ -25,6 +26,7 @@ MOST_COLUMNS = 10_000
 LONGEST_CELL = 100_000
 UNITS = "units"  # where, in its `attrs`, a frame from `read_table` has its columns' signs
 _TICKS = {"s": 1.0, "ms": 1e3, "us": 1e6, "ns": 1e9}  # in a second
+_PLAIN_NUMBER = re.compile(r"[-+]?[0-9]*\.?[0-9]+(e[-+]?[0-9]+)?")
 _SAMPLE = 200  # cells
 _WORK_PER_CELL = 1000  # in multiply-adds
 
@@ -72,7 +74,7 @@ class Cells:
         return len(self.array)
 
     def keeping(self, values: Iterable[str]) -> "Cells":
-        """The same cells, in which these are values even if they usually mean a missing one."""
+        """The cells, in which these are values even if they usually mean a missing one."""
         if not (kept := set(self._missing[1:]).intersection(values)):
             return self
         twin = Cells(self.name, self.array, self.unit)
@@ -93,7 +95,9 @@ class Cells:
     @functools.cached_property
     def text(self) -> Any:
         """The cells as trimmed text. A whole number has no decimal point."""
-        return without(normalised(self.as_written, "NFC"), self._missing)
+        text = normalised(self.as_written, "NFC")
+        is_missing = pc.is_in(text, pa.array(self._missing, text.type))
+        return pc.if_else(is_missing, None, text) if is_missing.true_count else text
 
     @functools.cached_property
     def sample(self) -> list[str]:
@@ -102,9 +106,14 @@ class Cells:
         places = np.linspace(0, len(present) - 1, min(_SAMPLE, len(present)), dtype=int)
         return present.take(places).to_pylist()  # type: ignore[no-any-return]
 
+    @functools.cached_property
+    def needs_parsing(self) -> bool:
+        """Whether it is text that a sample shows to be more than plain digits."""
+        return self.is_text and not all(map(_PLAIN_NUMBER.fullmatch, self.sample))
+
     @property
     def as_written(self) -> Any:
-        """The same, but with missing values and accents spelled as they were."""
+        """The cells as trimmed text, with missing values and accents spelled as they were."""
         try:
             text = self.array.cast(pa.large_string())
         except pa.ArrowException:
@@ -134,7 +143,7 @@ class Cells:
 
     @functools.cached_property
     def counts(self) -> NDArray[np.intp]:
-        """Of each distinct text, and then of the missing values."""
+        """The number of rows with each distinct text, and then of those that are missing."""
         texts, positions = self.distinct
         return np.bincount(positions, minlength=len(texts) + 1)
 
@@ -146,12 +155,6 @@ def normalised(text: Any, form: Literal["NFC", "NFKC"]) -> Any:
     coded = text.dictionary_encode()
     forms = [unicodedata.normalize(form, each) for each in coded.dictionary.to_pylist()]
     return pa.array(forms, text.type).take(coded.indices)
-
-
-def without(text: Any, spellings: Sequence[str]) -> Any:
-    """Text with those spellings made null."""
-    is_missing = pc.is_in(text, pa.array(spellings, text.type))
-    return pc.if_else(is_missing, None, text) if pc.any(is_missing).as_py() else text
 
 
 class Frame:
@@ -181,9 +184,7 @@ class Frame:
             X = pd.DataFrame(X)
         self._table = X
         self.rows = len(X)
-        self.rename(
-            [str(name) for name in (X.column_names if isinstance(X, pa.Table) else X.columns)]
-        )
+        self.rename(list(map(str, X.column_names if isinstance(X, pa.Table) else X.columns)))
         if not self.rows or not self.names:
             raise ValueError(
                 f"Found a table with {self.rows} sample(s) and {len(self.names)} feature(s) "
@@ -217,22 +218,18 @@ class Frame:
 
     def map(self, function: Callable[[Cells], Result], names: Sequence[str]) -> list[Result]:
         """The function of each of those columns. Arrow and NumPy let threads share the work."""
-        threads = (
-            thread_count(self.n_jobs, _WORK_PER_CELL * self.rows * len(names))
-            if self.rows > 10_000
-            else 1
-        )
+        work = _WORK_PER_CELL * self.rows * len(names)
+        threads = thread_count(self.n_jobs, work) if self.rows > 10_000 else 1
         return in_threads(lambda name: function(self[name]), names, threads)
 
 
 def require_distinct(names: Sequence[str]) -> None:
-    """Of a table's column names, of which there must not be too many."""
+    """Refuse column names that repeat, or are too many."""
     if len(names) > MOST_COLUMNS:
         raise ValueError(f"The table has {len(names):,} columns; the limit is {MOST_COLUMNS:,}.")
     if len(set(names)) < len(names):
-        raise ValueError(
-            f"Two columns are named {Counter(names).most_common(1)[0][0]!r}. Rename one."
-        )
+        repeated = Counter(names).most_common(1)[0][0]
+        raise ValueError(f"Two columns are named {repeated!r}. Rename one.")
 
 
 def cells_of(name: str, series: Any) -> Cells:
@@ -255,5 +252,9 @@ def no_such_column(name: str, names: Sequence[str]) -> str:
     folded = {other.casefold(): other for other in names}
     if close := difflib.get_close_matches(name.casefold(), folded, 1):
         return f"There is no column {name!r}. Did you mean {folded[close[0]]!r}?"
-    shown = ", ".join(map(repr, names[:12])) + (", …" if len(names) > 12 else "")
-    return f"There is no column {name!r}. The columns are {shown}."
+    return f"There is no column {name!r}. The columns are {quoted(names, 12)}."
+
+
+def quoted(texts: Sequence[str], most: int) -> str:
+    """The first few texts, as a list for a message."""
+    return ", ".join(map(repr, texts[:most])) + (", …" if len(texts) > most else "")

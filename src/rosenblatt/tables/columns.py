@@ -2,8 +2,7 @@
 
 import functools
 import math
-import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from itertools import accumulate
 from typing import Any, ClassVar, Self, TypeAlias
@@ -15,7 +14,7 @@ from numpy.typing import NDArray
 
 from rosenblatt.engine.expansion import HARD_LIMIT, Expansion
 from rosenblatt.tables import dates, parsing
-from rosenblatt.tables.cells import UNITS, Cells, RowError
+from rosenblatt.tables.cells import UNITS, Cells, RowError, quoted
 from rosenblatt.tables.indicators import Category, Text
 from rosenblatt.tables.names import suggests
 from rosenblatt.tables.parsing import Parsed
@@ -63,30 +62,29 @@ class Number:
     @classmethod
     def for_cells(cls, cells: Cells, date_format: str | None) -> Self:
         """The column that reads these cells as this kind, and has learned nothing else yet."""
-        is_plain = not cells.is_text or parsing.are_plain_numbers(cells)
-        return cls(cells.name, form=cells.unit if is_plain else parsing.common_unit(cells.sample))
+        unit = parsing.common_unit(cells.sample) if cells.needs_parsing else cells.unit
+        return cls(cells.name, form=unit)
 
     @classmethod
     def recognise(cls, cells: Cells, date_format: str | None) -> tuple[Self, Parsed] | None:
         """The column and its values, if the cells are of this kind."""
-        column = cls.for_cells(cells, date_format)
-        if not cells.is_text:
-            return column, column.parse(cells)
-        if not parsing.are_plain_numbers(cells):
+        is_mixed = False
+        if cells.needs_parsing:
             sample = parsing.as_texts(cells.sample)
             values, units = parsing.quantities(sample)
             with_commas = parsing.have_decimal_commas(sample) & np.isnan(values)
-            could_be = ~np.isnan(values) | with_commas | parsing.are_placeholders(sample)
-            if 2 * could_be.sum() <= len(sample):
+            share = np.mean(~np.isnan(values) | with_commas | parsing.are_placeholders(sample))
+            if share <= 0.5:
                 return None
             # Amounts in two units are numbers, for `check` to refuse. Codes such as 12A are not.
-            spellings = {parsing.unit_key(unit) for unit in units if unit}
-            is_mixed = with_commas.any() or (column.form and 1 < len(spellings) <= 5)
-            are_amounts = parsing.matches(sample, r"[ .,%\p{Sc}]").mean() > 0.5
-            if is_mixed and are_amounts and could_be.mean() > 0.9 and len(set(cells.sample)) > 20:
-                return column, column.parse(cells)
-        parsed = column.parse(cells)
-        return (column, parsed) if parsed.is_mostly_read and not _are_codes(cells) else None
+            spellings = {parsing.unit_key(unit) for unit in set(units) if unit}
+            has_units = 1 < len(spellings) <= 5 and parsing.common_unit(cells.sample)
+            if (with_commas.any() or has_units) and share > 0.9 and len(set(cells.sample)) > 20:
+                is_mixed = parsing.matches(sample, r"[ .,%\p{Sc}]").mean() > 0.5
+        parsed = (column := cls.for_cells(cells, date_format)).parse(cells)
+        if is_mixed or not cells.is_text:
+            return column, parsed
+        return (column, parsed) if parsed.is_mostly_read and not parsing.are_codes(cells) else None
 
     def learn(self, values: Numbers, columns: int) -> Self:
         """The column with the scale and bins of these values, in a table of so many `columns`."""
@@ -110,7 +108,7 @@ class Number:
     @property
     def features(self) -> list[str]:
         bins = [f"{self.name} bin {number}" for number in range(1, len(self.knots))]
-        return [self.name, *bins, *[f"{self.name} missing"] * self.flags_missing]
+        return [self.name, *bins] + ([f"{self.name} missing"] if self.flags_missing else [])
 
     @functools.cached_property
     def width(self) -> int:
@@ -118,19 +116,16 @@ class Number:
 
     @property
     def detail(self) -> str:
-        unparseable = ", ".join(map(repr, self.unparseable[:3])) + (
-            ", …" if len(self.unparseable) > 3 else ""
-        )
         notes = (
-            self.form and f"as {self.form.strip()}",
-            "has missing values" * self.flags_missing,
-            unparseable and f"{unparseable} taken for missing values",
+            f"as {self.form.strip()}" if self.form else "",
+            "has missing values" if self.flags_missing else "",
+            f"{quoted(self.unparseable, 3)} taken for missing values" if self.unparseable else "",
         )
         return "; ".join(filter(None, notes))
 
     @property
     def bins(self) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
-        """Their middles and widths."""
+        """The bins' middles and widths."""
         knots = np.array(self.knots, np.float32)
         return (knots[1:] + knots[:-1]) / 2, knots[1:] - knots[:-1]
 
@@ -153,28 +148,25 @@ class Number:
                 f"{subject} {cells.unit!r}, but it held {self.form!r} in training. "
                 f"Convert it, and then remove it from the frame's attrs[{UNITS!r}]."
             )
-        for texts, usual, remedy in self._misfits(cells, new):
+
+        def refuse(texts: Any, usual: str, remedy: str) -> None:
             if len(texts):
                 row = cells.first_row_of(texts.to_pylist())
                 fault = f"has {cells.text[row].as_py()!r}. {remedy}"
                 raise RowError(f"{subject} {usual}, but", row, fault)
-        return new
 
-    def _misfits(self, cells: Cells, unparseable: list[str]) -> Iterator[tuple[Any, str, str]]:
-        """(texts that are numbers of another sort, the column's own sort, what to do)"""
-        if self.is_fraction and cells.is_text and not parsing.are_plain_numbers(cells):
+        if self.is_fraction and cells.needs_parsing:
             percentages = cells.distinct[0].filter(parsing.matches(cells.distinct[0], r"\d ?%"))
-            yield percentages, "fractions", "Write it as one: 12% is read as 12."
-        if unparseable:
-            texts, remedy = (
-                parsing.as_texts(unparseable),
-                "Convert it, or make the column a category.",
-            )
+            refuse(percentages, "fractions", "Write it as one: 12% is read as 12.")
+        if new:
+            texts = parsing.as_texts(new)
             if self.form:
                 in_others = texts.filter(parsing.quantities(texts)[1] != "")
-                yield in_others, f"amounts in {self.form.strip()!r}", remedy
+                remedy = "Convert it, or make the column a category."
+                refuse(in_others, f"amounts in {self.form.strip()!r}", remedy)
             remedy = "If that is a decimal comma, read the file with read_table or --decimal."
-            yield texts.filter(parsing.have_decimal_commas(texts)), "numbers", remedy
+            refuse(texts.filter(parsing.have_decimal_commas(texts)), "numbers", remedy)
+        return new
 
     def read(self, cells: Cells) -> Numbers:
         if unknown := self.check(cells, parsed := self.parse(cells)):
@@ -186,27 +178,8 @@ class Number:
         return parsed.values
 
     def with_unparseable(self, unparseable: Iterable[str]) -> Self:
-        return replace(
-            self, unparseable=tuple(sorted({*self.unparseable, *unparseable})[:_MOST_UNPARSEABLE])
-        )
-
-
-def _are_codes(cells: Cells) -> bool:
-    """Whether the numbers' spelling matters: as in 007, twenty digits, or 1.1 beside 1.10."""
-    texts = cells.text.drop_null()
-    digits = texts.filter(pc.ascii_is_decimal(texts))
-    if len(digits):
-        lengths = pc.binary_length(digits).to_numpy()
-        is_padded = np.array(pc.starts_with(digits, "0")) & (lengths > 1)
-        is_one_width = is_padded.any() and np.ptp(lengths) == 0
-        return bool(lengths.max() > 15 or is_one_width or is_padded.mean() > 0.1)
-    version = r"^\d+\.[1-3]?\d$"
-    if not all(re.match(version, text) for text in cells.sample):
-        return False
-    versions = set(cells.distinct[0].to_pylist())
-    return all(re.match(version, text) for text in versions) and any(
-        f"{text}0" in versions for text in versions
-    )
+        texts = sorted({*self.unparseable, *unparseable})
+        return replace(self, unparseable=tuple(texts[:_MOST_UNPARSEABLE]))
 
 
 @dataclass(frozen=True)
@@ -262,8 +235,7 @@ class Date(Number):
                 return date_format
         if compact := dates.find_compact_format(cells, suggests(cells.name, "date")):
             return compact
-        is_words = cells.is_text and not parsing.are_plain_numbers(cells)
-        return dates.find_date_format(cells) if is_words else None
+        return dates.find_date_format(cells) if cells.needs_parsing else None
 
     @property
     def detail(self) -> str:
@@ -283,7 +255,7 @@ class Date(Number):
         return dates.read_dates(cells, self.form, self.zone)
 
     def waves(self, values: Numbers) -> NDArray[np.float32]:
-        """The last of its features, as rows × waves."""
+        """The column's last features, as rows × waves."""
         waves: list[Any] = []
         for cycle, period, harmonics in self._CYCLES:
             seconds = values // 86400 * 86400 if cycle == "week" else values

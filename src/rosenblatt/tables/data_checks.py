@@ -1,7 +1,6 @@
 """Data checks: signs that a table's score will mislead."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -27,33 +26,26 @@ def data_checks(
         return []
     rows = np.random.default_rng(0).permutation(len(table))[:_SAMPLE_ROWS]
     frame, truth, is_classes = Frame(table.take(rows)), truth[rows], bool(labels)
-    columns = [frame[name] for name in frame.names]
-    numbers = {cells.name: cells.values() for cells in columns if kinds[cells.name] == "number"}
-    leaks = [
-        [cells.name]
-        for cells in columns
-        if kinds[cells.name] != "text" and _tells_alone(cells, truth, is_classes)
-    ]
-    late = [
-        f"{cells.name!r} is {state} almost only where {target!r} is {outcome}. If that is known only "
-        "after the event, the score is too good: use --drop."
-        for cells in columns
-        if [cells.name] not in leaks
-        for state, outcome in islice(_follows_the_event(cells, truth, labels), 1)
-    ]
+    numbers, leaks, late = {}, [], []
+    for name in frame.names:
+        cells = frame[name]
+        if kinds[name] == "number":
+            numbers[name] = cells.values()
+        if kinds[name] != "text" and _tells_alone(cells, truth, is_classes):
+            leaks.append([name])
+        elif found := _follows_the_event(cells, truth, labels):
+            late.append(
+                f"{name!r} is {found[0]} almost only where {target!r} is {found[1]!r}. If that is "
+                "known only after the event, the score is too good: use --drop."
+            )
     if not is_classes:
-        leaks += _sums(
-            {name: values for name, values in numbers.items() if [name] not in leaks}, truth
-        )
-    return [
-        *(
-            f"{' and '.join(map(repr, names))} {'gives' if len(names) == 1 else 'together give'} "
-            "the target away. If that will not be known when you predict, the score is too good: use --drop."
-            for names in leaks
-        ),
-        *late,
-        *_missing_codes(numbers if is_classes else {target: truth} | numbers),
+        leaks += _sums({name: numbers[name] for name in numbers if [name] not in leaks}, truth)
+    messages = [
+        f"{' and '.join(map(repr, names))} {'gives' if len(names) == 1 else 'together give'} "
+        "the target away. If that will not be known when you predict, the score is too good: use --drop."
+        for names in leaks
     ]
+    return [*messages, *late, *_missing_codes(numbers if is_classes else {target: truth} | numbers)]
 
 
 def _tells_alone(cells: Cells, truth: NDArray[Any], is_classes: bool) -> bool:
@@ -64,22 +56,20 @@ def _tells_alone(cells: Cells, truth: NDArray[Any], is_classes: bool) -> bool:
         keys = np.nan_to_num(cells.values(), nan=np.finfo(float).max)
     values = truth if is_classes else rankdata(truth)
     ordered = values[np.argsort(keys, kind="stable")]
-    # The rows are shuffled, so their own order shows how much neighbours differ by chance.
-    near, by_chance = (
+    # The rows are shuffled, so their own order shows how much random neighbours differ.
+    near, at_random = (
         np.count_nonzero(np.diff(each)) if is_classes else (np.diff(each) ** 2).sum()
         for each in (ordered, values)
     )
     unavoidable = len(np.unique(truth)) - 1 if is_classes else 0
-    return bool(
-        by_chance > 10 + unavoidable
-        and near - unavoidable <= (0.04 if is_classes else 0.005) * by_chance
-    )
+    tolerance = 0.04 if is_classes else 0.005
+    return bool(at_random > 10 + unavoidable and near - unavoidable <= tolerance * at_random)
 
 
 def _follows_the_event(
     cells: Cells, truth: NDArray[Any], labels: Sequence[str]
-) -> Iterator[tuple[str, str]]:
-    """(a state of the column, the outcome that it is nearly confined to)"""
+) -> tuple[str, str] | None:
+    """A state of the column and the outcome that it is nearly confined to, if there are such."""
     if cells.is_text:
         texts, positions = cells.distinct
         is_empty = np.append(are_placeholders(texts), True)[positions]
@@ -97,7 +87,8 @@ def _follows_the_event(
         others = len(truth) - size
         is_confined = counts.sum() - inside <= min(0.01 * others, 0.1 * inside)
         if is_confined and inside >= max(10, size / 4) and others * inside >= 10 * size:
-            yield state, repr(labels[event])
+            return state, labels[event]
+    return None
 
 
 def wild_targets(values: Numbers) -> NDArray[np.intp]:
@@ -116,10 +107,8 @@ def _sums(numbers: Mapping[str, Numbers], truth: Numbers) -> list[list[str]]:
         return []
     matrix = np.column_stack(list(numbers.values()))
     is_known = np.isfinite(matrix)
-    matrix = np.where(is_known, matrix, 0)
-    matrix = np.where(
-        is_known, matrix - matrix.sum(axis=0) / np.maximum(is_known.sum(axis=0), 1), 0
-    )
+    means = matrix.sum(axis=0, where=is_known) / np.maximum(is_known.sum(axis=0), 1)
+    matrix = np.where(is_known, matrix - means, 0)
     matrix /= np.where(matrix.std(axis=0) > 0, matrix.std(axis=0), 1)
     left, terms = (truth - truth.mean()) / truth.std(), []
     # Forward selection: each round takes the column that explains most of what is left.
@@ -127,40 +116,31 @@ def _sums(numbers: Mapping[str, Numbers], truth: Numbers) -> list[list[str]]:
         lengths = np.linalg.norm(matrix, axis=0)
         terms.append(int((abs(left @ matrix) / np.maximum(lengths, 1e-6)).argmax()))
         direction = matrix[:, terms[-1]] / max(lengths[terms[-1]], 1e-6)
-        left, matrix = (
-            left - direction * (direction @ left),
-            matrix - np.outer(direction, direction @ matrix),
-        )
+        left = left - direction * (direction @ left)
+        matrix = matrix - np.outer(direction, direction @ matrix)
         if left.var() < 1e-3:
             return [[name for position, name in enumerate(numbers) if position in terms]]
     return []
 
 
 def _missing_codes(numbers: Mapping[str, Numbers]) -> Iterator[str]:
-    """A repeated extreme value that stands well apart from the others."""
+    """A warning for each repeated extreme value that stands well apart from the others."""
     found: dict[float, list[str]] = {}
     for name, column in numbers.items():
         values, counts = np.unique(column[np.isfinite(column)], return_counts=True)
         if len(values) < 6:
             continue
-        for code, count, rest in (
-            (values[0], counts[0], values[1:]),
-            (values[-1], counts[-1], values[:-1]),
-        ):
-            apart, span = abs(rest - code).min(), np.ptp(rest)
-            is_lone_negative = code < 0 <= rest.min() and (
-                code in _MISSING_CODES or apart > 0.05 * span
-            )
-            is_far = apart > span * (0.5 if code in _MISSING_CODES or code < 0 else 3)
+        for end, rest in ((0, values[1:]), (-1, values[:-1])):
+            code = values[end]
+            if not code or code != round(code) or counts[end] < 3:
+                continue
+            apart, span, is_usual = abs(rest - code).min(), np.ptp(rest), code in _MISSING_CODES
+            is_lone_negative = code < 0 <= rest.min() and (is_usual or apart > 0.05 * span)
+            is_far = apart > span * (0.5 if is_usual or code < 0 else 3)
             is_next_step = apart <= np.diff(rest).min() and rest.min() == 0 and len(rest) < 10
-            if (
-                code
-                and code == round(code)
-                and count >= 3
-                and (is_lone_negative or is_far)
-                and not is_next_step
-            ):
+            if (is_lone_negative or is_far) and not is_next_step:
                 found.setdefault(float(code), []).append(name)
     for code, names in found.items():
-        where = ", ".join(map(repr, names[:4])) + f" and {len(names) - 4} more" * (len(names) > 4)
+        more = f" and {len(names) - 4} more" if len(names) > 4 else ""
+        where = ", ".join(map(repr, names[:4])) + more
         yield f"{code:.0f} may be a code for a missing value in {where}. If so, give --missing={code:.0f}."

@@ -20,11 +20,10 @@ from rosenblatt.tables.zones import on_the_clock, split_zones
 from rosenblatt.training.checks import NONE, Allowed
 
 ISO = "ISO8601"
+_FIELD = re.compile("%[a-zA-Z]")
 DATE_FORMAT = NONE | Allowed(
     "a format such as '%d/%m/%Y'",
-    lambda value: (
-        isinstance(value, str) and 0 < value.count("%") == len(set(re.findall("%[a-zA-Z]", value)))
-    ),
+    lambda form: isinstance(form, str) and 0 < form.count("%") == len(set(_FIELD.findall(form))),
 )
 # Dates that are only digits, by their length.
 COMPACT = {8: "%Y%m%d", 14: "%Y%m%d%H%M%S", 12: "%Y%m%d%H%M", 10: "%Y%m%d%H", 6: "%Y%m"}
@@ -163,10 +162,11 @@ def _settled(name: str, texts: Any, best: str) -> str:
 
     year_first = best.replace(fields[0], fields[2].join(["%y", "%m", "%d"]))
     if fields[3] == "y" and reads_them_otherwise(_seconds(texts, year_first)):
-        verdict = _has_year_first(texts.filter(is_read))
-        if verdict:
+        is_year_first = _has_year_first(texts.filter(is_read))
+        if is_year_first:
             return year_first
-        doubts += [] if verdict is False else [(year_first, "could begin or end with the year")]
+        if is_year_first is None:
+            doubts.append((year_first, "could begin or end with the year"))
     swapped = re.sub("%[dm]", lambda code: {"%d": "%m", "%m": "%d"}[code[0]], best)
     if (~is_read & ~np.isnan(other := _seconds(texts, swapped))).any():
         doubts.append((swapped, "mix day-first and month-first"))

@@ -45,9 +45,8 @@ def _time(found: dict[str, tuple[Cells, Finding]]) -> str | None:
         if parsed is None or not (is_date or is_named) or suggests(name, "birth"):
             continue
         times = parsed.values[np.isfinite(parsed.values)]
-        if (distinct := len(np.unique(times))) < _FEWEST_TIMES or 2 * len(times) < len(
-            parsed.values
-        ):
+        distinct = len(np.unique(times))
+        if distinct < _FEWEST_TIMES or 2 * len(times) < len(parsed.values):
             continue
         steps = np.diff(times)
         forward, backward = np.count_nonzero(steps > 0), np.count_nonzero(steps < 0)
@@ -75,7 +74,7 @@ def _entity(found: dict[str, tuple[Cells, Finding]], truth: NDArray[Any]) -> str
     rows = pd.DataFrame(np.column_stack([*codes, pd.factorize(truth)[0]]))
     matrix = rows[~rows.duplicated(list(range(len(codes))))].to_numpy()
     matrix = matrix[np.random.default_rng(0).permutation(len(matrix))]
-    by_chance, merits = (matrix[1 : _PAIRS + 1] != matrix[:-1][:_PAIRS]).mean(axis=0), {}
+    at_random, merits = (matrix[1 : _PAIRS + 1] != matrix[:-1][:_PAIRS]).mean(axis=0), {}
     order = sorted(enumerate(found), key=lambda pair: not suggests(pair[1], "identifier", "entity"))
     for place, name in order[:_MOST_CANDIDATES]:
         (_, (column, parsed)), own = found[name], matrix[:, place]
@@ -88,7 +87,7 @@ def _entity(found: dict[str, tuple[Cells, Finding]], truth: NDArray[Any]) -> str
             continue
         pairs = slice(None, None, len(first) // _PAIRS + 1)
         differ = (matrix[first[pairs]] != matrix[second[pairs]]).mean(axis=0)
-        is_fixed = (differ <= 0.1 * by_chance) & (by_chance * len(first) >= 10) & (by_chance > 0.05)
+        is_fixed = (differ <= 0.1 * at_random) & (at_random * len(first) >= 10) & (at_random > 0.05)
         fixed, fixes_target = int(is_fixed[:-1].sum()) - 1, bool(is_fixed[-1])
         # One measurement often fixes another, as minutes do a charge, so numbers need more.
         if is_named or fixed + fixes_target >= (3 if parsed else 1):

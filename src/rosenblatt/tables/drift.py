@@ -11,7 +11,7 @@ from rosenblatt.tables.cells import Cells
 from rosenblatt.tables.columns import Column, Date, Number
 from rosenblatt.tables.indicators import Category
 
-_FALSE_ALARMS = 0.01  # the chance for one row like those in training; more rows make it less
+_FALSE_ALARMS = 0.01  # the probability for one row like those in training; more rows make it less
 
 
 class DriftWarning(UserWarning):
@@ -20,7 +20,7 @@ class DriftWarning(UserWarning):
 
 @dataclass(frozen=True)
 class Profile:
-    """What a column was like in training."""
+    """A summary of a column's values in training."""
 
     rows: int
     missing: int
@@ -30,7 +30,7 @@ class Profile:
 
     @classmethod
     def of(cls, column: Column, cells: Cells, values: Any) -> "Profile":
-        """`values` are the cells as the column reads them."""
+        """The profile of these cells, which the column has read as `values`."""
         missing, unseen = _missing_and_unseen(column, cells, values)
         if not isinstance(column, Number):
             counts = np.bincount(values.indices)
@@ -60,7 +60,7 @@ class Drift:
 
     def __init__(self, profiles: dict[str, Profile]) -> None:
         self._profiles = profiles
-        self._counts = {name: [0, 0, 0] for name in profiles}  # rows, missing, unfamiliar
+        self._counts = {name: np.zeros(3, int) for name in profiles}  # rows, missing, unfamiliar
         self._columns: dict[str, Column] = {}
 
     def add(self, column: Column, cells: Cells, values: Any) -> None:
@@ -70,8 +70,8 @@ class Drift:
                 slack = 1e-4 * column.spread  # for values that were rounded when they were saved
                 is_outside = (values < profile.low - slack) | (values > profile.high + slack)
                 unfamiliar = int(np.count_nonzero(is_outside))
-            counts, self._columns[column.name] = self._counts[column.name], column
-            counts[:] = counts[0] + len(cells), counts[1] + missing, counts[2] + unfamiliar
+            self._columns[column.name] = column
+            self._counts[column.name] += len(cells), missing, unfamiliar
 
     def messages(self) -> list[str]:
         return [message for name in self._profiles if (message := self._message(name))]
@@ -81,7 +81,7 @@ class Drift:
             warn(message, DriftWarning)
 
     def _message(self, name: str) -> str:
-        profile, (rows, missing, unfamiliar) = self._profiles[name], self._counts[name]
+        profile, (rows, missing, unfamiliar) = self._profiles[name], self._counts[name].tolist()
 
         def is_mostly(count: int, in_training: int) -> bool:
             usual = min(1, (in_training + 2) / (profile.rows + 1))
@@ -95,15 +95,15 @@ class Drift:
             or is_mostly(missing + unfamiliar, profile.missing + profile.rare)
         ):
             return ""
-        column, faults = self._columns[name], []
+        column = self._columns[name]
         if isinstance(column, Date):
-            strange = "earlier than any in training"
+            unusual = "earlier than any in training"
         elif isinstance(column, Number):
-            strange = f"outside the training range, {profile.low:g} to {profile.high:g}"
+            unusual = f"outside the training range, {profile.low:g} to {profile.high:g}"
         else:
-            strange = "of levels unseen in training"
-        for count, fault in ((unfamiliar, strange), (missing, "missing")):
-            faults += [f"{count / rows:.0%} are {fault}"] if count else []
+            unusual = "of levels unseen in training"
+        counts = {unusual: unfamiliar, "missing": missing}
+        faults = [f"{count / rows:.0%} are {fault}" for fault, count in counts.items() if count]
         return (
             f"Column {name!r} is unlike the training data. Of its {rows:,} value(s), "
             f"{', and '.join(faults)}. The answers for those rows may be wrong."

@@ -46,6 +46,13 @@ class Values(NamedTuple):
     def of_numbers(cls, numbers: NDArray[Any]) -> "Values":
         return cls(numbers, sparse.csr_array((len(numbers), 0)))
 
+    @classmethod
+    def of_columns(cls, read: list[Any], rows: int) -> "Values":
+        numbers = [each for each in read if isinstance(each, np.ndarray)]
+        others = [each for each in read if not isinstance(each, np.ndarray)]
+        dense = np.array(numbers).reshape(-1, rows).T
+        return cls(dense, sparse.hstack(others, "csr")) if others else cls.of_numbers(dense)
+
     def of(self, rows: Any) -> "Values":
         return Values(self.numbers[rows], self.indicators[rows])
 
@@ -123,7 +130,7 @@ class TableEncoder(TransformerMixin, Storable):  # type: ignore[misc]
     def values_of(
         self, X: Any, drift: Drift | None = None, unparseable: dict[str, list[str]] | None = None
     ) -> Values:
-        """The first half of `transform`, which reads the cells, and counts them in `drift`.
+        """Read the cells, and count them in `drift`. This is the first half of `transform`.
 
         Given `unparseable`, new words among numbers are taken for missing values, and listed there by column.
         """
@@ -149,14 +156,13 @@ class TableEncoder(TransformerMixin, Storable):  # type: ignore[misc]
                 drift.add(column, cells, values)
             return values
 
-        return self._gathered(frame.map(read, list(columns)), frame.rows)
+        return Values.of_columns(frame.map(read, list(columns)), frame.rows)
 
     def get_feature_names_out(self, input_features: Any = None) -> NDArray[np.object_]:
         """The name of each feature, such as "plan=monthly"."""
         check_is_fitted(self)
-        return np.array(
-            [name for column in self.columns_in_feature_order() for name in column.features], object
-        )
+        columns = self.columns_in_feature_order()
+        return np.array([name for column in columns for name in column.features], object)
 
     @property
     def kinds_(self) -> dict[str, str]:
@@ -189,8 +195,8 @@ class TableEncoder(TransformerMixin, Storable):  # type: ignore[misc]
         """
         check_settings(self)
         asked = {str(name): kind for name, kind in (self.kinds or {}).items()}
-        if strangers := [name for name in asked if name not in frame.names]:
-            raise ValueError(no_such_column(strangers[0], frame.names))
+        if absent := [name for name in asked if name not in frame.names]:
+            raise ValueError(no_such_column(absent[0], frame.names))
         ignored = dict(like.ignored_) if like else {}
         ignored |= {name: "as asked" for name, kind in asked.items() if kind == "ignore"}
         wanted = [name for name in frame.names if name not in ignored]
@@ -214,35 +220,26 @@ class TableEncoder(TransformerMixin, Storable):  # type: ignore[misc]
                 column = column.learn(values, len(wanted))
             else:
                 values = (column := column.learn(cells)).read(cells)
-            return (
-                (column, values, Profile.of(column, cells, values))
-                if column.width
-                else "identifier"
-            )
+            if not column.width:
+                return "identifier"
+            return column, values, Profile.of(column, cells, values)
 
         results = ignored | dict(zip(wanted, frame.map(learn, wanted), strict=True))
-        used = [each for name in wanted if not isinstance(each := results[name], str)]
+        used = [each for each in results.values() if not isinstance(each, str)]
         ignored = {name: each for name in frame.names if isinstance(each := results[name], str)}
         if not used:
             reasons = ", ".join(f"{name!r} ({why})" for name, why in list(ignored.items())[:8])
             raise ValueError(
                 f"In these {frame.rows} sample(s), no column is left to learn from. Left out: {reasons}."
             )
-        profiles = {column.name: profile for column, _, profile in used}
-        self._adopt(frame.names, frame.has_names, [each[0] for each in used], ignored, profiles)
-        return self._gathered([each[1] for each in used], frame.rows)
+        self.columns_: list[Column] = [column for column, _, _ in used]
+        self.ignored_: dict[str, str] = ignored
+        self.profiles_ = {column.name: profile for column, _, profile in used}
+        self._set_names(frame.names, frame.has_names)
+        return Values.of_columns([values for _, values, _ in used], frame.rows)
 
-    def _adopt(
-        self,
-        names: list[str],
-        has_names: bool,
-        columns: list[Column],
-        ignored: dict[str, str],
-        profiles: dict[str, Profile],
-    ) -> None:
-        """Become fitted, with columns that were learned here or come from a file."""
+    def _set_names(self, names: list[str], has_names: bool) -> None:
         self.names_, self.n_features_in_ = names, len(names)
-        self.columns_, self.ignored_, self.profiles_ = columns, ignored, profiles
         self.__dict__.pop("feature_names_in_", None)
         if has_names:
             self.feature_names_in_ = np.array(names, object)
@@ -261,35 +258,21 @@ class TableEncoder(TransformerMixin, Storable):  # type: ignore[misc]
         names = checked(record["names"], list[str], "column names")
         ignored = checked(record["ignored"], dict[str, str], "ignored columns")
         require(columns and len(set(names)) == len(names) <= MOST_COLUMNS, "column names")
-        require(
-            sorted([*(each.name for each in columns), *ignored]) == sorted(names), "column names"
-        )
+        used = [column.name for column in columns]
+        require(sorted([*used, *ignored]) == sorted(names), "column names")
         profiles = {name: Profile(**each) for name, each in record.get("profiles", {}).items()}
         require(conforms(profiles, dict[str, Profile]), "profiles")
-        require(
-            all(min(each.rows, each.missing, each.rare) >= 0 for each in profiles.values()),
-            "profiles",
-        )
-        self._adopt(
-            names, checked(record["has_names"], bool, "column names"), columns, ignored, profiles
-        )
+        for each in profiles.values():
+            require(min(each.rows, each.missing, each.rare) >= 0, "profiles")
+        self._set_names(names, checked(record["has_names"], bool, "column names"))
+        self.columns_, self.ignored_, self.profiles_ = columns, ignored, profiles
 
     def columns_in_feature_order(self) -> list[Column]:
-        """Features that are always dense come first."""
+        """The columns, of which those with dense features come first."""
         return sorted(self.columns_, key=lambda column: not isinstance(column, Number))
 
-    def _gathered(self, read: list[Any], rows: int) -> Values:
-        numbers = [each for each in read if isinstance(each, np.ndarray)]
-        indicators = [each for each in read if not isinstance(each, np.ndarray)]
-        dense = np.array(numbers).reshape(-1, rows).T
-        return (
-            Values(dense, sparse.hstack(indicators, "csr"))
-            if indicators
-            else Values.of_numbers(dense)
-        )
-
     def features_of(self, values: Values) -> Matrix:
-        """The second half of `transform`."""
+        """Expand the values into features. This is the second half of `transform`."""
         (rows, levels), indicators = values.indicators.shape, values.indicators
         columns = [column for column in self.columns_ if isinstance(column, Number)]
         expansion, edges = expansion_of(columns)
@@ -298,7 +281,7 @@ class TableEncoder(TransformerMixin, Storable):  # type: ignore[misc]
             raise ValueError("These values were not read by this encoder.")
         if rows > _BLOCK_ROWS:
             require_memory(rows * self.bytes_per_row, "The encoded table", "Use fewer rows.")
-        result = np.zeros((rows, dense_width + levels * (not is_sparse)), np.float32)
+        result = np.zeros((rows, dense_width if is_sparse else self.width), np.float32)
 
         def fill(start: int) -> None:
             block = slice(start, start + _BLOCK_ROWS)

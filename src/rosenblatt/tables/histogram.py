@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 
 class Histogram:
-    """Exact for one call of `add`, or while keys are few. Beyond that, keys lose their last bits."""
+    """Sums by key, exact for one `add` or while keys are few. Then keys lose their last bits."""
 
     def __init__(self, bins: int) -> None:
         self._bins, self._dropped_bits = bins, 0

@@ -1,6 +1,7 @@
 """Choose the rows to score on. A sample settles how, and then any block of rows can be asked."""
 
 import warnings
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
@@ -32,7 +33,7 @@ class ParsedRows(NamedTuple):
     first: int = 0  # how many such rows come before them
 
 
-def random_numbers(keys: NDArray[Any], seed: int) -> Numbers:
+def _random_numbers(keys: NDArray[Any], seed: int) -> Numbers:
     """A number from 0 to 1 for each 64-bit key, as good as random, and the same for equal keys."""
     salt = np.random.default_rng([seed, 5]).integers(2**63, dtype=np.uint64)
     return pd.util.hash_array(keys.view(np.uint64) + salt) / 2.0**64  # type: ignore[no-any-return]
@@ -46,7 +47,7 @@ def _cell_keys(cells: Cells, is_level: bool = True) -> Keys:
     return pd.util.hash_array(np.array(keys, object))[positions]  # type: ignore[no-any-return]
 
 
-def _column_keys(rows: ParsedRows, encoder: TableEncoder) -> Any:
+def _column_keys(rows: ParsedRows, encoder: TableEncoder) -> Iterator[Keys]:
     for column in rows.numbers.T:
         yield np.where(np.isnan(column), np.nan, column + 0.0).view(np.uint64)
     for each in encoder.columns_:
@@ -64,7 +65,7 @@ def fingerprints(rows: ParsedRows, encoder: TableEncoder) -> Keys:
 
 @dataclass(frozen=True)
 class Split:
-    """Rows with the same key stay on one side: a group, a set of duplicates, or a time."""
+    """A choice of rows to hold out. A group, a set of duplicates or a time stays on one side."""
 
     by: str  # "position", "content", "group" or "time"
     encoder: TableEncoder
@@ -116,7 +117,7 @@ class Split:
         return self.folds[rows.first : rows.first + rows.frame.rows] == fold  # type: ignore[no-any-return]
 
     def method(self, rows: int) -> str:
-        """How a score on so many of its rows was made, in words."""
+        """Say how a score on so many of its rows was made."""
         if self.column and self.by == "time":
             return f"on {rows:,} of the latest rows by {self.column.name!r}"
         if self.folds is None:
@@ -134,7 +135,7 @@ class Split:
     def _ranks(self, rows: ParsedRows) -> Numbers:
         if isinstance(self.column, Number):  # rows with no time are trained on
             return self.column.parse(rows.frame[self.column.name]).values
-        return random_numbers(self._keys(rows), self.seed)
+        return _random_numbers(self._keys(rows), self.seed)
 
 
 def _keeping_duplicates_together(split: Split, sample: ParsedRows) -> Split:
@@ -156,9 +157,8 @@ def _folds(groups: NDArray[np.intp], classes: NDArray[Any] | None, seed: int) ->
     if classes is None or np.bincount(classes).max() < count:
         classes = np.zeros(len(groups), np.intp)
     has_groups = groups.max() + 1 < len(groups)
-    splitter = (StratifiedGroupKFold if has_groups else StratifiedKFold)(
-        count, shuffle=True, random_state=seed % 2**32
-    )
+    kind = StratifiedGroupKFold if has_groups else StratifiedKFold
+    splitter = kind(count, shuffle=True, random_state=seed % 2**32)
     with warnings.catch_warnings(action="ignore"):  # of classes with fewer rows than folds
         for fold, (_, held_out) in enumerate(splitter.split(groups, classes, groups)):
             folds[held_out] = fold
@@ -166,11 +166,12 @@ def _folds(groups: NDArray[np.intp], classes: NDArray[Any] | None, seed: int) ->
 
 
 def _time_column(cells: Cells, encoder: TableEncoder) -> Number:
-    """How to read a column that orders the rows. The model need not use it."""
-    used = [column for column in encoder.columns_ if column.name == cells.name]
-    for column in (*used, None):
-        if isinstance(found := column or find_kind(cells, encoder.date_format).column, Number):
-            return found
+    """The column that reads the times which order the rows. The model need not use it."""
+    column = next((each for each in encoder.columns_ if each.name == cells.name), None)
+    if not isinstance(column, Number):
+        column = find_kind(cells, encoder.date_format).column
+    if isinstance(column, Number):
+        return column
     raise ValueError(
         f"Column {cells.name!r} holds neither dates nor numbers, so it cannot order the rows."
     )

@@ -1,4 +1,4 @@
-"""Which columns only name or number the rows, and which numbers are really codes."""
+"""Find which columns only name or number the rows, and which numbers are really codes."""
 
 from typing import Any, NamedTuple
 
@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rosenblatt.tables.cells import Cells
-from rosenblatt.tables.columns import Numbers
+from rosenblatt.tables.columns import Number, Numbers
 from rosenblatt.tables.indicators import Category
 from rosenblatt.tables.kinds import Finding
 from rosenblatt.tables.levels import with_codes
@@ -17,7 +17,7 @@ _NEARLY_ALL = 0.9
 
 
 class Context(NamedTuple):
-    """What bears on a column from the rest of its table."""
+    """The facts about a table that bear on each of its columns."""
 
     rows: int  # in all, since the cells may be a sample
     columns: int
@@ -33,7 +33,7 @@ class Context(NamedTuple):
 
 
 def as_input(cells: Cells, finding: Finding, context: Context) -> Finding | str:
-    """How a model should read the column, or the reason to leave it out."""
+    """The column as a model should read it, or the reason to leave it out."""
     column, parsed = finding
     if parsed is None:
         if suggests(cells.name, "postcode"):
@@ -46,7 +46,7 @@ def as_input(cells: Cells, finding: Finding, context: Context) -> Finding | str:
         return "empty"
     if values.min() == values.max():  # with missing values these are NaN, and those may matter
         return "constant"
-    if column.kind != "number" or getattr(column, "form", ""):
+    if type(column) is not Number or column.form:
         return finding
     values = values[~np.isnan(values)]
     if not (values == np.floor(values)).all():

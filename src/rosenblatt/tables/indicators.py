@@ -31,12 +31,10 @@ class Category:
         cells = with_codes(cells)
         texts, counts = [*cells.distinct[0].to_pylist(), ""], cells.counts
         fewest = 2 if len(texts) > 20 else 1
-        common = sorted(
-            (-count, text)
-            for count, text in zip(counts.tolist(), texts, strict=True)
-            if count >= fewest
-        )
-        return replace(self, levels=tuple(sorted(text for _, text in common[:_MOST_LEVELS])))
+        pairs = zip(counts.tolist(), texts, strict=True)
+        ranked = sorted((-count, text) for count, text in pairs if count >= fewest)
+        common = [text for _, text in ranked[:_MOST_LEVELS]]
+        return replace(self, levels=tuple(sorted(common)))
 
     @property
     def features(self) -> list[str]:
@@ -57,17 +55,14 @@ class Category:
         """Rows × features, as a sparse matrix."""
         codes = positions_in(self.levels, cells)
         is_known = codes >= 0
-        parts = (
-            np.ones(is_known.sum(), np.float32),
-            codes[is_known],
-            np.append(0, is_known.cumsum()).astype(np.int32),
-        )
+        starts = np.append(0, is_known.cumsum()).astype(np.int32)
+        parts = np.ones(starts[-1], np.float32), codes[is_known], starts
         return sparse.csr_array(parts, shape=(len(codes), len(self.levels)))
 
 
 @dataclass(frozen=True)
 class Text:
-    """Which words there are, hashed into buckets and scaled to the same length in every row."""
+    """A text's words, hashed into buckets and scaled to the same length in every row."""
 
     kind: ClassVar[str] = "text"
     name: str
@@ -76,11 +71,13 @@ class Text:
     @staticmethod
     def suits(cells: Cells) -> bool:
         """Whether the cells have several words, and vary widely."""
-        spaced = sum(len(text.split()) for text in cells.sample)
+        if (distinct := len(cells.distinct[0])) <= 10:
+            return False
+        sample = " ".join(cells.sample)
         # Chinese and Japanese have no spaces, and about two characters to a word.
-        unspaced = len(re.findall("[\u3040-\u9fff]", "".join(cells.sample))) / 2
-        words, distinct = max(spaced, unspaced) / max(1, len(cells.sample)), len(cells.distinct[0])
-        is_varied = distinct > max(10, (len(cells) - cells.counts[-1]) / 2)
+        unspaced = len(re.findall("[\u3040-\u9fff]", sample)) / 2
+        words = max(len(sample.split()), unspaced) / len(cells.sample)
+        is_varied = distinct > (len(cells) - cells.counts[-1]) / 2
         return bool((words >= 2 and is_varied) or (words >= 5 and distinct > 100))
 
     def learn(self, cells: Cells) -> Self:
@@ -99,17 +96,9 @@ class Text:
         texts, positions = cells.distinct
         rows, words = _words(texts)
         coded = words.dictionary_encode()
-        hashes = np.array(
-            [
-                murmurhash3_32(word, positive=True) % self.width
-                for word in coded.dictionary.to_pylist()
-            ],
-            np.int32,
-        )
-        entries = (
-            np.ones(len(rows), np.float32),
-            (rows.astype(np.int32), hashes[coded.indices.to_numpy()]),
-        )
+        hashes = [murmurhash3_32(word, positive=True) for word in coded.dictionary.to_pylist()]
+        buckets = (np.array(hashes) % self.width).astype(np.int32)[coded.indices.to_numpy()]
+        entries = np.ones(len(rows), np.float32), (rows.astype(np.int32), buckets)
         matrix = sparse.csr_array(entries, shape=(len(texts) + 1, self.width))
         lengths = np.diff(matrix.indptr)
         matrix.data[:] = np.repeat(_TEXT_LENGTH / np.sqrt(np.maximum(lengths, 1)), lengths)
@@ -117,7 +106,7 @@ class Text:
 
 
 def _words(texts: Any) -> tuple[NDArray[np.int64], Any]:
-    """(the text that each comes from, the words). Each Chinese character counts as one."""
+    """The text that each word comes from, and the words. A Chinese character counts as one."""
     spaced = pc.replace_substring_regex(pc.utf8_lower(texts), r"([\p{Han}\p{Sc}\p{So}!?])", r" \1 ")
     split = pc.split_pattern_regex(spaced, r"[^\pL\pN\pM\p{Sc}\p{So}!?]+")
     words, rows = pc.list_flatten(split), pc.list_parent_indices(split)

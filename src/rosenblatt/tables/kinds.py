@@ -23,7 +23,7 @@ class Finding(NamedTuple):
 
 
 def find_kind(cells: Cells, date_format: str | None = None) -> Finding:
-    """What the values are, whether or not a model could use them."""
+    """Find the cells' kind, whether or not a model could use them."""
     if cells.is_declared_category or (cells.is_text and not cells.sample):
         return Finding(Category(cells.name))
     has_digits = not cells.is_text or re.search(r"\d", "".join(cells.sample))
@@ -49,13 +49,10 @@ def read_as(kind: str, cells: Cells, date_format: str | None) -> Finding:
 def typed(cells: Cells, finding: Finding) -> Any:
     """The cells as a pandas series. Text becomes another type only if that loses nothing."""
     column, parsed = finding
+    has_unit = type(column) is Number and column.form and not is_sign(column.form)
     if not cells.is_text:
         series = cells.array.to_pandas(date_as_object=False)
-    elif (
-        parsed is None
-        or parsed.unparseable
-        or (type(column) is Number and column.form and not is_sign(column.form))
-    ):
+    elif parsed is None or parsed.unparseable or has_unit:
         series = (cells if parsed else with_codes(cells)).text.to_pandas()
     elif isinstance(column, Date):
         series = pd.Series(pd.to_datetime(parsed.values, unit="s"))

@@ -1,9 +1,9 @@
-"""When two spellings are one level of a category, or one label."""
+"""Decide when two spellings are one level of a category, or one label."""
 
 import math
 import re
 import unicodedata
-from collections.abc import Hashable, Sequence
+from collections.abc import Sequence
 from decimal import Decimal
 
 import numpy as np
@@ -14,6 +14,8 @@ from numpy.typing import NDArray
 from rosenblatt.tables import parsing
 from rosenblatt.tables.cells import MISSING, Cells
 
+Key = str | float | Decimal
+
 UNKNOWN = -1
 # pandas reads "None" as missing too, and then saves it as an empty cell.
 _MISSING = {text.casefold() for text in (*MISSING, "None")}
@@ -22,10 +24,10 @@ _ANSWERS = "YES|NO|TRUE|FALSE|PASS|FAIL|POS|NEG|ON|OFF|LOW|HIGH|GOOD|BAD|MALE"
 _MIDNIGHT = re.compile(r"(?<=-\d\d)[ t]00:00(:00(\.0*)?)?$")
 
 
-def keys_of(texts: Sequence[str]) -> list[Hashable]:
-    """What each text has in common with its other spellings."""
+def keys_of(texts: Sequence[str]) -> list[Key]:
+    """A key for each text, which its other spellings share."""
 
-    def key(text: str, number: float) -> Hashable:
+    def key(text: str, number: float) -> Key:
         if re.fullmatch(r"[0-9]+(\.0*)?", text):
             return Decimal(text)  # a long code has more digits than a float keeps
         if not np.isnan(number):
@@ -42,12 +44,11 @@ def find_levels(texts: Sequence[str] | pa.Array, levels: Sequence[str]) -> NDArr
     texts = parsing.as_texts(texts)
     places = np.array(pc.index_in(texts, parsing.as_texts(levels)).fill_null(UNKNOWN))
     if len(unknown := np.flatnonzero(places == UNKNOWN)):
-        by_key: dict[Hashable, int] = {}
+        by_key: dict[Key, int] = {}
         for place, key in enumerate(keys_of(levels)):
             by_key[key] = UNKNOWN if key in by_key else place
-        places[unknown] = [
-            by_key.get(key, UNKNOWN) for key in keys_of(texts.take(unknown).to_pylist())
-        ]
+        keys = keys_of(texts.take(unknown).to_pylist())
+        places[unknown] = [by_key.get(key, UNKNOWN) for key in keys]
     return places
 
 

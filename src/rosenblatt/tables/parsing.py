@@ -35,7 +35,7 @@ _QUANTITY = (
 )
 _WITH_DECIMAL_COMMA = r"^[-+−]?\p{Sc}? ?(\d+|\d{1,3}(\.\d{3})+),\d+ ?[^\d\s.,]{0,8}$"
 _DURATION = r"^-?\d+ days?,? \+?\d\d?:\d\d:\d\d"  # as pandas writes one
-_PLAIN = re.compile(r"[-+]?[0-9]*\.?[0-9]+(e[-+]?[0-9]+)?")
+_VERSION = re.compile(r"\d+\.[1-3]?\d")
 
 _GLANCE = 500  # cells, since a cast that fails takes longer than one that does not
 _TRANSPOSED_CELLS = 2**19  # at a time, which stay in the cache
@@ -54,13 +54,12 @@ class Parsed(NamedTuple):
 
     @property
     def is_mostly_read(self) -> bool:
-        """A word or two among many different numbers is missing. Among a few, it is a level."""
+        """Whether the unparseable texts are missing values. Among few numbers, they are levels."""
         if not self.unparseable:
             return self.share > 0
         variety = len(np.unique(self.values[~np.isnan(self.values)][:10_000]))
-        return self.share > 0.99 or (
-            variety > 10 and (self.share > 0.9 or len(self.unparseable) <= 10)
-        )
+        are_few = self.share > 0.9 or len(self.unparseable) <= 10
+        return self.share > 0.99 or (variety > 10 and are_few)
 
 
 def as_texts(texts: Sequence[str]) -> Any:
@@ -84,11 +83,8 @@ def by_row(cells: Cells, values: NDArray[np.float64]) -> Parsed:
     texts, positions = cells.distinct
     unread = np.flatnonzero(np.isnan(values))
     unparseable = unread[~are_placeholders(texts.take(unread))]
-    return Parsed(
-        np.append(values, np.nan)[positions],
-        texts.take(unparseable).to_pylist(),
-        int(cells.counts[unparseable].sum()),
-    )
+    rows = int(cells.counts[unparseable].sum())
+    return Parsed(np.append(values, np.nan)[positions], texts.take(unparseable).to_pylist(), rows)
 
 
 def quantities(texts: Any) -> tuple[NDArray[np.float64], NDArray[np.object_]]:
@@ -98,9 +94,8 @@ def quantities(texts: Any) -> tuple[NDArray[np.float64], NDArray[np.object_]]:
     sign, before, inner, digits, after, last = pc.extract_regex(texts, _QUANTITY).flatten()
     nothing = pa.scalar("", digits.type)
     signs = pc.binary_join_element_wise(sign, inner, last, nothing)
-    digits = pc.if_else(
-        matches(signs, ".."), None, pc.replace_substring_regex(digits, "[, '’]", "")
-    )
+    digits = pc.replace_substring_regex(digits, "[, '’]", "")
+    digits = pc.if_else(matches(signs, ".."), None, digits)
     values = digits.cast(pa.float64()).to_numpy(False) * np.where(matches(signs, "[-−–]"), -1, 1)
     if (is_duration := matches(texts, _DURATION)).any():
         durations = pd.to_timedelta(texts.filter(is_duration).to_pylist(), errors="coerce")
@@ -137,11 +132,6 @@ def numbers_in(texts: Any, unit: str = "") -> NDArray[np.float64]:
     return values
 
 
-def are_plain_numbers(cells: Cells) -> bool:
-    """Whether a sample of the text is nothing but digits, which spares a search for units."""
-    return all(map(_PLAIN.fullmatch, cells.sample))
-
-
 def read_numbers(cells: Cells, unit: str = "") -> Parsed:
     if not cells.is_text:
         return Parsed(cells.values(), [])
@@ -155,6 +145,20 @@ def read_numbers(cells: Cells, unit: str = "") -> Parsed:
         return by_row(cells, numbers_in(cells.distinct[0], unit))
 
 
+def are_codes(cells: Cells) -> bool:
+    """Whether the numbers' spelling matters: as in 007, twenty digits, or 1.1 beside 1.10."""
+    digits = cells.text.filter(pc.ascii_is_decimal(cells.text))
+    if len(digits):
+        lengths = pc.binary_length(digits).to_numpy()
+        is_padded = np.array(pc.starts_with(digits, "0")) & (lengths > 1)
+        is_one_width = is_padded.any() and np.ptp(lengths) == 0
+        return bool(lengths.max() > 15 or is_one_width or is_padded.mean() > 0.1)
+    if not all(map(_VERSION.fullmatch, cells.sample)):
+        return False
+    texts = set(cells.distinct[0].to_pylist())
+    return all(map(_VERSION.fullmatch, texts)) and any(f"{text}0" in texts for text in texts)
+
+
 def read_booleans(cells: Cells) -> Parsed:
     texts = cells.distinct[0]
     numbers = numbers_in(texts)
@@ -164,7 +168,7 @@ def read_booleans(cells: Cells) -> Parsed:
 
 def are_booleans(texts: list[str]) -> bool:
     """Whether these are true and false. 1 and 0 may be among them, but alone they are numbers."""
-    words = {text.lower() for text in texts} - {"1", "0"}
+    words = {text.lower() for text in set(texts)} - {"1", "0"}
     return bool(words) and words <= set(BOOLEANS)
 
 

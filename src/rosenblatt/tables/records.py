@@ -30,14 +30,11 @@ def _is_sound(column: Column) -> bool:
         return len(set(column.levels)) == column.width > 0 and _is_unicode("".join(column.levels))
     if not isinstance(column, Number):
         return 0 < column.width <= _MOST_BUCKETS
-    if (
-        isinstance(column, Date)
-        and column.form not in ("", ISO)
-        and not DATE_FORMAT.test(column.form)
-    ):
-        return False
-    if isinstance(column, Date) and column.zone:
-        on_the_clock(np.zeros(1), column.zone)  # which raises for a zone that there is not
+    if isinstance(column, Date):
+        if column.form not in ("", ISO) and not DATE_FORMAT.test(column.form):
+            return False
+        if column.zone:
+            on_the_clock(np.zeros(1), column.zone)  # which raises for a zone that there is not
     return (
         math.isfinite(column.centre)
         and column.spread > 0
@@ -50,5 +47,5 @@ def _is_sound(column: Column) -> bool:
 
 
 def _is_unicode(text: str) -> bool:
-    """JSON can spell half of a surrogate pair, which Arrow cannot hold."""
+    """Whether Arrow can hold the text. JSON can spell half of a surrogate pair."""
     return text.encode(errors="replace").decode() == text

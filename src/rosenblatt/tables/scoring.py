@@ -20,7 +20,7 @@ _BINS, _FEWEST_BINS = 2**18, 1024
 
 
 class Answers(NamedTuple):
-    """On some rows: class numbers and probabilities, or numbers and predictions."""
+    """Some rows' class numbers and probabilities, or numbers and predictions."""
 
     truth: NDArray[Any]
     predicted: Floats
@@ -65,7 +65,7 @@ class Tally:
             self._targets.add(truth, np.ones(len(truth)), truth)
             return self
         chosen, given = decide(predicted, self._threshold), predicted[np.arange(len(truth)), truth]
-        self._metrics.add(truth[:, None], chosen[:, None], np.ones(len(truth)))
+        self._metrics.add(truth[:, None], chosen[:, None].astype(float), np.ones(len(truth)))
         self._log_loss -= np.log(np.maximum(given, _LEAST_PROBABILITY), dtype=float).sum()
         parts = truth, chosen, truth[chosen == truth]
         self._classes += [np.bincount(part, minlength=len(self._labels)) for part in parts]
@@ -86,11 +86,8 @@ class Tally:
     def metrics(self) -> Figures:
         sums = self._metrics
         if not self._labels:
-            return {
-                "rmse": sums.rmse,
-                "mae": sums.mae,
-                "r2": sums.r2 if sums.variances[0] else None,
-            }
+            r2 = sums.r2 if sums.variances[0] else None
+            return {"rmse": sums.rmse, "mae": sums.mae, "r2": r2}
         areas = [
             own @ (others.cumsum() - others / 2) / (own.sum() * others.sum())
             for own, others in (histogram.sums() for histogram in self._odds.values())
@@ -100,37 +97,31 @@ class Tally:
         return {"accuracy": sums.accuracy, "log_loss": self.error(), "auc": auc}
 
     def score(self, method: str, baseline: Figures | None = None) -> Score:
-        """With no `baseline`, the guess is from these rows' own targets."""
+        """The score. With no `baseline`, the guess is from these rows' own targets."""
         result: Score = {"method": method, "rows": self.rows, **self.metrics()}
         result["baseline"] = baseline or self._own_baseline()
         if "auc" in result:  # guesses differ a little between folds, which ranks nothing
             result["baseline"]["auc"] = None if result["auc"] is None else 0.5
-            result["classes"] = {
-                label: {
-                    "precision": hits / picks if picks else None,
-                    "recall": hits / rows if rows else None,
-                    "rows": rows,
-                }
-                for label, (rows, picks, hits) in zip(
-                    self._labels, self._classes.T.tolist(), strict=True
-                )
-            }
+            result["classes"] = {}
+            counts = self._classes.T.tolist()
+            for label, (rows, picks, hits) in zip(self._labels, counts, strict=True):
+                precision = hits / picks if picks else None
+                recall = hits / rows if rows else None
+                result["classes"][label] = {"precision": precision, "recall": recall, "rows": rows}
         return result
 
     def _own_baseline(self) -> Figures:
         if self._labels:
             shares = self._classes[0][self._classes[0] > 0] / self.rows
-            return {
-                "accuracy": float(shares.max()),
-                "log_loss": float(-shares @ np.log(shares)) + 0.0,
-            }
+            entropy = float(-shares @ np.log(shares)) + 0.0
+            return {"accuracy": float(shares.max()), "log_loss": entropy}
         (counts, sums), variance = self._targets.sums(), float(self._metrics.variances[0])
         absolute = float(counts @ abs(sums / counts - sums.sum() / self.rows) / self.rows)
         return {"rmse": variance**0.5, "mae": absolute, "r2": 0.0 if variance else None}
 
 
 def score(folds: Sequence[Answers], labels: Sequence[str], method: str) -> Score:
-    """Over all the folds' rows together, with the standard deviation between folds."""
+    """The score over all the folds' rows together, with the standard deviation between folds."""
     truth, predicted, guessed = (np.concatenate(parts) for parts in zip(*folds, strict=True))
     baseline = Tally(labels).add(truth, guessed).metrics()
     result = Tally(labels).add(truth, predicted).score(method, baseline)

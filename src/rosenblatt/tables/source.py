@@ -12,7 +12,7 @@ _DELIMITERS = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "bars", " ":
 
 @dataclass(frozen=True)
 class Reading:
-    """As a request, None means "find out". As a result, it means "does not apply"."""
+    """The way to read a file. None means "find out" in a request, and "does not apply" after."""
 
     format: str | None = None
     encoding: str | None = None
@@ -53,9 +53,8 @@ class Reading:
             raise ValueError(f"The decimal mark must be '.' or ',', not {self.decimal!r}.")
         if self.delimiter is not None and (len(self.delimiter) != 1 or self.delimiter in '"\r\n'):
             raise ValueError(f"The delimiter must be one character, not {self.delimiter!r}.")
-        if self.header_rows not in (None, *range(1, 11)) or (
-            self.header_rows and self.header is False
-        ):
+        is_contradictory = self.header_rows and self.header is False
+        if self.header_rows not in (None, *range(1, 11)) or is_contradictory:
             raise ValueError("A header must have 1 to 10 rows, and cannot also be absent.")
         if self.footer_rows not in (None, *range(MOST_FOOTER_ROWS + 1)):
             raise ValueError(f"A footer must have 0 to {MOST_FOOTER_ROWS} rows.")

@@ -21,7 +21,7 @@ _EVENTS = [(0, 1), (-1, 1), ("no", "yes"), ("n", "y"), ("f", "t"), ("negative", 
 
 
 class Target(NamedTuple):
-    """How to read a target. A regression has no labels."""
+    """A target column, and how to read it. A regression has no labels."""
 
     name: str
     classes: NDArray[Any] = np.empty(0)  # with the type that `read_table` gives them
@@ -40,10 +40,10 @@ class Target(NamedTuple):
         truth = find_levels(texts, self.labels).astype(float)
         if not any(isinstance(key, str) for key in keys_of(self.labels)):
             truth[parsing.are_placeholders(texts)] = np.nan
-        return np.append(truth, np.nan)[positions]  # type: ignore[no-any-return]
+        return np.append(truth, np.nan)[positions]
 
     def y(self, truth: NDArray[Any]) -> NDArray[Any]:
-        """What `fit` takes, for rows that all have a target."""
+        """The `y` that `fit` takes, for rows that all have a target."""
         return self.classes[truth.astype(np.intp)] if self.labels else truth
 
     def _numbers(self, cells: Cells) -> Numbers:
@@ -51,14 +51,11 @@ class Target(NamedTuple):
         if cells.is_time:
             raise ValueError(f"{demand} it holds dates.")
         column = Number(cells.name, form=self.unit) if self.unit else Number.for_cells(cells, None)
-        numbers, hint = (
-            column.parse(cells),
-            "If that stands for a missing value, give it to --missing.",
-        )
+        numbers = column.parse(cells)
+        hint = "If that stands for a missing value, give it to --missing."
         if unparseable := column.check(cells, numbers)[:1]:
-            raise RowError(
-                demand, cells.first_row_of(unparseable), f"has {unparseable[0]!r}. {hint}"
-            )
+            row = cells.first_row_of(unparseable)
+            raise RowError(demand, row, f"has {unparseable[0]!r}. {hint}")
         if np.isinf(numbers.values).any():
             raise RowError(demand, int(np.isinf(numbers.values).argmax()), f"has infinity. {hint}")
         return numbers.values
@@ -68,6 +65,8 @@ def find_target(
     cells: Cells, task: str | None, not_missing: Collection[str] = ()
 ) -> tuple[Target, str]:
     """The target, and the reason for its task. The spellings `not_missing` are labels."""
+    if task not in (None, CLASSIFICATION, REGRESSION):
+        raise ValueError(f"The task must be {CLASSIFICATION} or {REGRESSION}, not {task!r}.")
     cells = cells.keeping(not_missing)
     if not len(cells.distinct[0]):
         raise ValueError(f"The target {cells.name!r} is empty in every row.")
@@ -115,7 +114,7 @@ def _choose_task(cells: Cells, finding: Finding) -> tuple[str, str]:
 
 
 def in_natural_order(labels: Sequence[Any]) -> NDArray[np.intp]:
-    """Their positions by value if all are numbers, since as text 10 comes before 2."""
+    """The labels' positions, by value if all are numbers, since as text 10 comes before 2."""
     values = parsing.numbers_in(parsing.as_texts([str(label) for label in labels]))
     return np.arange(len(labels)) if np.isnan(values).any() else values.argsort(kind="stable")
 
@@ -127,8 +126,8 @@ def lookalike_labels(labels: Sequence[str]) -> list[str]:
     return [label for label, key in zip(labels, keys, strict=True) if key in twice[:1]]
 
 
-def find_event(labels: Sequence[str], shares: Sequence[float], positive: str | None) -> int:
-    """Which of two labels is the event: the `positive` one, yes, true or 1, or else the rarer."""
+def find_event(labels: Sequence[str], shares: NDArray[Any], positive: str | None) -> int:
+    """The event among two labels: the `positive` one, yes, true or 1, or else the rarer."""
     if positive is not None:
         if (event := int(find_levels([positive], labels)[0])) == UNKNOWN:
             raise ValueError(f"--positive is {positive!r}, but the classes are {list(labels)}.")

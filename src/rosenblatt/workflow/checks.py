@@ -1,4 +1,4 @@
-"""Say how a table's columns are taken, and warn of whatever would make its score mislead."""
+"""Warn of whatever would make a table's score mislead."""
 
 import numpy as np
 import pandas as pd
@@ -13,13 +13,8 @@ from rosenblatt.tables.encoder import TableEncoder
 from rosenblatt.tables.holdout import Keys, ParsedRows, fingerprints
 from rosenblatt.tables.targets import lookalike_labels
 from rosenblatt.workflow.log import Log
-from rosenblatt.workflow.text import columns_summary, columns_text
 
 _LISTED = 3
-
-
-def describe_columns(run: TableRun, log: Log) -> None:
-    log.say(columns_text(columns_summary(run.encoder)))
 
 
 def warn_of_data(run: TableRun, log: Log) -> None:
@@ -54,28 +49,22 @@ def _warn_of_wild_targets(run: TableRun, log: Log) -> None:
         )
 
 
-class Overlap:
-    """Finds test rows whose inputs are those of a training row."""
+def input_keys(block: Block, encoder: TableEncoder) -> Keys:
+    """A key for each row, which is the same where the inputs that the encoder uses are."""
+    numbers = encoder.values_of(frame := Frame(block.table), unparseable={}).numbers
+    return fingerprints(ParsedRows(frame, numbers), encoder)
 
-    def __init__(self, encoder: TableEncoder) -> None:
-        self._encoder, self._tested = encoder, list[Keys]()
 
-    def add(self, block: Block) -> None:
-        self._tested.append(self._keys(block))
-
-    def report(self, run: TableRun, path: str, log: Log) -> None:
-        tested = pd.Series(np.concatenate(self._tested))
-        is_shared, sampled = np.zeros(len(tested), bool), pd.Series(self._keys(run.sample))
-        for block in run.blocks("Comparing"):
-            is_shared |= tested.isin(self._keys(block)).to_numpy()
-        # Where training rows repeat each other, so will some that are truly new.
-        twins = sampled.duplicated(keep=False).mean() * run.survey.rows / len(sampled)
-        if is_shared.mean() > min(2 * twins, (1 + twins) / 2):
-            log.warn(
-                f"{is_shared.sum():,} of the {len(tested):,} rows of {path} have the same inputs "
-                "as a training row, so the score is too good. Test on rows that are new."
-            )
-
-    def _keys(self, block: Block) -> Keys:
-        numbers = self._encoder.values_of(frame := Frame(block.table), unparseable={}).numbers
-        return fingerprints(ParsedRows(frame, numbers), self._encoder)
+def warn_of_overlap(run: TableRun, encoder: TableEncoder, keys: Keys, path: str, log: Log) -> None:
+    """Warn if the test rows, which have these keys, repeat the inputs of training rows."""
+    tested, sampled = pd.Series(keys), pd.Series(input_keys(run.sample, encoder))
+    is_shared = np.zeros(len(tested), bool)
+    for block in run.blocks("Comparing"):
+        is_shared |= tested.isin(input_keys(block, encoder)).to_numpy()
+    # Where training rows repeat each other, so will some that are truly new.
+    twins = sampled.duplicated(keep=False).mean() * run.survey.rows / len(sampled)
+    if is_shared.mean() > min(2 * twins, (1 + twins) / 2):
+        log.warn(
+            f"{is_shared.sum():,} of the {len(tested):,} rows of {path} have the same inputs "
+            "as a training row, so the score is too good. Test on rows that are new."
+        )

@@ -1,6 +1,6 @@
 """Score a model on a table that has the answers."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -8,12 +8,12 @@ from numpy.typing import NDArray
 
 from rosenblatt.estimators.base import Estimator
 from rosenblatt.files.blocks import Block
-from rosenblatt.files.folders import TableFiles
 from rosenblatt.streaming.budget import Budget
+from rosenblatt.tables.cells import quoted
 from rosenblatt.tables.levels import UNKNOWN
 from rosenblatt.tables.scoring import Score, Tally
 from rosenblatt.tables.source import Reading
-from rosenblatt.workflow.frames import FrameTable
+from rosenblatt.workflow.frames import Table, target_name
 from rosenblatt.workflow.log import Log
 from rosenblatt.workflow.predictor import Predictor
 
@@ -53,30 +53,28 @@ def evaluate(
     dict
         The metrics beside those of always guessing, as `--json` gives them, and the `warnings`.
     """
-    predictor = Predictor(model, heard := Log(log), date_format)
-    if not (target := predictor.target.name if target is None else str(target)):
+    predictor = Predictor(model, Log(log), date_format)
+    if not (target := predictor.target.name if target is None else target_name(target)):
         raise ValueError(
             "The model does not say which column it predicts. Give the target (--target)."
         )
     predictor.set_threshold(threshold, positive)
     table = predictor.open(source, Reading.request(**reading), [target])
-    return score_on(predictor, table, target, Budget.of(memory), heard) | {
-        "warnings": heard.warnings
-    }
+    score = score_on(predictor, table, target, Budget.of(memory))
+    return score | {"warnings": predictor.log.warnings}
 
 
 def score_on(
     predictor: Predictor,
-    table: TableFiles | FrameTable,
+    table: Table,
     name: str,
     budget: Budget,
-    log: Log,
     observe: Callable[[Block, NDArray[np.bool_]], None] | None = None,
 ) -> Score:
     """The score on the table. `observe` is given each block, and which of its rows count."""
-    labels = predictor.target.labels
+    labels, log = predictor.target.labels, predictor.log
     tally, missing, unknown = Tally(labels, predictor.threshold), 0, 0
-    first_missing, strangers = None, set[str]()
+    first_missing, new_labels = None, set[str]()
     for block in predictor.blocks(table, budget):
         with block.naming_faults():
             truth = predictor.target.read(block[name])
@@ -84,8 +82,8 @@ def score_on(
         missing, unknown = missing + int(is_missing.sum()), unknown + int(is_unknown.sum())
         if is_missing.any():
             first_missing = first_missing or block.copy_of(int(is_missing.argmax()))
-        if is_unknown.any() and len(strangers) <= _LISTED:
-            strangers.update(block.rows(is_unknown)[name].distinct[0].to_pylist())
+        if is_unknown.any() and len(new_labels) <= _LISTED:
+            new_labels.update(block.rows(is_unknown)[name].distinct[0].to_pylist())
         if (counts := ~(is_missing | is_unknown)).any():
             answers = predictor.answers(block.rows(counts), [name])
             if answers.ndim > 1 and not labels:
@@ -98,7 +96,7 @@ def score_on(
     if unknown:
         message = (
             f"{unknown:,} row(s) of {table.path} have labels unknown to the model: "
-            f"{_listed(sorted(strangers))}. It knows {_listed(labels)}."
+            f"{quoted(sorted(new_labels), _LISTED)}. It knows {quoted(labels, _LISTED)}."
         )
         if not tally.rows:
             raise ValueError(f"All {message} Spell them the same way, and try again.")
@@ -109,7 +107,3 @@ def score_on(
     predictor.warn_of_drift()
     score = tally.score(f"on {tally.rows:,} rows of {table.path}")
     return score | {"rows_with_unknown_labels": unknown}
-
-
-def _listed(names: Sequence[str]) -> str:
-    return ", ".join(map(repr, names[:_LISTED])) + (", …" if len(names) > _LISTED else "")

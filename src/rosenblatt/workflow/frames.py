@@ -1,9 +1,9 @@
-"""A frame that stands where a table's files would."""
+"""Open the table that a user gives, which may be files or a frame."""
 
 import os
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -24,36 +24,38 @@ class FrameTable:
 
     def __init__(self, frame: Any, asked: Reading) -> None:
         if replace(asked, missing=()) != Reading():
-            raise ValueError(
-                "Of the options for reading a file, only `missing` applies to a frame."
-            )
+            raise ValueError("Of the options for reading, only `missing` applies to a frame.")
         self.files: list[TableFile] = []
         self.index = frame.index if isinstance(frame, pd.DataFrame) else None
         table, reading = Frame(frame).to_arrow(), replace(asked, format="frame")
         block = Block.of(table, reading, np.arange(len(table)) + 1, self.path, 0)
         self._block = replace(block, table=rewritten(table, reading), as_written=table)
 
-    @property
-    def paths(self) -> list[str]:
-        return []
-
     def whole(self) -> Block:
         return self._block
 
-    def blocks(self, size: int | None) -> Iterator[Block]:
-        yield self._block
+
+Table: TypeAlias = TableFiles | FrameTable
 
 
-def open_table(source: Any, asked: Reading, names: Collection[str]) -> TableFiles | FrameTable:
-    """A path or a frame, which should have columns of those `names`."""
+def open_table(source: Any, asked: Reading, names: Collection[str]) -> Table:
+    """Open a path or a frame, which should have columns of those `names`."""
     if isinstance(source, str | os.PathLike):
         return TableFiles(source, asked, names)
     return FrameTable(source, asked)
 
 
-def check_outputs(paths: Sequence[Any], table: TableFiles | FrameTable, inputs: list[str]) -> None:
+def target_name(target: object) -> str:
+    """The target as a column's name. Its values, as `fit` would take them, are refused."""
+    if pd.api.types.is_list_like(target) and not isinstance(target, tuple):
+        kind = type(target).__name__
+        raise ValueError(f"The target must be the name of one column, not a {kind}.")
+    return str(target)
+
+
+def check_outputs(paths: Sequence[Any], table: Table, inputs: list[str]) -> None:
     """Refuse to write where that would fail, or would spoil the table or the other `inputs`."""
-    check_destinations(paths, table.paths + inputs)
+    check_destinations(paths, [file.path for file in table.files] + inputs)
     for path in filter(None, paths):
         if isinstance(table, TableFiles) and table.would_take(os.fspath(path)):
             raise ValueError(

@@ -1,10 +1,12 @@
 """Score models on rows that they did not train on, and make the model to keep."""
 
+import os
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 from numpy.typing import NDArray
 from sklearn.base import clone
 
@@ -17,9 +19,10 @@ from rosenblatt.tables.drift import Drift
 from rosenblatt.tables.ensemble import TableModel
 from rosenblatt.tables.holdout import Split
 from rosenblatt.tables.scoring import Answers, Score, most_scored, score
-from rosenblatt.workflow.checks import Overlap
+from rosenblatt.tables.source import Reading
+from rosenblatt.workflow.checks import input_keys, warn_of_overlap
 from rosenblatt.workflow.evaluation import score_on
-from rosenblatt.workflow.frames import FrameTable
+from rosenblatt.workflow.frames import FrameTable, Table
 from rosenblatt.workflow.log import Log
 from rosenblatt.workflow.predictor import Predictor
 
@@ -33,9 +36,9 @@ class HeldOut(NamedTuple):
 
     score: Score
     answers: Sequence[Answers]  # for each fold
-    positions: Any  # of those rows in their table, as a series with its index
+    positions: pd.Series  # of those rows in their table, with its index
     model: TableModel  # that gave the first fold's answers
-    table: Any  # that fold's rows
+    table: pa.Table  # that fold's rows
 
 
 class Scorer:
@@ -53,12 +56,8 @@ class Scorer:
         split = run.plan(asked)
         folds, positions, first = [], [], None
         for fold in range(split.count):
-            step = (
-                f"fold {fold + 1} of {split.count}"
-                if split.count > 1
-                else "with some rows held out"
-            )
-            self._log.say(f"Scoring: {step}.")
+            step = f"fold {fold + 1} of {split.count}"
+            self._log.say(f"Scoring: {step if split.count > 1 else 'with some rows held out'}.")
             model, trained = self._fit(run, split, fold)
             if trained.held_out is None:
                 raise ValueError("No row could be held out for a score. Give --test.")
@@ -84,18 +83,19 @@ class Scorer:
 
     def on_test(self, model: TableModel, source: Any) -> HeldOut:
         run, predictor = self.run, Predictor(model, self._log)
-        table = predictor.open(source, model.source_.asked, [run.target.name])
+        asked = model.source_.asked if isinstance(source, str | os.PathLike) else Reading()
+        table = predictor.open(source, asked, [run.target.name])
         most = most_scored(len(run.target.labels))
-        scored, overlap, counted = Reservoir(most, run.seed), Overlap(model.encoder_), []
+        scored, keys, counted = Reservoir(most, run.seed), [], []
 
         def observe(block: Block, counts: NDArray[np.bool_]) -> None:
             counted.append(counts)
             if counts.any():
                 scored.add(rows := block.rows(counts))
-                overlap.add(rows)
+                keys.append(input_keys(rows, model.encoder_))
 
-        result = score_on(predictor, table, run.target.name, run.budget, self._log, observe)
-        overlap.report(run, table.path, self._log)
+        result = score_on(predictor, table, run.target.name, run.budget, observe)
+        warn_of_overlap(run, model.encoder_, np.concatenate(keys), table.path, self._log)
         sample, places = scored.sample()
         positions = np.flatnonzero(np.concatenate(counted))[places]
         answers = [self._answers(model, sample, 0)]
@@ -115,14 +115,13 @@ class Scorer:
             self._log.missing_targets(run.missing, run.first_missing, run.target.name, hint)
             for name, row in list(run.first_unparseable.items())[:_UNPARSEABLE_REPORTED]:
                 text = row[name].text[0].as_py()
-                self._log.say(
-                    f"In column {name!r}, {text!r} at {row.place(0)} is taken for a missing value."
-                )
+                what = f"{text!r} at {row.place(0)}"
+                self._log.say(f"In column {name!r}, {what} is taken for a missing value.")
         self._has_reported, self.missing = True, run.missing
         return model, trained
 
 
-def _located(table: Any, positions: Indices) -> Any:
-    has_own = isinstance(table, FrameTable) and table.index is not None
-    index = table.index[positions] if has_own else pd.Index(positions, name="row")
-    return pd.Series(positions, index)
+def _located(table: Table, positions: Indices) -> pd.Series:
+    if isinstance(table, FrameTable) and table.index is not None:
+        return pd.Series(positions, table.index[positions])
+    return pd.Series(positions, pd.Index(positions, name="row"))

@@ -1,11 +1,10 @@
-"""What a piece of work has to say on the way."""
+"""The messages and warnings of a piece of work."""
 
 from collections.abc import Callable
 
 from rosenblatt.estimators.base import warn
 from rosenblatt.files.blocks import Block
-from rosenblatt.files.folders import TableFiles
-from rosenblatt.workflow.frames import FrameTable
+from rosenblatt.workflow.frames import Table
 
 
 class Log:
@@ -14,10 +13,6 @@ class Log:
     def __init__(self, listener: Callable[[str], object] | None) -> None:
         self._listener = listener
         self.warnings: list[str] = []
-
-    @property
-    def is_heard(self) -> bool:
-        return self._listener is not None
 
     def say(self, message: str) -> None:
         if self._listener:
@@ -30,7 +25,7 @@ class Log:
         else:
             warn(message, category)
 
-    def reading(self, table: TableFiles | FrameTable, rows: int, block: Block) -> None:
+    def reading(self, table: Table, rows: int, block: Block) -> None:
         where = f"{len(table.files):,} file(s) in {table.path}" if table.is_folder else table.path
         columns = block.table.num_columns
         self.say(f"Read {rows:,} rows and {columns:,} columns from {where} ({block.reading}).")

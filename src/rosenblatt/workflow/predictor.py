@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import chain, pairwise
 from typing import Any
 
 import numpy as np
@@ -12,7 +13,7 @@ from rosenblatt.engine.network import Floats
 from rosenblatt.estimators.base import Estimator
 from rosenblatt.estimators.perceptron import Perceptron
 from rosenblatt.files.blocks import Block
-from rosenblatt.files.folders import TableFiles
+from rosenblatt.files.table_file import TableFile
 from rosenblatt.streaming.budget import Budget
 from rosenblatt.streaming.overlap import ahead
 from rosenblatt.tables.cells import Cells
@@ -22,7 +23,7 @@ from rosenblatt.tables.parsing import plain_numbers
 from rosenblatt.tables.scoring import MOST_ANSWERS, Threshold, decide
 from rosenblatt.tables.source import Reading, Source
 from rosenblatt.tables.targets import Target, find_event, in_natural_order
-from rosenblatt.workflow.frames import FrameTable, open_table
+from rosenblatt.workflow.frames import FrameTable, Table, open_table
 from rosenblatt.workflow.log import Log
 from rosenblatt.workflow.rereading import read_as_in_training
 
@@ -35,7 +36,8 @@ class Predictor:
             raise ValueError(f"A {type(model).__name__} is not one of Rosenblatt's predictors.")
         if isinstance(model, TableModel) and date_format:
             model = model.with_date_format(date_format)
-        self.model, self._log, self.threshold = model, log, None
+        self.model, self.log = model, log
+        self.threshold: Threshold | None = None
         self.source: Source | None = getattr(model, "source_", None)
         self._drift = Drift(model.encoder_.profiles_ if isinstance(model, TableModel) else {})
         classes = model.classes_ if model.get_fitted().schema.task.class_count else np.empty(0)
@@ -64,15 +66,15 @@ class Predictor:
             raise ValueError(f"The threshold must be from 0 to 1, not {probability!r}.")
         shares = self.model.get_fitted().schema.classification.balance.shares[self._order]
         if not shares.any() and self.source and self.source.score:  # a model of format 1
-            shares = [self.source.score["classes"][label]["rows"] for label in labels]
+            shares = np.array([self.source.score["classes"][label]["rows"] for label in labels])
         event = find_event(labels, shares, None if positive is None else str(positive))
         self.threshold = Threshold(event, probability)
         hint = " --positive chooses the class." if positive is None else ""
-        self._log.say(
+        self.log.say(
             f"Predicting {labels[event]!r} where its probability is at least {probability:g}.{hint}"
         )
 
-    def open(self, source: Any, asked: Reading, also: Sequence[str]) -> TableFiles | FrameTable:
+    def open(self, source: Any, asked: Reading, also: Sequence[str]) -> Table:
         """A table that should have the model's columns, and those `also` named."""
         names = getattr(self.model, "feature_names_in_", ())
         needed = self.model.kinds_ if len(names) and isinstance(self.model, TableModel) else names
@@ -81,26 +83,25 @@ class Predictor:
             asked = replace(asked, missing=tuple(missing))
         return open_table(source, asked, [*needed, *also])
 
-    def blocks(
-        self, table: TableFiles | FrameTable, budget: Budget, is_predicting: bool = False
-    ) -> Iterator[Block]:
+    def blocks(self, table: Table, budget: Budget, is_predicting: bool = False) -> Iterator[Block]:
         """Blocks few enough in rows to predict at once."""
-        if isinstance(table, FrameTable):
-            blocks = table.blocks(None)
-        else:
-            blocks = ahead(read_as_in_training(table, self.source, budget.block, is_predicting))
+
+        def read(file: TableFile) -> Iterator[Block]:
+            file = replace(file, is_predicting=is_predicting)
+            return read_as_in_training(file, self.source, budget.block)
+
+        blocks = [table.whole()] if isinstance(table, FrameTable) else ahead(table.each(read))
         rows, most_rows = 0, MOST_ANSWERS // max(1, len(self.target.labels))
-        block: Block | None = next(blocks)
-        while block:
-            coming, rows = next(blocks, None), rows + len(block)
-            if not coming:
-                self._log.reading(table, rows, block)
+        for block, coming in pairwise(chain(blocks, [None])):
+            assert block is not None
+            rows += len(block)
+            if coming is None:
+                self.log.reading(table, rows, block)
             for start in range(0, len(block), most_rows):
                 yield block.rows(slice(start, start + most_rows))
-            block = coming
 
     def answers(self, block: Block, others: Sequence[str]) -> Floats:
-        """Numbers, or the probabilities of the labels. A perceptron is always sure."""
+        """The predicted numbers, or the labels' probabilities. A perceptron is always sure."""
         model = self.model
         with block.naming_faults():
             rows = _rows_for(model, block.table, others)
@@ -122,13 +123,12 @@ class Predictor:
         columns = {"prediction": classes.take(decide(answers, self.threshold))}
         if not isinstance(self.model, Perceptron):
             shown = answers.astype(float).round(8).T  # beyond these digits is float32's rounding
-            columns |= {
-                f"probability_{label}": each for label, each in zip(labels, shown, strict=True)
-            }
+            for label, probabilities in zip(labels, shown, strict=True):
+                columns[f"probability_{label}"] = probabilities
         return columns
 
     def predictions(
-        self, table: TableFiles | FrameTable, budget: Budget, kept: Sequence[str], as_spelled: bool
+        self, table: Table, budget: Budget, kept: Sequence[str], as_spelled: bool
     ) -> Iterator[Any]:
         """An Arrow table for each block: the `kept` columns as they were written, and the answers."""
 
@@ -147,22 +147,22 @@ class Predictor:
 
     def warn_of_drift(self) -> None:
         for message in self._drift.messages():
-            self._log.warn(message, DriftWarning)
+            self.log.warn(message, DriftWarning)
 
 
 def _rows_for(model: Estimator, table: Any, others: Sequence[str]) -> Any:
-    """What the model's `predict` takes. A model with no names takes all but the `others`."""
-    names = getattr(model, "feature_names_in_", None)
-    if names is None:
-        if table.num_columns != model.n_features_in_:
-            table = table.drop_columns(list(others))
-        if table.num_columns != model.n_features_in_:
-            raise ValueError(
-                f"The table has {table.num_columns} columns to predict from, "
-                f"but the model takes {model.n_features_in_}."
-            )
+    """The rows as the model's `predict` takes them. With no names, it takes all but the `others`."""
+    if (names := getattr(model, "feature_names_in_", None)) is not None:
+        if isinstance(model, TableModel):
+            return table
+        return pd.DataFrame(plain_numbers(table.select(names.tolist())), columns=names, copy=False)
+    if table.num_columns != model.n_features_in_:
+        table = table.drop_columns(list(others))
+    if table.num_columns != model.n_features_in_:
+        raise ValueError(
+            f"The table has {table.num_columns} columns to predict from, "
+            f"but the model takes {model.n_features_in_}."
+        )
     if isinstance(model, TableModel):
-        return table.rename_columns(model.encoder_.names_) if names is None else table
-    if names is None:
-        return plain_numbers(table)
-    return pd.DataFrame(plain_numbers(table.select(names.tolist())), columns=names, copy=False)
+        return table.rename_columns(model.encoder_.names_)
+    return plain_numbers(table)

@@ -4,21 +4,16 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from rosenblatt.files.blocks import Block
-from rosenblatt.files.folders import TableFiles
 from rosenblatt.files.table_file import TableFile
 from rosenblatt.tables.cells import no_such_column
 from rosenblatt.tables.source import Source
 
 
-def read_as_in_training(
-    files: TableFiles, source: Source | None, size: int, is_predicting: bool
-) -> Iterator[Block]:
-    """Blocks of about `size` bytes, which have the columns that the files should."""
-    return files.each(lambda file: _read(source, size, replace(file, is_predicting=is_predicting)))
+def read_as_in_training(file: TableFile, source: Source | None, size: int) -> Iterator[Block]:
+    """Blocks of about `size` bytes, which have the columns that the file should.
 
-
-def _read(source: Source | None, size: int, file: TableFile) -> Iterator[Block]:
-    """This file may have been saved another way. If what was remembered fails, it is judged afresh."""
+    It may have been saved another way. If the remembered reading fails, one is found afresh.
+    """
     errors = []
     for attempt in _attempts(file, source):
         blocks = (_suited(block, file, source) for block in attempt.blocks(size))

@@ -1,14 +1,14 @@
-"""What `train_table` gives: a model, and the evidence for how far to trust it."""
+"""The result of `train_table`: a model, and the evidence for how far to trust it."""
 
 import functools
 import os
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 
+from rosenblatt.estimators.base import seed_of
 from rosenblatt.explain.importance import importances
 from rosenblatt.explain.markup import html, tag
 from rosenblatt.explain.report import Report
@@ -75,8 +75,8 @@ class TrainingResult:
         model, held_out, columns = self.model, self._held_out, columns_summary(self.model.encoder_)
         if not held_out:
             return Report(model, {}, [], [], columns, self.warnings).page()
-        seed: Any = model.random_state
-        ranking = importances(held_out.model, held_out.table, held_out.answers[0].truth, seed)
+        truth = held_out.answers[0].truth
+        ranking = importances(held_out.model, held_out.table, truth, seed_of(model))
         scores = titled_scores(held_out.score)
         return Report(model, scores, held_out.answers, ranking, columns, self.warnings).page()
 

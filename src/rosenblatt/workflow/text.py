@@ -3,7 +3,6 @@
 import shlex
 import unicodedata
 from collections.abc import Iterable, Sequence
-from typing import Any
 
 from rosenblatt.tables.encoder import TableEncoder
 from rosenblatt.tables.scoring import Score
@@ -24,13 +23,12 @@ def aligned(rows: Iterable[Sequence[str]]) -> str:
     table = list(rows)
     # One very long cell sticks out, rather than pad all the others.
     widths = [min(max(map(_width, column)), _WIDEST) for column in zip(*table, strict=True)]
-    lines = (
-        "  ".join(
-            cell + " " * (width - _width(cell)) for cell, width in zip(row, widths, strict=True)
-        )
-        for row in table
-    )
+    lines = ("  ".join(map(_padded, row, widths)) for row in table)
     return "\n".join(f"  {line}".rstrip() for line in lines)
+
+
+def _padded(text: str, width: int) -> str:
+    return text + " " * (width - _width(text))
 
 
 def _width(text: str) -> int:
@@ -38,19 +36,15 @@ def _width(text: str) -> int:
 
 
 def number(value: float | None) -> str:
-    return (
-        "-"
-        if value is None
-        else f"{value:,.0f}"
-        if 1e4 <= abs(value) < 1e15
-        else f"{value:#.4g}".rstrip(".")
-    )
+    if value is None:
+        return "-"
+    return f"{value:,.0f}" if 1e4 <= abs(value) < 1e15 else f"{value:#.4g}".rstrip(".")
 
 
-def score_tables(score: dict[str, Any]) -> list[list[list[str]]]:
+def score_tables(score: Score) -> list[list[list[str]]]:
     """The metrics, and for classes each one's precision and recall. A first row is a header."""
 
-    def shown(scores: dict[str, Any], name: str) -> str:
+    def shown(scores: Score, name: str) -> str:
         value, spread = scores[name], scores.get("spread", {}).get(name)
         text = number(round(value, 4) + 0.0 if name == "r2" and value else value)
         return text if spread is None else f"{text} ± {float(f'{spread:.2g}'):,g}"
@@ -85,18 +79,14 @@ def score_text(score: Score | None) -> str:
 
 
 def columns_summary(encoder: TableEncoder) -> dict[str, dict[str, str]]:
-    """For each column, its kind and a few words on how it is treated."""
-    used = {
-        column.name: {"kind": column.kind, "detail": column.detail} for column in encoder.columns_
-    }
-    left_out = {
-        name: {"kind": "ignore", "detail": reason} for name, reason in encoder.ignored_.items()
-    }
-    return {name: (used | left_out)[name] for name in encoder.names_}
+    """Each column's kind, and a few words on how it is treated."""
+    found = {each.name: {"kind": each.kind, "detail": each.detail} for each in encoder.columns_}
+    found |= {name: {"kind": "ignore", "detail": why} for name, why in encoder.ignored_.items()}
+    return {name: found[name] for name in encoder.names_}
 
 
 def columns_text(columns: dict[str, dict[str, str]]) -> str:
-    """In a wide table, plain numbers are only counted."""
+    """The summary as text. In a wide table, plain numbers are only counted."""
     plain = [name for name, column in columns.items() if column == {"kind": "number", "detail": ""}]
     hidden = set(plain) if len(columns) > _MOST_LISTED else set()
     rows = [
@@ -104,4 +94,6 @@ def columns_text(columns: dict[str, dict[str, str]]) -> str:
         for name, column in columns.items()
         if name not in hidden
     ]
-    return "Columns:\n" + aligned(rows + [[f"{len(hidden):,} more", "number", ""]] * bool(hidden))
+    if hidden:
+        rows.append([f"{len(hidden):,} more", "number", ""])
+    return "Columns:\n" + aligned(rows)

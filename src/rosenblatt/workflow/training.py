@@ -22,11 +22,12 @@ from rosenblatt.tables.levels import UNKNOWN, find_levels
 from rosenblatt.tables.source import Reading, Source
 from rosenblatt.tables.targets import Target, find_target
 from rosenblatt.training.checks import check_settings
-from rosenblatt.workflow.checks import describe_columns, warn_of_data
-from rosenblatt.workflow.frames import FrameTable, check_outputs, open_table
+from rosenblatt.workflow.checks import warn_of_data
+from rosenblatt.workflow.frames import FrameTable, check_outputs, open_table, target_name
 from rosenblatt.workflow.held_out import HeldOut, Scorer
 from rosenblatt.workflow.log import Log
 from rosenblatt.workflow.result import TrainingResult
+from rosenblatt.workflow.text import columns_summary, columns_text
 
 Location = str | os.PathLike[str]
 _MUCH_WORSE = 1.15
@@ -84,26 +85,28 @@ def train_table(
     not_missing, date_format, **reading
         As for `read_table`, except that `not_missing` is for the target.
     """
-    target, asked, heard = str(target), Reading.request(**reading), Log(log)
+    target, asked, heard = target_name(target), Reading.request(**reading), Log(log)
     kinds, grouped = _kinds(target, kind, drop, split), _split_column(split, test)
+    is_verbose = log is not None
     table, budget = open_table(source, asked, [target]), Budget.of(memory)
+    if checkpoint is not None and isinstance(table, FrameTable):
+        raise ValueError("A checkpoint needs a file to read again. Save the frame as Parquet.")
     tested = TableFiles(test, asked).paths if isinstance(test, str | os.PathLike) else []
     check_outputs([output, report, checkpoint], table, tested)
     with _cluster_store(scheduler) as on_cluster:
         is_streamed = isinstance(table, TableFiles) and bool(on_cluster or not budget.holds(table))
-        survey = Survey.of(table, target, budget if is_streamed else None, seed, heard.is_heard)
+        survey = Survey.of(table, target, budget if is_streamed else None, seed, is_verbose)
         for name in (target, *kinds, *grouped):  # a misspelt name should be the only thing said
             survey.sample[name]
         heard.reading(table, survey.rows, survey.sample)
         found = _find_target(survey, target, task, _listed(not_missing), heard)
         settings = {
             "hidden_layer_sizes": hidden, "effort": effort, "kinds": kinds or None,
-            "date_format": date_format, "random_state": seed, "verbose": heard.is_heard,
+            "date_format": date_format, "random_state": seed, "verbose": is_verbose,
         }  # fmt: skip
-        run = TableRun(
-            _estimator(found, model, class_weight, settings), table, survey, found, budget
-        )
-        describe_columns(run, heard)
+        estimator = _estimator(found, model, class_weight, settings)
+        run = TableRun(estimator, table, survey, found, budget)
+        heard.say(columns_text(columns_summary(run.encoder)))
         warn_of_data(run, heard)
 
         # A table that fits may yet have features that do not.
@@ -118,7 +121,9 @@ def train_table(
         # What the model depends on. A streamed one also depends on the size of its buffers.
         identity = run.model.get_params() | {"verbose": None}, found, asked, split, test is None
         buffers = is_streamed and budget.block, bool(on_cluster)
-        saved = _checkpoint(checkpoint, table, (identity, buffers), heard)
+        saved = Checkpoint(checkpoint, table.files, (identity, buffers))
+        if saved.is_resumed:
+            heard.say(f"Resuming from {checkpoint}.")
         scorer = Scorer(run, store, saved, heard)
         held_out = _scores(scorer, split, heard) if test is None else None
         fitted = scorer.final_model()
@@ -196,9 +201,9 @@ def _estimator(
     if isinstance(class_weight, Mapping) and target.labels:
         places = find_levels(list(map(str, class_weight)), target.labels)
         if UNKNOWN in places:
-            stranger = list(class_weight)[places.argmin()]
+            unknown = list(class_weight)[places.argmin()]
             raise ValueError(
-                f"--class-weight names {stranger!r}, but the classes are {list(target.labels)}."
+                f"--class-weight names {unknown!r}, but the classes are {list(target.labels)}."
             )
         class_weight = dict(zip(target.y(places).tolist(), class_weight.values(), strict=True))
     model: TableModel
@@ -216,17 +221,6 @@ def _estimator(
     return model
 
 
-def _checkpoint(
-    path: Location | None, table: TableFiles | FrameTable, settings: object, log: Log
-) -> Checkpoint:
-    if path is not None and isinstance(table, FrameTable):
-        raise ValueError("A checkpoint needs a file to read again. Save the frame as Parquet.")
-    checkpoint = Checkpoint(path, table.files, settings)
-    if checkpoint.is_resumed:
-        log.say(f"Resuming from {path}.")
-    return checkpoint
-
-
 def _scores(scorer: Scorer, split: str | None, log: Log) -> HeldOut | None:
     """The score that was asked for; or that on random rows, with any that would be more honest."""
     run = scorer.run
@@ -238,11 +232,10 @@ def _scores(scorer: Scorer, split: str | None, log: Log) -> HeldOut | None:
     others = held_out.score["others"] = {}
     for other in honest_splits(run.inputs, run.truth, run.model.date_format):
         how, _, name = other.partition(":")
-        fact, rows = (
-            (f"The rows span time, by {name!r}.", "later rows")
-            if how == "time"
-            else (f"Several rows have the same {name!r}.", f"rows of a new {name!r}")
-        )
+        if how == "time":
+            fact, rows = f"The rows span time, by {name!r}.", "later rows"
+        else:
+            fact, rows = f"Several rows have the same {name!r}.", f"rows of a new {name!r}"
         option = f"--split {shlex.quote(other)}"
         log.say(f"{fact} Scoring on {rows} too, as {option} does.")
         try:
@@ -250,10 +243,8 @@ def _scores(scorer: Scorer, split: str | None, log: Log) -> HeldOut | None:
         except ValueError as error:
             log.warn(f"{fact} The score may be too good for {rows}, and {option} fails: {error}")
             continue
-        error, usual = (
-            each.get("log_loss", each.get("rmse")) for each in (others[other], held_out.score)
-        )
-        if error > _MUCH_WORSE * usual:
+        metric = "log_loss" if run.target.labels else "rmse"
+        if others[other][metric] > _MUCH_WORSE * held_out.score[metric]:
             log.warn(
                 f"{fact} The score is too good for {rows}: if you will predict those, use {option}."
             )
