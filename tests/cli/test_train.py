@@ -147,10 +147,10 @@ def test_overruling(command):
         LABELLED.assign(stars=np.arange(300) % 5),
         header=False,
         sep=":",
-        na_rep="gap",
+        na_rep="absent",
         date_format="%d%m%Y",
     )
-    reading = "--no-header --delimiter : --missing gap --date-format %d%m%Y"
+    reading = "--no-header --delimiter : --missing absent --date-format %d%m%Y"
     done = command(
         f"train data.csv --target 7 {reading} --drop 5 --drop 3 --kind 8=category --output m --json "
         "--hidden 5,4 --effort low --seed 3 --class-weight big=2"

@@ -93,7 +93,7 @@ def test_a_decimal_mark_is_remembered_only_for_a_like_file(command):
     assert "--decimal" in command("predict m new.csv", status=1).err
 
 
-def test_kept_cells_are_as_written_and_a_row_of_gaps_is_a_row(command):
+def test_kept_cells_are_as_written_and_a_row_of_missing_values_is_a_row(command):
     Path("data.csv").write_text(
         "x,z,y\n" + "".join(f'"{n},{n + 100}",{n % 3},{n}\n' for n in range(1, 30))
     )

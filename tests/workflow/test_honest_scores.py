@@ -22,7 +22,7 @@ def train(tmp_path, monkeypatch, small_buffers):
 
 
 def visits(name, identify):
-    """Each of 150 people has a label by chance, which 150 traits give away."""
+    """Each of 150 people has a random label, which 150 traits give away."""
     rng = np.random.default_rng(0)
     people = pd.DataFrame(rng.normal(size=(150, 150)).round(2)).add_prefix("trait ")
     people.insert(0, name, list(map(identify, rng.permutation(150))))
