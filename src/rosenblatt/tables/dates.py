@@ -112,7 +112,9 @@ def _formats_of(text: str) -> list[str]:
 
 def find_compact_format(cells: Cells, is_named_as_a_date: bool) -> str | None:
     """The format of a column like 20210131. Its name, or else its many valid days, must show it."""
-    if not (head := Cells("", cells.array[:1000].drop_null()[:20]).sample):
+    first = cells.array[:1000].drop_null()[:20]
+    # A glance rules out most columns, and is far quicker than making their cells into text.
+    if not (re.search(r"(19|20)\d{4}", str(first.tolist())) and (head := Cells("", first).sample)):
         return None
     usual = sorted(head)[len(head) // 2].removesuffix(".0")
     form = COMPACT.get(len(usual))

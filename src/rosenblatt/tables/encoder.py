@@ -120,12 +120,10 @@ class TableEncoder(TransformerMixin, Storable):  # type: ignore[misc]
 
     def features_in_blocks(self, values: Values) -> Iterator[Matrix]:
         """The features of some rows at a time, since they may take far more room than the table."""
-        rows = max(1, _BLOCK_BYTES // self.bytes_per_row)
-        if len(values.numbers) <= rows:
-            yield self.features_of(values)
-            return
-        for start in range(0, len(values.numbers), rows):
-            yield self.features_of(values.of(slice(start, start + rows)))
+        count, rows = len(values.numbers), max(1, _BLOCK_BYTES // self.bytes_per_row)
+        for start in range(0, count, rows):
+            some = values if count <= rows else values.of(slice(start, start + rows))
+            yield self.features_of(some)
 
     def values_of(
         self, X: Any, drift: Drift | None = None, unparseable: dict[str, list[str]] | None = None

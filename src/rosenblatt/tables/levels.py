@@ -21,6 +21,8 @@ UNKNOWN = -1
 _MISSING = {text.casefold() for text in (*MISSING, "None")}
 # Words in capitals, which are not codes.
 _ANSWERS = "YES|NO|TRUE|FALSE|PASS|FAIL|POS|NEG|ON|OFF|LOW|HIGH|GOOD|BAD|MALE"
+_WHOLE_NUMBER = re.compile(r"[0-9]+(\.0*)?")
+_DECIMAL_COMMA = re.compile(r"(?<=\d),(?=\d)")
 _MIDNIGHT = re.compile(r"(?<=-\d\d)[ t]00:00(:00(\.0*)?)?$")
 
 
@@ -28,12 +30,12 @@ def keys_of(texts: Sequence[str]) -> list[Key]:
     """A key for each text, which its other spellings share."""
 
     def key(text: str, number: float) -> Key:
-        if re.fullmatch(r"[0-9]+(\.0*)?", text):
+        if _WHOLE_NUMBER.fullmatch(text):
             return Decimal(text)  # a long code has more digits than a float keeps
-        if not np.isnan(number):
+        if not math.isnan(number):
             return number
         folded = " ".join(unicodedata.normalize("NFKC", text).casefold().split())
-        folded = re.sub(r"(?<=\d),(?=\d)", ".", folded)
+        folded = _DECIMAL_COMMA.sub(".", folded)
         return "" if folded in _MISSING else parsing.BOOLEANS.get(folded, _MIDNIGHT.sub("", folded))
 
     return list(map(key, texts, parsing.numbers_in(parsing.as_texts(texts)).tolist()))
