@@ -20,11 +20,10 @@ from rosenblatt.tables.zones import on_the_clock, split_zones
 from rosenblatt.training.checks import NONE, Allowed
 
 ISO = "ISO8601"
+_FIELD = re.compile("%[a-zA-Z]")
 DATE_FORMAT = NONE | Allowed(
     "a format such as '%d/%m/%Y'",
-    lambda value: (
-        isinstance(value, str) and 0 < value.count("%") == len(set(re.findall("%[a-zA-Z]", value)))
-    ),
+    lambda form: isinstance(form, str) and 0 < form.count("%") == len(set(_FIELD.findall(form))),
 )
 # Dates that are only digits, by their length.
 COMPACT = {8: "%Y%m%d", 14: "%Y%m%d%H%M%S", 12: "%Y%m%d%H%M", 10: "%Y%m%d%H", 6: "%Y%m"}
@@ -113,7 +112,9 @@ def _formats_of(text: str) -> list[str]:
 
 def find_compact_format(cells: Cells, is_named_as_a_date: bool) -> str | None:
     """The format of a column like 20210131. Its name, or else its many valid days, must show it."""
-    if not (head := Cells("", cells.array[:1000].drop_null()[:20]).sample):
+    first = cells.array[:1000].drop_null()[:20]
+    # A glance rules out most columns, and is far quicker than making their cells into text.
+    if not (re.search(r"(19|20)\d{4}", str(first.tolist())) and (head := Cells("", first).sample)):
         return None
     usual = sorted(head)[len(head) // 2].removesuffix(".0")
     form = COMPACT.get(len(usual))
@@ -163,10 +164,11 @@ def _settled(name: str, texts: Any, best: str) -> str:
 
     year_first = best.replace(fields[0], fields[2].join(["%y", "%m", "%d"]))
     if fields[3] == "y" and reads_them_otherwise(_seconds(texts, year_first)):
-        verdict = _has_year_first(texts.filter(is_read))
-        if verdict:
+        is_year_first = _has_year_first(texts.filter(is_read))
+        if is_year_first:
             return year_first
-        doubts += [] if verdict is False else [(year_first, "could begin or end with the year")]
+        if is_year_first is None:
+            doubts.append((year_first, "could begin or end with the year"))
     swapped = re.sub("%[dm]", lambda code: {"%d": "%m", "%m": "%d"}[code[0]], best)
     if (~is_read & ~np.isnan(other := _seconds(texts, swapped))).any():
         doubts.append((swapped, "mix day-first and month-first"))
