@@ -81,8 +81,5 @@ def _commands_on_a_table() -> None:
         ):
             print(f"$ rosenblatt {command}")
             dispatch(command.split())
-        print(
-            "$ head -4 predictions.csv",
-            *Path("predictions.csv").read_text().splitlines()[:4],
-            sep="\n",
-        )
+        print("$ head -4 predictions.csv")
+        print(*Path("predictions.csv").read_text().splitlines()[:4], sep="\n")

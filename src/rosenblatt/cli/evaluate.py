@@ -2,6 +2,7 @@
 
 from argparse import Namespace
 
+from rosenblatt.cli.arguments import keywords
 from rosenblatt.cli.output import say, show
 from rosenblatt.storage.models import load
 from rosenblatt.workflow.evaluation import evaluate
@@ -9,14 +10,8 @@ from rosenblatt.workflow.text import score_text
 
 
 def run(options: Namespace) -> None:
-    given = {
-        name: value for name, value in vars(options).items() if name not in ("command", "json")
-    }
-    model = load(given.pop("model"))
-    score = evaluate(model, given.pop("file"), **given, log=say)
-    summary = {
-        "file": options.file,
-        "target": options.target or model.source_.target,
-        "score": score,
-    }
+    model = load(options.model)
+    score = evaluate(model, options.file, **keywords(options, "model", "file"), log=say)
+    target = options.target or model.source_.target
+    summary = {"file": options.file, "target": target, "score": score}
     show(summary, score_text(score), options.json)

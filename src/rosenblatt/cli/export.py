@@ -14,9 +14,8 @@ def run(options: Namespace) -> None:
     exported = to_onnx(load(options.model))
     with replacing(options.output) as file:
         file.write(exported.SerializeToString())
-    inputs, outputs = (
-        [each.name for each in part] for part in (exported.graph.input, exported.graph.output)
-    )
+    inputs = [each.name for each in exported.graph.input]
+    outputs = [each.name for each in exported.graph.output]
     say(f"Wrote {options.output}, which takes {', '.join(inputs)} and gives {', '.join(outputs)}.")
     classes = json.loads(exported.metadata_props[0].value) if exported.metadata_props else []
     if classes:

@@ -1,6 +1,5 @@
 """Parse the command line, run a subcommand, and turn any failure into one line."""
 
-import argparse
 import functools
 import io
 import os
@@ -13,25 +12,9 @@ from contextlib import ExitStack, contextmanager, redirect_stderr, redirect_stdo
 from importlib import import_module
 from typing import Any, TextIO
 
-from rosenblatt import __version__
-from rosenblatt.cli import arguments
+from rosenblatt.cli.arguments import parser
 from rosenblatt.cli.output import say
 from rosenblatt.files.writing import discard_drafts
-
-
-def parser() -> argparse.ArgumentParser:
-    root = arguments.Parser(
-        "rosenblatt", description="Perceptrons and multilayer perceptrons, fast on a CPU."
-    )
-    root.add_argument("--version", action="version", version=f"rosenblatt {__version__}")
-    commands = root.add_subparsers(dest="command", required=True, metavar="COMMAND")
-    for name, (summary, add_arguments) in arguments.COMMANDS.items():
-        add_arguments(
-            commands.add_parser(
-                name, help=summary, description=f"{summary[0].upper()}{summary[1:]}."
-            )
-        )
-    return root
 
 
 def dispatch(words: Sequence[str] | None) -> None:
@@ -76,7 +59,7 @@ def _fail(message: str, status: int = 1) -> int:
 
 
 def _abandon(stream: TextIO) -> None:
-    """Or Python would try to flush it again at exit, and fail."""
+    """Point a stream at nothing, or Python would try to flush it again at exit, and fail."""
     if stream in (sys.__stdout__, sys.__stderr__):
         os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
 
@@ -103,7 +86,7 @@ def _standard_streams() -> Iterator[None]:
 
 @contextmanager
 def _tidy_death() -> Iterator[None]:
-    """Signals that would kill the process still do, but leave no unfinished file."""
+    """Remove unfinished files before a signal kills the process."""
     with ExitStack() as stack:
         if threading.current_thread() is threading.main_thread():
             for number in (signal.SIGTERM, getattr(signal, "SIGHUP", signal.SIGTERM)):
@@ -113,7 +96,7 @@ def _tidy_death() -> Iterator[None]:
 
 
 def _die(number: int, _: object) -> None:
-    """An exception could be swallowed, or wait for a thread that is reading a pipe."""
+    """Exit now. An exception could be swallowed, or wait for a thread that is reading a pipe."""
     discard_drafts()
     signal.signal(number, signal.SIG_DFL)
     signal.raise_signal(number)

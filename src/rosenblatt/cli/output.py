@@ -1,4 +1,4 @@
-"""Data goes to standard output, and messages to standard error."""
+"""Print data to standard output, and messages to standard error."""
 
 import contextlib
 import json
@@ -7,7 +7,7 @@ from typing import Any
 
 
 def _harmless(text: str) -> str:
-    """Users' text must not drive the terminal."""
+    """Escape control characters, since users' text must not drive the terminal."""
     return "".join(
         char if char.isprintable() or char == "\n" else ascii(char)[1:-1] for char in text
     )

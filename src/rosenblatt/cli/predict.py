@@ -3,8 +3,8 @@
 import contextlib
 import sys
 from argparse import Namespace
+from inspect import signature
 
-from rosenblatt.cli.arguments import reading_options
 from rosenblatt.cli.output import say
 from rosenblatt.files.rows_out import write_csv, write_json
 from rosenblatt.files.writing import replacing
@@ -18,7 +18,8 @@ from rosenblatt.workflow.predictor import Predictor
 
 def run(options: Namespace) -> None:
     predictor, path = Predictor(load(options.model), Log(say), options.date_format), options.output
-    table = predictor.open(options.file, Reading.request(**reading_options(options)), options.keep)
+    reading = {name: getattr(options, name) for name in signature(Reading.request).parameters}
+    table = predictor.open(options.file, Reading.request(**reading), options.keep)
     check_outputs([path], table, [options.model])
     predictor.set_threshold(options.threshold, options.positive)
     tables = predictor.predictions(table, Budget.of(options.memory), options.keep, not options.json)

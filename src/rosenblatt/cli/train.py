@@ -3,6 +3,7 @@
 import dataclasses
 from argparse import Namespace
 
+from rosenblatt.cli.arguments import keywords
 from rosenblatt.cli.output import say, show
 from rosenblatt.tables.targets import CLASSIFICATION, REGRESSION
 from rosenblatt.workflow.text import columns_summary, score_text
@@ -10,10 +11,8 @@ from rosenblatt.workflow.training import train_table
 
 
 def run(options: Namespace) -> None:
-    given = {
-        name: value for name, value in vars(options).items() if name not in ("command", "json")
-    }
-    result = train_table(given.pop("file"), **given | {"kind": dict(options.kind)}, log=say)
+    given = keywords(options, "file", "kind")
+    result = train_table(options.file, kind=dict(options.kind), **given, log=say)
     if not options.output:
         say("The model was not saved: give --output to keep it.")
     source = result.model.source_
