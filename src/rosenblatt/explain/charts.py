@@ -30,9 +30,8 @@ class _Chart:
         self.svg = tag("svg", viewBox=f"0 0 {_WIDTH} {_HEIGHT}", role="img", aria_label=title)
         for value in _ticks(*self._up):
             self.line(np.array(self._across), np.array([value, value]), "grid")
-            self._text(
-                f"{value:,.6g}", x=_LEFT - 6, y=f"{self._y(value) + 4:.1f}", text_anchor="end"
-            )
+            height = f"{self._y(value) + 4:.1f}"
+            self._text(f"{value:,.6g}", x=_LEFT - 6, y=height, text_anchor="end")
         for value in _ticks(*self._across):
             self._text(f"{value:,.6g}", x=f"{self._x(value):.1f}", y=_HEIGHT - _BOTTOM + 15)
         self._text(across_name, x=(_LEFT + _WIDTH - _EDGE) / 2, y=_HEIGHT - 5)
@@ -47,19 +46,15 @@ class _Chart:
     def _text(self, text: str, text_anchor: str = "middle", **place: object) -> None:
         self.svg.append(tag("text", text, text_anchor=text_anchor, **place))
 
-    def _points(self, across: Floats, up: Floats) -> list[str]:
+    def points(self, across: Floats, up: Floats) -> list[str]:
         return [f"{self._x(x):.1f},{self._y(y):.1f}" for x, y in zip(across, up, strict=True)]
 
     def line(self, across: Floats, up: Floats, kind: str) -> None:
-        self.svg.append(tag("polyline", points=" ".join(self._points(across, up)), class_=kind))
-
-    def dots(self, across: Floats, up: Floats) -> None:
-        for point in self._points(across, up):
-            self.svg.append(tag("path", d=f"M{point}h0", class_="dot"))
+        self.svg.append(tag("polyline", points=" ".join(self.points(across, up)), class_=kind))
 
 
 def curves_chart(curves: Sequence[tuple[str, Sequence[float]]], unit: str) -> Element:
-    """Each curve has a kind, which is its class in the style sheet."""
+    """A chart of losses. Each curve has a kind, which is its class in the style sheet."""
     longest = max(len(values) for _, values in curves)
     heights = np.concatenate([[0], *(values for _, values in curves)])
     chart = _Chart(np.array([0, max(longest, 5)]), heights, unit, "loss")
@@ -72,6 +67,7 @@ def residuals_chart(truth: Floats, predicted: Floats) -> Element:
     shown = np.random.default_rng(0).permutation(len(truth))[:_MOST_DOTS]
     across, up = predicted[shown], (truth - predicted)[shown]
     chart = _Chart(across, np.append(up, 0), "predicted", "actual − predicted")
-    chart.dots(across, up)
+    for point in chart.points(across, up):
+        chart.svg.append(tag("path", d=f"M{point}h0", class_="dot"))
     chart.line(np.array(padded(across, _SPARE)), np.zeros(2), "zero")
     return chart.svg

@@ -3,29 +3,33 @@
 import copy
 from collections.abc import Callable
 from functools import partial
-from itertools import compress
-from typing import Any, TypeVar
+from typing import Any
 
 from sklearn.base import clone
 from sklearn.pipeline import Pipeline
 
 from rosenblatt.engine.data import Examples
+from rosenblatt.engine.network import DType
+from rosenblatt.estimators.base import Model
 from rosenblatt.estimators.mlp import MLP
+from rosenblatt.estimators.network_fit import NetworkFit
 from rosenblatt.estimators.perceptron import Perceptron
-from rosenblatt.estimators.perceptron_fit import ANSWERS
+from rosenblatt.estimators.perceptron_fit import ANSWERS, PerceptronFit
 from rosenblatt.training.datasets import InMemory
 from rosenblatt.training.network_steps import ReportingStepper
 from rosenblatt.training.perceptron_steps import ReportingPerceptronStepper
 from rosenblatt.training.state import State
 
-Model = TypeVar("Model", bound=Perceptron | MLP)
+_KINDS = {Perceptron: "a Perceptron", MLP: "an MLPClassifier or MLPRegressor"}
 
 
-def require(model: Any, purpose: str, *, perceptron: bool = True, network: bool = True) -> None:
-    if (perceptron and isinstance(model, Perceptron)) or (network and isinstance(model, MLP)):
+def require(model: object, purpose: str, kind: type | None = None) -> None:
+    """Raise unless the model is of that `kind`, or with none, of either."""
+    kinds = (kind,) if kind else tuple(_KINDS)
+    if isinstance(model, kinds):
         return
-    kinds = compress(("a Perceptron", "an MLPClassifier or MLPRegressor"), (perceptron, network))
-    message = f"{purpose} takes {', or '.join(kinds)}, but got {type(model).__name__}."
+    wanted = ", or ".join(_KINDS[each] for each in kinds)
+    message = f"{purpose} takes {wanted}, but got {type(model).__name__}."
     if isinstance(model, Pipeline):
         message += " Give it pipeline[-1], and for any rows, pipeline[:-1].transform(X)."
     raise TypeError(message)
@@ -43,27 +47,28 @@ def copy_to_fit(model: Model) -> Model:
 
 
 def state_and_examples(
-    model: MLP, X: Any, y: Any, sample_weight: Any = None
+    model: MLP, X: Any, y: Any, sample_weight: Any = None, dtype: DType | None = None
 ) -> tuple[State, Examples]:
     """A copy of the network as it is, or else as `fit` would start it, and the checked rows."""
     fit = quiet_copy(model).new_fit(is_partial=True)
     rows = fit.check(X, y, sample_weight)
     state, selection = fit.prepare(InMemory(rows), keeps_scaling=not fit.is_fresh)
-    return state, selection.of(rows).examples(state.network.dtype, state.mean_weight)
+    dtype = state.network.dtype if dtype is None else dtype
+    return state, selection.of(rows).examples(dtype, state.mean_weight)
 
 
 def fit_with_listener(
-    model: Model,
-    given: tuple[Any, Any, Any],
+    fit: PerceptronFit | NetworkFit,
+    given: Any,
     listener: Callable[..., None],
-    is_partial: bool = False,
-    only_last_batch: bool = False,
-) -> Model:
-    """Fit the model, and tell the listener of each step. For a network it also gets the state before."""
-    fit = model.new_fit(is_partial)
-    if isinstance(model, Perceptron):
+    only_last: bool = False,
+) -> None:
+    """Fit on the `given` X, y and weights, telling the listener of each step.
+
+    A network also tells the state before the step, and with `only_last`, just each epoch's last.
+    """
+    if isinstance(model := fit.model, Perceptron):
         fit.stepper_type = partial(ReportingPerceptronStepper, listener, ANSWERS[model.activation])
     else:
-        fit.stepper_type = partial(ReportingStepper, listener, only_last_batch)
+        fit.stepper_type = partial(ReportingStepper, listener, only_last)
     fit.on_arrays(given)
-    return model

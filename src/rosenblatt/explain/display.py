@@ -28,7 +28,7 @@ def numbers(values: Any, digits: int = 4, most: int = FEW) -> str:
 def first_numbers(values: Any) -> str:
     """A vector, or how it begins."""
     shown = [number(value) for value in values[:FEW]]
-    return f"[{' '.join(shown + ['…'] * (len(values) > FEW))}]"
+    return f"[{' '.join(shown)}{' …' if len(values) > FEW else ''}]"
 
 
 class Tabulated:

@@ -17,7 +17,7 @@ def padded(values: Floats, share: float) -> tuple[float, float]:
 
 
 def leads(scores: Floats) -> Floats:
-    """Of rows × classes: how far each class is ahead of its best rival, so above zero if it wins."""
+    """How far each class is ahead of its best rival, so above zero if it wins, as rows × classes."""
     second, best = np.sort(scores, axis=1)[:, -2:].T[:, :, None]
     rivals: Floats = np.where(scores == best, second, best)
     return scores - rivals

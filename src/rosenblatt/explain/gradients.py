@@ -1,12 +1,12 @@
 """Backpropagation's gradient: its size by layer, and a check against finite differences."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from rosenblatt.engine.data import Examples, frozen
+from rosenblatt.engine.data import Examples
 from rosenblatt.engine.network import Floats, layers_of, pack, unpack
 from rosenblatt.estimators.mlp import MLP
 from rosenblatt.explain.copies import require, state_and_examples
@@ -15,6 +15,7 @@ from rosenblatt.training.checks import COUNT, POSITIVE
 from rosenblatt.training.state import State
 from rosenblatt.training.stepper import Stepper, full_batch
 
+_FLOAT64 = np.dtype(np.float64)  # in float32, rounding would drown the differences
 _NUDGES = (1e-5, 1e-7)  # the second is for when the first steps over a kink
 _ROUNDING = 16 * np.finfo(float).eps  # of the objective, relative to its size or to 1
 
@@ -32,7 +33,7 @@ class Comparison(NamedTuple):
 
 @dataclass(frozen=True, repr=False, eq=False)
 class GradientCheck(Tabulated):
-    """True if it `passed`: its `error`, the worst of the `comparisons`, is within `tolerance`."""
+    """A result, true if it `passed`: the worst `error` of its `comparisons` is within `tolerance`."""
 
     comparisons: list[Comparison]
     tolerance: float
@@ -53,8 +54,8 @@ class GradientCheck(Tabulated):
             [str(layer), part, str(len(ours)), f"{abs(ours).max(initial=0):.3g}", f"{error:.1e}"]
             for layer, part, ours, _, error, _ in self.comparisons
         ]
-        verdict = "agrees with" if self.passed else "DIFFERS from"
-        notes = [f"Backpropagation {verdict} finite differences (tolerance {self.tolerance:g})."]
+        relation = "agrees with" if self.passed else "DIFFERS from"
+        notes = [f"Backpropagation {relation} finite differences (tolerance {self.tolerance:g})."]
         if kinks := sum(comparison.kinks for comparison in self.comparisons):
             notes.append(f"Left out: {kinks} at a corner of the loss, where it has no derivative.")
         return ["layer", "part", "checked", "largest gradient", "relative error"], rows, notes
@@ -82,10 +83,11 @@ def check_gradients(
     float64. It is taken at a fitted model's weights, or where `fit` would start. Of a large layer,
     `max_per_layer` weights and as many biases are checked. The model stays as it is.
     """
-    require(model, "check_gradients", perceptron=False)
+    require(model, "check_gradients", MLP)
     if not (POSITIVE.test(tolerance) and COUNT.test(max_per_layer)):
         raise ValueError("tolerance must be above 0, and max_per_layer a whole number from 1.")
-    state, data = _in_float64(*state_and_examples(model, X, y, sample_weight))
+    state, data = state_and_examples(model, X, y, sample_weight, _FLOAT64)
+    state = _in_float64(state)
     places = layers_of(state.network, np.arange(len(state.parameters)))  # type: ignore[arg-type]
     generator, comparisons = np.random.default_rng(0), []
     with full_batch(state, data, float(model.alpha), 1, 1) as stepper:
@@ -116,7 +118,7 @@ class _Slopes:
 
     def compare(self, layer: int, part: str, places: Any) -> Comparison:
         ours = self.gradient[places]
-        # A gradient too small for the nudge to resolve is judged against the smallest that it can.
+        # A gradient too small for the nudge to resolve is measured against the smallest that it can.
         resolution = _ROUNDING * max(abs(self.loss), 1) / _NUDGES[0]
         scale = max(float(abs(ours).max()), resolution / self.tolerance)
         theirs = np.array([self._slope(place, self.tolerance * scale) for place in places])
@@ -144,21 +146,10 @@ class _Slopes:
         return float(slope)
 
 
-def _in_float64(state: State, data: Examples) -> tuple[State, Examples]:
-    """In float32, rounding would drown the differences."""
-    network = state.network._replace(dtype=np.dtype(np.float64))
-    inputs, targets = (
-        scaling._replace(table=scaling.table.astype(float))
-        for scaling in (state.input_scaling, state.target_scaling)
-    )
-    vectors = State.blank(network, 0).vectors
-    unpack(network, pack(state.network, state.parameters), vectors[0])
-    wide = replace(
-        state, network=network, vectors=vectors, input_scaling=inputs, target_scaling=targets
-    )
-    rows = data.inputs._replace(
-        dense=frozen(data.inputs.dense, float), values=frozen(data.inputs.values, float)
-    )
-    return wide, data._replace(
-        inputs=rows, targets=frozen(data.targets, float), weights=frozen(data.weights, float)
-    )
+def _in_float64(state: State) -> State:
+    wide = State.blank(state.network._replace(dtype=_FLOAT64), state.seed)
+    unpack(wide.network, pack(state.network, state.parameters), wide.parameters)
+    scalings = [each._replace(table=each.table.astype(float)) for each in state.scalings]
+    wide.input_scaling, wide.target_scaling = scalings
+    wide.mean_weight = state.mean_weight
+    return wide

@@ -25,19 +25,17 @@ class Importance(NamedTuple):
 def importances(model: TableModel, table: Any, truth: NDArray[Any], seed: int) -> list[Importance]:
     """The columns, most important first, on an Arrow table of rows that the model has not seen."""
     encoder = model.encoder_
-    columns, labels = (
-        encoder.columns_in_feature_order(),
-        list(map(str, getattr(model, "classes_", ()))),
-    )
+    columns = encoder.columns_in_feature_order()
+    labels = list(map(str, getattr(model, "classes_", ())))
     count = int(np.clip(_CELLS / _SHUFFLES / len(columns) ** 2, 50, _MOST_ROWS))
     chosen = np.random.default_rng(seed).permutation(len(table))[:count]
     values = encoder.values_of(table.take(chosen))
-    widths = [column.width for column in columns[values.numbers.shape[1] :]]
+    dense = values.numbers.shape[1]
+    widths = [column.width for column in columns[dense:]]
     edges = list(pairwise(accumulate(widths, initial=0)))
 
-    def merit(_: TableModel, rows: NDArray[np.intp], truth: NDArray[Any]) -> float:
-        """Each column takes its values from the rows given for it, so that text is parsed once."""
-        dense = values.numbers.shape[1]
+    def score(_: TableModel, rows: NDArray[np.intp], truth: NDArray[Any]) -> float:
+        """Score with each column taken from the rows given for it, so that text is parsed once."""
         numbers = np.take_along_axis(values.numbers, rows[:, :dense], axis=0)
         parts = [
             values.indicators[own, a:b] for own, (a, b) in zip(rows.T[dense:], edges, strict=True)
@@ -47,7 +45,7 @@ def importances(model: TableModel, table: Any, truth: NDArray[Any], seed: int) -
 
     rows = np.tile(np.arange(len(chosen))[:, None], len(columns))
     found = permutation_importance(
-        model, rows, truth[chosen], scoring=merit, n_repeats=_SHUFFLES, random_state=seed % 2**32
+        model, rows, truth[chosen], scoring=score, n_repeats=_SHUFFLES, random_state=seed % 2**32
     )
     results = [
         Importance(column.name, float(rises.mean()), float(rises.std(ddof=1)))

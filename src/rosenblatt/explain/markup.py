@@ -6,10 +6,10 @@ from xml.etree.ElementTree import Element, tostring
 
 
 def tag(name: str, /, *children: Element | str, **attributes: Any) -> Element:
-    """In an attribute's name, `_` stands for `-`, and is dropped from the end."""
-    element = Element(
-        name, {key.rstrip("_").replace("_", "-"): str(value) for key, value in attributes.items()}
-    )
+    """An element. In an attribute's name, `_` stands for `-`, and is dropped from the end."""
+    element = Element(name)
+    for key, value in attributes.items():
+        element.set(key.rstrip("_").replace("_", "-"), str(value))
     for child in children:
         if not isinstance(child, str):
             element.append(child)
@@ -20,15 +20,10 @@ def tag(name: str, /, *children: Element | str, **attributes: Any) -> Element:
     return element
 
 
-def table(
-    header: Sequence[str], rows: Iterable[Sequence[Element | str]], **attributes: Any
-) -> Element:
-    return tag(
-        "table",
-        tag("thead", tag("tr", *(tag("th", name, scope="col") for name in header))),
-        tag("tbody", *(tag("tr", *(tag("td", cell) for cell in row)) for row in rows)),
-        **attributes,
-    )
+def table(header: Sequence[str], rows: Iterable[Sequence[Element | str]], **more: Any) -> Element:
+    head = tag("thead", tag("tr", *(tag("th", name, scope="col") for name in header)))
+    body = tag("tbody", *(tag("tr", *(tag("td", cell) for cell in row)) for row in rows))
+    return tag("table", head, body, **more)
 
 
 def html(element: Element) -> str:

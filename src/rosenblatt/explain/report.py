@@ -11,6 +11,7 @@ import numpy as np
 from rosenblatt.explain.charts import curves_chart, residuals_chart
 from rosenblatt.explain.importance import Importance
 from rosenblatt.explain.markup import html, table, tag
+from rosenblatt.tables.ensemble import TableModel
 from rosenblatt.tables.scoring import Answers, decide
 
 _MOST_CLASSES, _MOST_COLUMNS = 26, 15
@@ -20,12 +21,14 @@ _MODELS = {
     "linear": "Ridge regression",
     "perceptron": "An averaged perceptron",
 }
+_STYLE = resources.files("rosenblatt.explain") / "report.css"
+_CURVES = {"training": "loss_curve_", "validation": "validation_loss_curve_"}
 _POLICY = "default-src 'none'; style-src 'unsafe-inline'; img-src data:"
 
 
 @dataclass(frozen=True)
 class Report:
-    model: Any  # with its `source_`
+    model: TableModel  # with its `source_`
     scores: Mapping[str, Sequence[Sequence[Sequence[str]]]]  # tables, by how they were measured
     answers: Sequence[Answers]  # on rows that were held out
     importances: Sequence[Importance]
@@ -44,9 +47,8 @@ class Report:
                 sections.append(_section(name, title, f"Measured {method}.", *scores))
             sections += [self._mistakes(), self._importance()]
         else:
-            sections.append(
-                _section("score", "Score", "There are too few rows for an honest score.")
-            )
+            note = "There are too few rows for an honest score."
+            sections.append(_section("score", "Score", note))
         title = f"Predicting {source.target}"
         head = tag(
             "head",
@@ -55,10 +57,7 @@ class Report:
             tag("meta", http_equiv="Content-Security-Policy", content=_POLICY),
             tag("title", title),
             tag("link", rel="icon", href="data:,"),
-            tag(
-                "style",
-                resources.files("rosenblatt.explain").joinpath("report.css").read_text("utf-8"),
-            ),
+            tag("style", _STYLE.read_text("utf-8")),
         )
         about = f"{_MODELS[self.model.model]}, trained on {source.rows:,} rows of {source.file}."
         main = tag("main", *sections, self._curves(), self._columns())
@@ -78,46 +77,36 @@ class Report:
             return _section("importance", title, "The rows that were held out are too few to tell.")
         longest = max(shown[0].rise, 1e-300)
         decimals = int(np.clip(3 - np.floor(np.log10(longest)), 0, 8))
-        rows: list[list[Element | str]] = [
-            [
-                column,
-                tag("div", class_="bar", style=f"width: {max(rise, 0) / longest:.1%}"),
-                f"{rise:z,.{decimals}f} ± {spread:,.{decimals}f}",
-            ]
-            for column, rise, spread in shown
-        ]
+        rows: list[list[Element | str]] = []
+        for column, rise, spread in shown:
+            bar = tag("div", class_="bar", style=f"width: {max(rise, 0) / longest:.1%}")
+            rows.append([column, bar, f"{rise:z,.{decimals}f} ± {spread:,.{decimals}f}"])
         measure = "log loss" if hasattr(self.model, "classes_") else "RMSE"
         note = (
             f"How much the {measure} of held-out rows rises when one column is shuffled. "
             "It shows what the model leans on, not what causes the target."
-        ) + f" These are the first {len(shown)} of {len(self.importances):,}." * (
-            shown != self.importances
         )
+        if len(shown) < len(self.importances):
+            note += f" These are the first {len(shown)} of {len(self.importances):,}."
         return _section("importance", title, note, table(["column", "", "rise"], rows))
 
     def _curves(self) -> Element:
-        networks = self.model.networks_
+        title, networks = "Learning curves", self.model.networks_
         curves = [
             (kind, values)
-            for kind, name in (
-                ("training", "loss_curve_"),
-                ("validation", "validation_loss_curve_"),
-            )
+            for kind, name in _CURVES.items()
             for network in networks
             if (values := getattr(network, name, None))
         ]
         if not curves:
-            return _section(
-                "curves", "Learning curves", "This kind of model keeps no loss by epoch."
-            )
-        note = "The loss on the training rows" + f" of each of {len(networks)} networks" * (
-            len(networks) > 1
-        )
-        note += (
-            " (solid), and on validation rows (dashed)." if curves[-1][0] == "validation" else "."
-        )
+            return _section("curves", title, "This kind of model keeps no loss by epoch.")
+        note = "The loss on the training rows"
+        if len(networks) > 1:
+            note += f" of each of {len(networks)} networks"
+        if curves[-1][0] == "validation":
+            note += " (solid), and on validation rows (dashed)"
         unit = "epoch" if self.model.model == "mlp" else "iteration"
-        return _section("curves", "Learning curves", note, curves_chart(curves, unit))
+        return _section("curves", title, f"{note}.", curves_chart(curves, unit))
 
     def _columns(self) -> Element:
         rows = [
@@ -144,6 +133,8 @@ def _confusion(labels: Sequence[str], truth: Any, chosen: Any) -> Element:
 
     rows = [[labels[actual], *(cell(actual, answer) for answer in shown)] for actual in shown]
     note = "Rows that were held out: each actual class, and how often it got each answer."
-    note += f" Only the {len(shown)} largest classes are shown." * (len(shown) < len(labels))
+    if len(shown) < len(labels):
+        note += f" Only the {len(shown)} largest classes are shown."
     matrix = table(["actual ↓  answer →", *(labels[answer] for answer in shown)], rows)
-    return _section("confusion", "Confusion matrix", note, matrix, class_="wide" * (len(shown) > 7))
+    width = "wide" if len(shown) > 7 else ""
+    return _section("confusion", "Confusion matrix", note, matrix, class_=width)

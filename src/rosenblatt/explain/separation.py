@@ -22,7 +22,7 @@ _MOST_WIDENED = 200_000  # numbers in X
 
 @dataclass(frozen=True, repr=False, eq=False)
 class Separability:
-    """True if `separable`. The fields of the other verdict are None.
+    """A result with its proof, which is true if `separable`. The other proof's fields are None.
 
     Attributes
     ----------
@@ -62,11 +62,9 @@ class Separability:
             )
         lines = [f"Not separable: the point {first_numbers(self.point)} lies inside both classes."]
         for label, rows, shares in zip(self.classes.tolist(), self.rows, self.shares, strict=True):
-            terms = [
-                f"{number(share)} × row {row}" for row, share in zip(rows, shares, strict=True)
-            ]
-            more = f" + {len(terms) - 4} more" * (len(terms) > 4)
-            lines.append(f"  class {label!r}: {' + '.join(terms[:4])}{more}")
+            terms = [f"{number(shares[index])} × row {row}" for index, row in enumerate(rows[:4])]
+            more = f" + {len(rows) - 4} more" if len(rows) > 4 else ""
+            lines.append(f"  class {label!r}: {' + '.join(terms)}{more}")
         return "\n".join(lines)
 
 
@@ -82,11 +80,11 @@ def separability(X: Any, y: Any) -> Separability:
         return _separated(classes, signed, signs[0] * np.eye(1, signed.shape[1])[0])
     low, high = rows.min(axis=0) / 2, rows.max(axis=0) / 2
     centre, reach = low + high, np.where(high > low, high - low, 1)
-    gap, found, prices = _widest_gap((rows - centre) / reach, signs)
+    distance, found, prices = _farthest_apart((rows - centre) / reach, signs)
     weights = np.append(found[0] - found[1:] @ (centre / reach), found[1:] / reach)
     if _margin(signed, weights) > 0:
         return _separated(classes, signed, weights)
-    if gap > _TOLERANCE:
+    if distance > _TOLERANCE:
         raise ValueError(
             "The classes are apart, but by less than float64 can show this far from the origin. "
             "Subtract each column's mean."
@@ -94,9 +92,8 @@ def separability(X: Any, y: Any) -> Separability:
     # The programme's dual is the least distance between the hulls, and its prices mix the rows.
     members = tuple(np.flatnonzero((signs == sign) & (prices > 0)) for sign in (-1, 1))
     shares = tuple(prices[member] / prices[member].sum() for member in members)
-    return Separability(
-        False, classes, point=shares[0] @ rows[members[0]], rows=members, shares=shares
-    )
+    point = shares[0] @ rows[members[0]]
+    return Separability(False, classes, point=point, rows=members, shares=shares)
 
 
 def _checked(X: Any, y: Any) -> tuple[Floats, NDArray[Any], Floats]:
@@ -117,7 +114,7 @@ def _checked(X: Any, y: Any) -> tuple[Floats, NDArray[Any], Floats]:
     return rows, classes, np.where((labels == classes[-1]) & (not is_all_no), 1.0, -1.0)
 
 
-def _widest_gap(rows: Floats, signs: Floats) -> tuple[float, Floats, Floats]:
+def _farthest_apart(rows: Floats, signs: Floats) -> tuple[float, Floats, Floats]:
     """The largest t with sign·(bias + row·w) ≥ t and each |w| ≤ 1; that bias and w; the prices."""
     count, columns = rows.shape
     result = optimize.linprog(
@@ -134,7 +131,7 @@ def _widest_gap(rows: Floats, signs: Floats) -> tuple[float, Floats, Floats]:
 
 
 def _margin(signed: Floats, weights: Floats) -> float:
-    """Zero unless every net input is positive by more than rounding could explain."""
+    """The margin, or zero unless every net input is positive by more than rounding could explain."""
     nets = signed @ weights
     rounding = len(weights) * np.finfo(float).eps * (abs(signed) @ abs(weights))
     return float(nets.min() / np.linalg.norm(weights)) if (nets > rounding).all() else 0.0

@@ -1,10 +1,10 @@
 """Training one step at a time, as a table."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
-from typing import TYPE_CHECKING, Any, overload
+from typing import Any, overload
 
 import numpy as np
+import pandas as pd
 
 from rosenblatt.estimators.mlp import MLP
 from rosenblatt.estimators.perceptron import Perceptron
@@ -16,8 +16,7 @@ from rosenblatt.training.network_steps import NetworkStep
 from rosenblatt.training.perceptron_steps import PerceptronStep
 from rosenblatt.training.state import State
 
-if TYPE_CHECKING:
-    import pandas as pd
+Step = PerceptronStep | NetworkStep
 
 _MOST_NUMBERS = 25_000_000
 _STEP_OVERHEAD = 100  # Python's own objects, in numbers' worth of memory
@@ -30,7 +29,7 @@ class Trace(Tabulated, Sequence[Any]):
     `model` is a fitted copy of the model, or None if the trace ended before the fit did.
     """
 
-    def __init__(self, steps: list[Any], model: Any, notes: Sequence[str] = ()) -> None:
+    def __init__(self, steps: list[Step], model: Perceptron | MLP | None, notes: list[str]) -> None:
         self._steps, self.model, self._notes = steps, model, notes
 
     def __len__(self) -> int:
@@ -45,10 +44,8 @@ class Trace(Tabulated, Sequence[Any]):
             return Trace(self._steps[index], self.model, self._notes)
         return self._steps[index]
 
-    def to_frame(self) -> "pd.DataFrame":
+    def to_frame(self) -> pd.DataFrame:
         """A row for each step, or for each layer of each step, with nothing rounded."""
-        import pandas as pd  # noqa: PLC0415 (slow to import, and only needed here)
-
         return pd.DataFrame([record for step in self for record in _records(step)])
 
     def _table(self) -> tuple[Sequence[str], Sequence[Sequence[str]], Sequence[str]]:
@@ -62,7 +59,7 @@ class Trace(Tabulated, Sequence[Any]):
         return header, rows, [f"{len(self):,} steps. Slice the trace to see others.", *self._notes]
 
 
-def _records(step: PerceptronStep | NetworkStep) -> Iterator[dict[str, Any]]:
+def _records(step: Step) -> Iterator[dict[str, Any]]:
     if isinstance(step, PerceptronStep):
         yield step._asdict()
         return
@@ -71,7 +68,7 @@ def _records(step: PerceptronStep | NetworkStep) -> Iterator[dict[str, Any]]:
         yield shared | {"layer": number} | layer._asdict()
 
 
-def _shown(step: PerceptronStep | NetworkStep) -> Iterator[dict[str, str]]:
+def _shown(step: Step) -> Iterator[dict[str, str]]:
     if isinstance(step, PerceptronStep):
         cells = {name.replace("_", " "): numbers(value) for name, value in step._asdict().items()}
         weights = numbers(step.weights, most=12)
@@ -98,24 +95,6 @@ class _Enough(Exception):
     """Ends the fit, once the trace has as many steps as were asked for."""
 
 
-class _Recorder:
-    def __init__(self, max_steps: int | None) -> None:
-        self.steps: list[Any] = []
-        self._max_steps, self._numbers = max_steps, 0
-
-    def add(self, step: PerceptronStep | NetworkStep, _: State | None = None) -> None:
-        if len(self.steps) == self._max_steps:
-            raise _Enough
-        for record in _records(step):
-            self._numbers += _STEP_OVERHEAD + sum(getattr(v, "size", 1) for v in record.values())
-        if self._numbers > _MOST_NUMBERS:
-            raise ValueError(
-                f"A trace holds at most {_MOST_NUMBERS:,} numbers, which here is "
-                f"{len(self.steps):,} steps. Give max_steps, or use fewer rows, units or epochs."
-            )
-        self.steps.append(step)
-
-
 def trace(
     model: Perceptron | MLP,
     X: Any,
@@ -138,16 +117,33 @@ def trace(
             "trace follows gradient descent, and solver='lbfgs' searches along lines instead. "
             "Use solver='sgd' or 'adam'."
         )
-    twin, recorder, fitted, notes = copy_to_fit(model), _Recorder(max_steps), None, []
+    steps: list[Step] = []
+    twin, size = copy_to_fit(model), 0
+
+    def record(step: Step, _: State | None = None) -> None:
+        nonlocal size
+        if len(steps) == max_steps:
+            raise _Enough
+        for line in _records(step):
+            size += _STEP_OVERHEAD + sum(getattr(value, "size", 1) for value in line.values())
+        if size > _MOST_NUMBERS:
+            raise ValueError(
+                f"A trace holds at most {_MOST_NUMBERS:,} numbers, which here is "
+                f"{len(steps):,} steps. Give max_steps, or use fewer rows, units or epochs."
+            )
+        steps.append(step)
+
     try:
-        with suppress(_Enough), np.errstate(over="ignore", invalid="ignore"):
-            fitted = fit_with_listener(twin, (X, y, sample_weight), recorder.add)
+        with np.errstate(over="ignore", invalid="ignore"):
+            fit_with_listener(twin.new_fit(), (X, y, sample_weight), record)
+    except _Enough:
+        return Trace(steps, None, [])
     except DivergenceError as error:
-        notes.append(str(error))
-    return Trace(recorder.steps, fitted, [*notes, *_notes(fitted)])
+        return Trace(steps, None, [str(error)])
+    return Trace(steps, twin, list(_notes(twin)))
 
 
-def _notes(fitted: Any) -> Iterator[str]:
+def _notes(fitted: Perceptron | MLP) -> Iterator[str]:
     if isinstance(fitted, Perceptron) and fitted.keep != "last":
         yield f"With keep={fitted.keep!r}, the model predicts with {numbers(fitted.w_)}."
     if isinstance(fitted, MLP) and fitted.scaled_:

@@ -17,8 +17,8 @@ _UNSCALED = Scaling.none(2, np.dtype(np.float64)), Scaling.none(1, np.dtype(np.f
 
 
 @dataclass(frozen=True, eq=False)
-class Dataset:
-    """In the user's units. The first `training` rows are learned, in order, and the rest test."""
+class PageData:
+    """Rows in the user's units. The first `training` are learned, in order, and the rest test."""
 
     X: Floats
     y: NDArray[Any]
@@ -64,12 +64,12 @@ _SURFACES: dict[str, Callable[[Floats], Floats]] = {
 }
 
 
-def make_dataset(settings: PageSettings) -> Dataset:
+def make_data(settings: PageSettings) -> PageData:
     if settings.data == "hand":
         points = np.array(settings.points, float).reshape(-1, 3)
         labels = points[:, 2].astype(int)
         classes = np.arange(max(settings.classes, labels.max(initial=0) + 1))
-        return Dataset(points[:, :2], labels, len(points), classes)
+        return PageData(points[:, :2], labels, len(points), classes)
     generator, count = np.random.default_rng(settings.seed), settings.rows + _TEST_ROWS
     # Dealt in turn and shuffled apart, so that each class has its share of the training rows.
     order = np.append(generator.permutation(settings.rows), np.arange(_TEST_ROWS))
@@ -78,12 +78,12 @@ def make_dataset(settings: PageSettings) -> Dataset:
         order = order % 4 if settings.noise else np.arange(4)
         X = _CORNERS[order] + 0.3 * settings.noise * jitter[: len(order)]
         y, view = np.array(GATES[settings.data])[order], ((-0.5, 1.5), (-0.5, 1.5))
-        return Dataset(X.round(3), y, min(settings.rows, len(order)), np.arange(2), view)
+        return PageData(X.round(3), y, min(settings.rows, len(order)), np.arange(2), view)
     if settings.data in _SURFACES:
         X = generator.uniform(-2.9, 2.9, (count, 2)).round(3)
         heights = _SURFACES[settings.data](X) + 0.5 * settings.noise * jitter[:, 0]
-        return Dataset(X, heights.round(3), settings.rows, None)
+        return PageData(X, heights.round(3), settings.rows, None)
     classes = np.arange(2 if settings.data == "moons" else settings.classes)
     labels, spread = order % len(classes), 0.7 * settings.noise + 0.3 * (settings.data == "blobs")
     X = _CLASSES[settings.data](labels, generator.random(count), len(classes)) + spread * jitter
-    return Dataset(X.round(3), labels, settings.rows, classes)
+    return PageData(X.round(3), labels, settings.rows, classes)

@@ -9,7 +9,7 @@ import numpy as np
 from rosenblatt.engine.network import Floats
 from rosenblatt.explain.drawing import leads
 from rosenblatt.explain.gradients import gradient_sizes
-from rosenblatt.playground.datasets import Dataset, apply
+from rosenblatt.playground.datasets import PageData, apply
 from rosenblatt.playground.run import Run
 from rosenblatt.training.validation import ValidationResult
 
@@ -17,12 +17,12 @@ _FIELD, _THUMBNAIL = 72, 20  # samples along a side
 _WORRYING = 5  # times the first loss
 
 
-def _grid(dataset: Dataset, side: int) -> Floats:
+def _grid(data: PageData, side: int) -> Floats:
     """The centres of the view's cells, from the top left, as the model sees them."""
-    (left, right), (bottom, top) = dataset.view
+    (left, right), (bottom, top) = data.view
     centres = (np.arange(side) + 0.5) / side
     across, up = np.meshgrid(left + (right - left) * centres, top - (top - bottom) * centres)
-    return apply(dataset.input_scaling, np.column_stack([across.ravel(), up.ravel()]))
+    return apply(data.input_scaling, np.column_stack([across.ravel(), up.ravel()]))
 
 
 def _packed(columns: Floats, dtype: str) -> str:
@@ -39,27 +39,27 @@ def _finite(value: float) -> float | None:
 
 class Painter:
     def __init__(self, run: Run) -> None:
-        self._run, dataset = run, run.dataset
-        self._field, self._thumbnail = (_grid(dataset, side) for side in (_FIELD, _THUMBNAIL))
-        targets = dataset.scaled()[1] if dataset.classes is None else np.array([-1, 1])
+        self._run, data = run, run.data
+        self._field, self._thumbnail = (_grid(data, side) for side in (_FIELD, _THUMBNAIL))
+        targets = data.scaled()[1] if data.classes is None else np.array([-1, 1])
         self._middle, self._reach = (targets.max() + targets.min()) / 2, np.ptp(targets) / 2 or 1
 
     def scene(self) -> dict[str, Any]:
-        dataset, classes = self._run.dataset, self._run.dataset.classes
+        data, classes = self._run.data, self._run.data.classes
         if classes is None:
-            shades = (dataset.scaled()[1] - self._middle) / self._reach
-            labels = [f"{value:.4g}" for value in (dataset.y.min(), dataset.y.max())]
+            shades = (data.scaled()[1] - self._middle) / self._reach
+            labels = [f"{value:.4g}" for value in (data.y.min(), data.y.max())]
         else:
-            shades, labels = np.searchsorted(classes, dataset.y), list(map(str, classes.tolist()))
+            shades, labels = np.searchsorted(classes, data.y), list(map(str, classes.tolist()))
         return {
-            "points": np.column_stack([dataset.X, shades]).tolist(),
-            "training": dataset.training,
+            "points": np.column_stack([data.X, shades]).tolist(),
+            "training": data.training,
             "isRegression": classes is None,
             "isPerceptron": self._run.is_perceptron,
             "labels": labels,
-            "names": dataset.names,
-            "view": dataset.view,
-            "note": dataset.note,
+            "names": data.names,
+            "view": data.view,
+            "note": data.note,
             "widths": [2, *(layer.shape[1] for layer in self._run.weights())],
             "fieldSide": _FIELD,
             "thumbnailSide": _THUMBNAIL,
@@ -71,14 +71,12 @@ class Painter:
         pictures = np.hstack([self._thumbnail, *hidden])
         pictures /= np.maximum(abs(pictures).max(axis=0), 1)
         outputs = self._leanings(self._thumbnail)
-        sizes = (
-            gradient_sizes(run.model.get_fitted().state, run.examples[0]) if run.examples else []
-        )
+        sizes = gradient_sizes(run.state, run.examples[0]) if run.examples else []
         return {
             "epoch": run.epoch,
             "position": run.position,
-            "losses": [_finite(verdict.loss) for verdict in validations],
-            "scores": [_finite(verdict.score) for verdict in validations],
+            "losses": [_finite(result.loss) for result in validations],
+            "scores": [_finite(result.score) for result in validations],
             "weights": [layer.tolist() for layer in run.weights()],
             "gradients": list(map(_finite, sizes)),
             "field": _packed(self._leanings(self._field), "<i2"),
@@ -88,16 +86,16 @@ class Painter:
         }
 
     def _leanings(self, grid: Floats) -> Any:
-        """From −1 to 1 for each output: above zero where its class wins, or its number is high."""
+        """Each output, from −1 to 1: above zero where its class wins, or its number is high."""
         run = self._run
-        if run.dataset.classes is None:
+        if run.data.classes is None:
             return (run.model.predict(grid)[:, None] - self._middle) / self._reach
         if run.is_perceptron:
             scores = run.model.decision_function(grid).reshape(len(grid), -1)
             scores /= 2 * abs(scores).max() or 1
         else:
             scores = run.model.predict_proba(grid)
-        if len(run.dataset.classes) == 2:
+        if len(run.data.classes) == 2:
             return scores if run.is_perceptron else np.diff(scores)
         return leads(scores)
 
@@ -111,8 +109,6 @@ def _status(run: Run, validations: list[ValidationResult]) -> dict[str, str] | N
     if run.has_converged():
         return {"tone": "good", "text": f"Finished: epoch {run.epoch} made no mistakes."}
     if validations[0].loss > _WORRYING * max(run.first_loss, 0.5):
-        return {
-            "tone": "bad",
-            "text": "Training is diverging: the loss is far above its start. Lower the rate.",
-        }
+        text = "Training is diverging: the loss is far above its start. Lower the rate."
+        return {"tone": "bad", "text": text}
     return None

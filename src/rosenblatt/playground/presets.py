@@ -13,9 +13,7 @@ class Preset(NamedTuple):
 
 
 _GATE = PageSettings(data="and", noise=0, model="perceptron", rate=0.1, speed=2)
-_CROWDED = PageSettings(
-    data="moons", rows=40, noise=0.7, hidden=(16, 16), activation="relu", seed=3
-)
+_CROWDED = PageSettings(data="moons", rows=40, noise=0.7, activation="relu", seed=3)
 _DEEP = PageSettings(
     data="circles", hidden=(6,) * 8, activation="logistic", solver="sgd", rate=0.03, speed=30
 )

@@ -6,13 +6,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from rosenblatt.engine.data import Examples
 from rosenblatt.engine.network import Floats
 from rosenblatt.estimators.classifier import MLPClassifier
+from rosenblatt.estimators.mlp import MLP
 from rosenblatt.estimators.perceptron import Perceptron
 from rosenblatt.estimators.regressor import MLPRegressor
 from rosenblatt.explain.copies import fit_with_listener, state_and_examples
-from rosenblatt.playground.datasets import Dataset
+from rosenblatt.playground.datasets import PageData
 from rosenblatt.playground.settings import PageSettings
 from rosenblatt.training.history import DivergenceError
 from rosenblatt.training.network_steps import NetworkStep
@@ -22,10 +22,15 @@ from rosenblatt.training.validation import ValidationResult, validate
 
 _EXPLOSION = 1e3  # a loss this many times the first is not coming back
 _LARGEST_WEIGHT = 1e6
+_SOLVERS: dict[str, dict[str, Any]] = {
+    "sgd": {"solver": "sgd", "momentum": 0},
+    "momentum": {"solver": "sgd", "momentum": 0.9, "nesterovs_momentum": False},
+    "adam": {"solver": "adam"},
+}
 
 
 class Place(NamedTuple):
-    """Of a weight. Source 0 is the bias, as in `w_`."""
+    """The position of a weight. Source 0 is the bias, as in `w_`."""
 
     layer: int
     source: int
@@ -48,32 +53,27 @@ class SingleRows:
 
 @dataclass
 class Edit:
-    place: Place
+    weight: str  # as Python names it, such as coefs_[0][1, 2]
     value: float
 
 
 class Update(NamedTuple):
-    """A step, and what its explanation needs. The step's rows count from `first`."""
+    """A step, and what its explanation needs."""
 
     step: PerceptronStep | NetworkStep
-    first: int
+    rows: list[int]  # among the training rows
     before: list[Floats]
-    states: tuple[State, State] | None = None  # a network's, before and after
+    state: State | None = None  # a network's, before the step
 
 
 def model_parameters(settings: PageSettings) -> dict[str, Any]:
     if settings.model == "perceptron":
         return {"eta": settings.rate}
-    of_hidden_units = {"activation": settings.activation, "dropout": settings.dropout}
-    solver = {
-        "sgd": {"solver": "sgd", "momentum": 0},
-        "momentum": {"solver": "sgd", "momentum": 0.9, "nesterovs_momentum": False},
-        "adam": {"solver": "adam"},
-    }
+    is_deep = settings.model == "mlp"
     return {
-        "hidden_layer_sizes": settings.hidden if settings.model == "mlp" else (),
-        **(of_hidden_units if settings.model == "mlp" else {}),
-        **solver[settings.solver],  # type: ignore[dict-item]
+        "hidden_layer_sizes": settings.hidden if is_deep else (),
+        **({"activation": settings.activation, "dropout": settings.dropout} if is_deep else {}),
+        **_SOLVERS[settings.solver],
         "learning_rate_init": settings.rate,
         "batch_size": settings.batch,
         "alpha": settings.alpha,
@@ -83,16 +83,23 @@ def model_parameters(settings: PageSettings) -> dict[str, Any]:
     }
 
 
-def _untrained(settings: PageSettings, dataset: Dataset) -> Any:
-    parameters, classes = model_parameters(settings), dataset.classes
-    if settings.model == "perceptron" and classes is not None:
-        shape = (len(classes), 3) if len(classes) > 2 else (3,)
-        return Perceptron.from_weights(np.zeros(shape), classes=classes, **parameters)
-    kind: Any = MLPRegressor if classes is None else MLPClassifier
-    y = np.zeros(1) if classes is None else classes
-    state, _ = state_and_examples(kind(**parameters), np.zeros((len(y), 2)), y)
-    named = {} if classes is None else {"classes": classes}
-    return kind.from_weights(*zip(*state.layers, strict=True), **named, **parameters)
+def model_with(weights: list[Floats], settings: PageSettings, classes: Any) -> Perceptron | MLP:
+    """The model that the settings describe, with weights shaped as `Run.weights` gives them."""
+    parameters = model_parameters(settings)
+    if settings.model == "perceptron":
+        return Perceptron.from_weights(weights[0].T.squeeze(), classes=classes, **parameters)
+    coefs, intercepts = [layer[1:] for layer in weights], [layer[0] for layer in weights]
+    if classes is None:
+        return MLPRegressor.from_weights(coefs, intercepts, **parameters)
+    return MLPClassifier.from_weights(coefs, intercepts, classes=classes, **parameters)
+
+
+def _first_weights(settings: PageSettings, classes: Any) -> list[Floats]:
+    if settings.model == "perceptron":
+        return [np.zeros((3, len(classes) if len(classes) > 2 else 1))]
+    kind, y = (MLPRegressor, [0.0]) if classes is None else (MLPClassifier, classes)
+    state, _ = state_and_examples(kind(**model_parameters(settings)), np.zeros((len(y), 2)), y)
+    return _bias_first(state)
 
 
 def _bias_first(state: State) -> list[Floats]:
@@ -100,35 +107,38 @@ def _bias_first(state: State) -> list[Floats]:
 
 
 class Run:
-    def __init__(self, settings: PageSettings, dataset: Dataset) -> None:
+    def __init__(self, settings: PageSettings, data: PageData) -> None:
         self.settings = self.first_settings = settings
-        self.dataset, self.model = dataset, _untrained(settings, dataset)
-        self.is_perceptron = isinstance(self.model, Perceptron)
-        X, y = dataset.scaled()
-        self.X, self.y = X[: dataset.training], y[: dataset.training]
-        parts = (self.X, self.y), (X[dataset.training :], y[dataset.training :])
+        self.data, self.is_perceptron = data, settings.model == "perceptron"
+        self.model = model_with(_first_weights(settings, data.classes), settings, data.classes)
+        X, y = data.scaled()
+        self.X, self.y = X[: data.training], y[: data.training]
+        parts = (self.X, self.y), (X[data.training :], y[data.training :])
         self._parts = [part for part in parts if len(part[0])]
-        self.examples: list[Examples] = [
-            state_and_examples(self.model, *part)[1]
-            for part in self._parts
-            if not self.is_perceptron
-        ]
+        self.examples = []
+        if isinstance(self.model, MLP):
+            self.examples = [state_and_examples(self.model, *part)[1] for part in self._parts]
         self.epoch = self.position = 0
         self.log: list[Passes | SingleRows | Edit | dict[str, Any]] = []
         self.update: Update | None = None
         self.has_diverged = False
-        self.first_loss = self.validations()[0].loss if dataset.training else 0.0
+        self.first_loss = self.validations()[0].loss if data.training else 0.0
+
+    @property
+    def state(self) -> State:
+        assert isinstance(self.model, MLP)
+        return self.model.get_fitted().state
 
     def weights(self) -> list[Floats]:
-        """For each layer, sources × units."""
+        """Each layer's weights, as sources × units."""
         if self.is_perceptron:
             return [np.atleast_2d(self.model.w_).T.copy()]
-        return _bias_first(self.model.get_fitted().state)
+        return _bias_first(self.state)
 
     def validations(self) -> list[ValidationResult]:
-        """On the training rows, and any test rows. A perceptron's loss is the share it gets wrong."""
+        """The results on the training rows and any test rows. A perceptron's loss is its error rate."""
         if not self.is_perceptron:
-            return [validate(self.model.get_fitted().state, part, 1) for part in self.examples]
+            return [validate(self.state, part, 1) for part in self.examples]
         scores = [float(np.mean(self.model.predict(X) == y)) for X, y in self._parts]
         return [ValidationResult(1 - score, score) for score in scores]
 
@@ -152,26 +162,29 @@ class Run:
         if not abs(value) <= _LARGEST_WEIGHT:
             raise ValueError(f"A weight must be a number within ±{_LARGEST_WEIGHT:,.0f}.")
         if self.is_perceptron:
-            np.atleast_2d(self.model.w_)[unit, source] = value
+            name, array = "w_", self.model.w_
+            index = [unit, source] if array.ndim > 1 else [source]
         elif source:
-            self.model.coefs_[layer][source - 1, unit] = value
+            name, array, index = f"coefs_[{layer}]", self.model.coefs_[layer], [source - 1, unit]
         else:
-            self.model.intercepts_[layer][unit] = value
-        if self.log and isinstance(last := self.log[-1], Edit) and last.place == place:
+            name, array, index = f"intercepts_[{layer}]", self.model.intercepts_[layer], [unit]
+        array[tuple(index)] = value
+        edit = Edit(f"{name}{index}", value)
+        if self.log and isinstance(last := self.log[-1], Edit) and last.weight == edit.weight:
             self.log.pop()
-        self.log.append(Edit(place, value))
+        self.log.append(edit)
         self.update = None
         if self._parts:  # a loss that the user has raised is no explosion
             self.first_loss = max(self.first_loss, self.validations()[0].loss)
 
     def step(self, is_one_row: bool) -> None:
-        """One row, or the rest of the epoch, keeping the last update to explain."""
+        """Learn one row, or the rest of the epoch, keeping the last update to explain."""
         if self._can_train():
             self._learn(is_one_row, explains=True)
             self._look_for_divergence()
 
     def play(self, epochs: int, seconds: float) -> None:
-        """So many epochs, or as many as there is time for."""
+        """Train for so many epochs, or as many as there is time for."""
         deadline, self.update = time.perf_counter() + seconds, None
         for _ in range(epochs):
             if not self._can_train():
@@ -182,13 +195,13 @@ class Run:
         self._look_for_divergence()
 
     def has_converged(self) -> bool:
-        """A perceptron that has been through every row without an update will never move again."""
+        """Whether a perceptron has been through every row without an update, and so never moves."""
         last = self.log[-1] if self.log else None
         is_whole_epoch = isinstance(last, Passes) and last.first == 0
         return self.is_perceptron and is_whole_epoch and self.model.errors_[-1] == 0
 
     def _can_train(self) -> bool:
-        return bool(self.dataset.training) and not self.has_diverged
+        return bool(self.data.training) and not self.has_diverged
 
     def _look_for_divergence(self) -> None:
         if self.examples and not self.validations()[0].loss <= _EXPLOSION * max(self.first_loss, 1):
@@ -216,15 +229,16 @@ class Run:
         self.epoch, self.position = divmod(self.epoch * len(self.X) + stop, len(self.X))
 
     def _explained_fit(self, X: Floats, y: Any) -> Update:
-        if self.is_perceptron:
-            before, updates, steps = self.weights(), [], list[PerceptronStep]()
-            fit_with_listener(self.model, (X, y, None), steps.append, is_partial=True)
-            for step in steps:
-                updates.append(Update(step, self.position, before))
-                before = [np.atleast_2d(step.weights).T]
-            return ([each for each in updates if np.any(each.step.update)] or updates)[-1]  # type: ignore[union-attr]
-        heard: list[tuple[NetworkStep, State]] = []
-        fit_with_listener(self.model, (X, y, None), lambda *news: heard.append(news), True, True)
-        last, earlier = heard[-1]
-        states = earlier, self.model.get_fitted().state
-        return Update(last, self.position, _bias_first(earlier), states)
+        """Train on the rows, and give the last step: for a perceptron, the last that moved it."""
+        fit, given = self.model.new_fit(is_partial=True), (X, y, None)
+        if not self.is_perceptron:
+            heard: list[tuple[NetworkStep, State]] = []
+            fit_with_listener(fit, given, lambda *news: heard.append(news), only_last=True)
+            step, state = heard[-1]
+            return Update(step, (self.position + step.rows).tolist(), _bias_first(state), state)
+        before, steps = self.weights(), list[PerceptronStep]()
+        fit_with_listener(fit, given, steps.append)
+        last = ([step for step in steps if np.any(step.update)] or steps)[-1]
+        if last.row:
+            before = [np.atleast_2d(steps[last.row - 1].weights).T]
+        return Update(last, [self.position + last.row], before)

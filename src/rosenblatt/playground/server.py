@@ -36,9 +36,8 @@ def listen(port: int | None) -> socket.socket:
     except OSError as error:
         if port is None:
             return listen(0)
-        raise ValueError(
-            f"Cannot use port {port}: {error.strerror}. Choose another --port."
-        ) from None
+        message = f"Cannot use port {port}: {error.strerror}. Choose another --port."
+        raise ValueError(message) from None
 
 
 def application(port: int) -> web.Application:
@@ -61,7 +60,7 @@ def application(port: int) -> web.Application:
 
 
 async def serve(listener: socket.socket, announce: Callable[[str], None]) -> None:
-    """Until it is cancelled."""
+    """Serve until cancelled."""
     port = listener.getsockname()[1]
     runner = web.AppRunner(application(port), access_log=None, shutdown_timeout=1)
     await runner.setup()

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from rosenblatt.engine.activations import ACTIVATIONS
-from rosenblatt.playground.datasets import make_dataset
+from rosenblatt.playground.datasets import make_data
 from rosenblatt.playground.frames import Painter
 from rosenblatt.playground.presets import PRESETS
 from rosenblatt.playground.rule import explain_update
@@ -22,11 +22,10 @@ _TRAINING_SECONDS = 0.008  # of each frame
 
 
 class Session:
-    _is_scene_sent: bool
-
     def __init__(self) -> None:
         self._upload: Upload | None = None
-        self._adopt(Run(PageSettings(), make_dataset(PageSettings())))
+        self._is_scene_sent = False
+        self._adopt(Run(PageSettings(), make_data(PageSettings())))
 
     def greeting(self) -> Message:
         presets = [
@@ -41,7 +40,7 @@ class Session:
         }
 
     def answer(self, request: Any) -> Message:
-        """A request that is refused changes nothing, and the reply says why."""
+        """The reply to a request. One that is refused changes nothing, and the reply says why."""
         with np.errstate(all="ignore"):  # a diverging run overflows, and says so itself
             try:
                 reply = self._obey(request)
@@ -70,19 +69,15 @@ class Session:
                 upload = Upload(name[:200], base64.b64decode(text))
                 return self._configure(replace(PageSettings.read(texts), data="file"), upload)
             case {"type": "reset"}:
-                self._adopt(Run(self._run.settings, self._run.dataset))
+                self._adopt(Run(self._run.settings, self._run.data))
             case {"type": "play", "epochs": int(epochs)}:
                 self._run.play(epochs, _TRAINING_SECONDS)
             case {"type": "row" | "epoch" as stride}:
                 self._run.step(is_one_row=stride == "row")
-            case {"type": "select", "place": [int(layer), int(source), int(unit)]}:
-                self._selected = self._run.check(Place(layer, source, unit))
-            case {
-                "type": "edit",
-                "place": [int(layer), int(source), int(unit)],
-                "value": str(text),
-            }:
-                self._run.edit(Place(layer, source, unit), float(text))
+            case {"type": "select", "place": [int(), int(), int()] as place}:
+                self._selected = self._run.check(Place(*place))
+            case {"type": "edit", "place": [int(), int(), int()] as place, "value": str(text)}:
+                self._run.edit(Place(*place), float(text))
             case {"type": "python"}:
                 return {"python": python_script(self._run)}
             case {"type": "model"}:
@@ -97,18 +92,18 @@ class Session:
         if upload is self._upload and settings.starts_like(run.settings) and not run.has_diverged:
             run.adjust(settings)
             return reply
-        dataset = None
-        if settings.data == "file" and upload:
-            settings = upload.with_columns(settings)
-            dataset = upload.dataset(settings)
-        elif settings.data == "file":
+        if settings.data == "file" and not upload:
             settings = replace(settings, data=PageSettings().data)
             reply["notice"] = "An address cannot hold a file. Choose it again, under Data."
-        dataset = dataset or make_dataset(settings)
-        if dataset.classes is None and settings.model == "perceptron":
+        if settings.data == "file" and upload:
+            settings = upload.with_columns(settings)
+            data = upload.data(settings)
+        else:
+            data = make_data(settings)
+        if data.classes is None and settings.model == "perceptron":
             settings = replace(settings, model="logistic")
             reply["notice"] = "A perceptron answers only with classes, so this is a linear unit."
-        self._adopt(Run(settings, dataset))
+        self._adopt(Run(settings, data))
         self._upload = upload
         return reply
 

@@ -1,11 +1,12 @@
 """What the page may ask for. Each setting travels as text, as it does in the page's address."""
 
-import math
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field, fields
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import dataclass, fields, replace
 from typing import Any
 
 from rosenblatt.engine.activations import ACTIVATIONS
+from rosenblatt.training.checks import ANYTHING, Allowed, number, one_of, setting
 
 MOST_LAYERS, MOST_UNITS, MOST_CLASSES, MOST_POINTS = 8, 32, 8, 200
 GATES = {"and": (0, 0, 0, 1), "or": (0, 1, 1, 1), "nand": (1, 1, 1, 0), "xor": (0, 1, 1, 0)}
@@ -13,95 +14,77 @@ SHAPES = ("blobs", "circles", "moons", "spirals", "wave", "hill")
 # Training goes on through a change to these.
 LIVE = ("rate", "batch", "alpha", "dropout", "speed")
 
-Point = tuple[float, float, int]
+_LAYERS = Allowed(
+    f"from 1 to {MOST_LAYERS} sizes of 1 to {MOST_UNITS} units, such as 8,4",
+    lambda sizes: 0 < len(sizes) <= MOST_LAYERS and all(0 < size <= MOST_UNITS for size in sizes),
+)
+_POINTS = Allowed(
+    f"at most {MOST_POINTS} points, each as x_y_class, within ±3 and of {MOST_CLASSES} classes",
+    lambda points: len(points) <= MOST_POINTS and all(_is_point(*point) for point in points),
+)
 
 
-def _number(kind: type, low: float, high: float) -> Callable[[str], Any]:
-    def read(text: str) -> Any:
-        try:
-            value = kind(text)
-        except ValueError:
-            value = math.nan
-        if not low <= value <= high:
-            raise ValueError(f"a {'whole ' * (kind is int)}number from {low:,} to {high:,}")
-        return value
-
-    return read
+def _is_point(x: float, y: float, label: int) -> bool:
+    return abs(x) <= 3 and abs(y) <= 3 and 0 <= label < MOST_CLASSES
 
 
-def _choice(*names: str) -> Callable[[str], str]:
-    def read(text: str) -> str:
-        if text not in names:
-            raise ValueError(f"one of {', '.join(names)}")
-        return text
-
-    return read
-
-
-def _sizes(text: str) -> tuple[int, ...]:
-    sizes = text.replace(",", " ").split()
-    if not 0 < len(sizes) <= MOST_LAYERS or not all(
-        size.isdecimal() and len(size) < 4 and 0 < int(size) <= MOST_UNITS for size in sizes
-    ):
-        raise ValueError(f"from 1 to {MOST_LAYERS} sizes of 1 to {MOST_UNITS} units, such as 8,4")
-    return tuple(map(int, sizes))
-
-
-def _points(text: str) -> tuple[Point, ...]:
-    place, label = _number(float, -3, 3), _number(int, 0, MOST_CLASSES - 1)
-    triples = [point.split("_") for point in text.split(",") if point]
-    if len(triples) > MOST_POINTS or any(len(triple) != 3 for triple in triples):
-        raise ValueError(f"at most {MOST_POINTS} points, each as x_y_class")
-    return tuple((place(x), place(y), label(kind)) for x, y, kind in triples)
-
-
-def _setting(default: Any, read: Callable[[str], Any]) -> Any:
-    return field(default=default, metadata={"read": read})
+def _between(low: float, high: float, noun: str = "a number") -> Allowed:
+    return number(f"{noun} from {low:,} to {high:,}", lambda value: low <= value <= high)
 
 
 @dataclass(frozen=True)
 class PageSettings:
-    data: str = _setting("spirals", _choice(*GATES, *SHAPES, "hand", "file"))
-    rows: int = _setting(300, _number(int, 10, 1000))
-    noise: float = _setting(0.1, _number(float, 0, 1))
-    classes: int = _setting(2, _number(int, 2, MOST_CLASSES))
-    points: tuple[Point, ...] = _setting((), _points)
-    across: str = _setting("", str)  # a file's columns
-    up: str = _setting("", str)
-    target: str = _setting("", str)
-    task: str = _setting("auto", _choice("auto", "classification", "regression"))
-    model: str = _setting("mlp", _choice("perceptron", "logistic", "mlp"))
-    hidden: tuple[int, ...] = _setting((16, 16), _sizes)
-    activation: str = _setting("tanh", _choice(*ACTIVATIONS))
-    solver: str = _setting("adam", _choice("sgd", "momentum", "adam"))
-    rate: float = _setting(0.01, _number(float, 1e-6, 1000))
-    batch: int = _setting(32, _number(int, 1, 2000))
-    alpha: float = _setting(0.0, _number(float, 0, 10))
-    dropout: float = _setting(0.0, _number(float, 0, 0.9))
-    seed: int = _setting(0, _number(int, 0, 999_999))
-    speed: int = _setting(100, _number(int, 1, 10_000))  # epochs a second, at most
+    data: str = setting("spirals", one_of([*GATES, *SHAPES, "hand", "file"]))
+    rows: int = setting(300, _between(10, 1000, "a whole number"))
+    noise: float = setting(0.1, _between(0, 1))
+    classes: int = setting(2, _between(2, MOST_CLASSES, "a whole number"))
+    points: tuple[tuple[float, float, int], ...] = setting((), _POINTS)
+    across: str = setting("", ANYTHING)  # a file's columns
+    up: str = setting("", ANYTHING)
+    target: str = setting("", ANYTHING)
+    task: str = setting("auto", one_of(["auto", "classification", "regression"]))
+    model: str = setting("mlp", one_of(["perceptron", "logistic", "mlp"]))
+    hidden: tuple[int, ...] = setting((16, 16), _LAYERS)
+    activation: str = setting("tanh", one_of(ACTIVATIONS))
+    solver: str = setting("adam", one_of(["sgd", "momentum", "adam"]))
+    rate: float = setting(0.01, _between(1e-6, 1000))
+    batch: int = setting(32, _between(1, 2000, "a whole number"))
+    alpha: float = setting(0.0, _between(0, 10))
+    dropout: float = setting(0.0, _between(0, 0.9))
+    seed: int = setting(0, _between(0, 999_999, "a whole number"))
+    speed: int = setting(100, _between(1, 10_000, "a whole number"))  # epochs a second, at most
 
     @classmethod
     def read(cls, texts: Mapping[str, Any]) -> "PageSettings":
-        """Names that are missing take their defaults, and strangers are passed over."""
+        """Parse and check the texts. Missing names take their defaults; unknown ones are ignored."""
         values = {}
-        for setting in fields(cls):
-            if (text := texts.get(setting.name)) is not None:
-                try:
-                    values[setting.name] = setting.metadata["read"](str(text))
-                except ValueError as error:
-                    raise ValueError(
-                        f"The setting {setting.name!r} must be {error}, not {str(text)[:40]!r}."
-                    ) from None
+        for field in fields(cls):
+            name, allowed = field.name, field.metadata["allowed"]
+            if texts.get(name) is None:
+                continue
+            text = str(texts[name])
+            with suppress(ValueError):
+                values[name] = _parse(name, text)
+            if name not in values or not allowed.test(values[name]):
+                raise ValueError(
+                    f"The setting {name!r} must be {allowed.description}, not {text[:40]!r}."
+                )
         return cls(**values)
 
     def texts(self) -> dict[str, str]:
         return {name: _text(value) for name, value in vars(self).items()}
 
     def starts_like(self, other: "PageSettings") -> bool:
-        return all(
-            value == getattr(other, name) for name, value in vars(self).items() if name not in LIVE
-        )
+        return replace(self, **{name: getattr(other, name) for name in LIVE}) == other
+
+
+def _parse(name: str, text: str) -> Any:
+    if name == "hidden":
+        return tuple(map(int, text.replace(",", " ").split()))
+    if name == "points":
+        triples = (point.split("_") for point in text.split(",") if point)
+        return tuple((float(x), float(y), int(label)) for x, y, label in triples)
+    return type(getattr(PageSettings, name))(text)
 
 
 def _text(value: Any, joints: str = ",_") -> str:

@@ -12,7 +12,7 @@ from rosenblatt.engine.network import Floats
 from rosenblatt.explain.drawing import padded
 from rosenblatt.files.packing import is_compressed
 from rosenblatt.files.tables import read_table
-from rosenblatt.playground.datasets import Dataset
+from rosenblatt.playground.datasets import PageData
 from rosenblatt.playground.settings import MOST_CLASSES, PageSettings
 from rosenblatt.tables.cells import Frame
 from rosenblatt.tables.targets import CLASSIFICATION, find_target
@@ -55,42 +55,37 @@ class Upload:
         measures = sorted(self.numeric, key=self._makes_a_poor_axis)
         for target in (*labels, *reversed(self.numeric)):
             inputs = [name for name in measures if name != target]
-            if len(inputs) >= 2:
-                guess = replace(
-                    settings, across=inputs[0], up=inputs[1], target=target, task="auto"
-                )
-                with suppress(ValueError):
-                    self.dataset(guess)
-                    return guess
+            if len(inputs) < 2:
+                continue
+            guess = replace(settings, across=inputs[0], up=inputs[1], target=target, task="auto")
+            with suppress(ValueError):
+                self.data(guess)
+                return guess
         raise ValueError(
             f"No column of {self.name} can be the target: it needs numbers, or from 2 to "
             f"{MOST_CLASSES} classes."
         )
 
     def _makes_a_poor_axis(self, name: str) -> bool:
-        """It has few values, or only numbers the rows."""
+        """Whether the column has few values, or only numbers the rows."""
         column = self._table[name]
-        is_count = (
-            column.dtype.kind == "i" and column.iloc[0] <= 1 and (column.diff()[1:] == 1).all()
-        )
-        return bool(is_count or column.nunique() <= 4)
+        starts_a_count = column.dtype.kind == "i" and column.iloc[0] <= 1
+        return bool((starts_a_count and (column.diff()[1:] == 1).all()) or column.nunique() <= 4)
 
-    def dataset(self, settings: PageSettings) -> Dataset:
+    def data(self, settings: PageSettings) -> PageData:
         names = settings.across, settings.up, settings.target
         task = None if settings.task == "auto" else settings.task
         cells = Frame(self._table)[settings.target]
         target = find_target(cells, task)[0]
-        is_present = ~np.isnan(truth := target.read(cells))
-        X = np.column_stack(
-            [self._table[name].to_numpy(float, na_value=np.nan) for name in names[:2]]
-        )[is_present]
-        complete = np.flatnonzero(np.isfinite(X).all(axis=1))
+        truth = target.read(cells)
+        X = self._table[list(names[:2])].to_numpy(float, na_value=np.nan)
+        complete = np.flatnonzero(np.isfinite(X).all(axis=1) & ~np.isnan(truth))
         if len(complete) < 2:
             raise ValueError(f"Fewer than two rows have all of {', '.join(map(repr, names))}.")
         is_small = len(complete) < _FEWEST_TO_SPLIT
         generator = np.random.default_rng(settings.seed)
         chosen = complete if is_small else generator.permutation(complete)[:_MOST_ROWS]
-        X, y = X[chosen], truth[is_present][chosen]
+        X, y = X[chosen], truth[chosen]
         y = np.array(target.labels, object)[y.astype(np.intp)] if target.labels else y
         training = len(X) if is_small else len(X) * 3 // 4
         classes = np.unique(y) if target.task == CLASSIFICATION else None
@@ -100,13 +95,13 @@ class Upload:
                 f"and the playground shows from 2 to {MOST_CLASSES}."
             )
         note = f"{self.name}: {len(X):,} of {len(self._table):,} rows, standardised."
-        if gaps := len(self._table) - len(complete):
-            note += f" {gaps:,} with missing values are left out."
+        if incomplete := len(self._table) - len(complete):
+            note += f" {incomplete:,} with missing values are left out."
         view = tuple(padded(column, 0.06) for column in X.T)
-        dataset = Dataset(X, y, training, classes, view, names, _standard(X[:training]), note=note)
+        data = PageData(X, y, training, classes, view, names, _standard(X[:training]), note=note)
         if classes is None:
-            return replace(dataset, target_scaling=_standard(y[:training, None]))
-        return dataset
+            return replace(data, target_scaling=_standard(y[:training, None]))
+        return data
 
 
 def _standard(columns: Floats) -> Scaling:

@@ -1,6 +1,6 @@
 """The rows in a plane: behind them the model's answers, or moved as a hidden layer sees them."""
 
-from collections.abc import Callable
+from itertools import cycle
 from typing import Any
 
 import numpy as np
@@ -9,7 +9,7 @@ from matplotlib.animation import FuncAnimation
 from matplotlib.axes import Axes
 from matplotlib.colors import LinearSegmentedColormap, Normalize
 from scipy import sparse
-from sklearn.base import is_classifier
+from sklearn.base import BaseEstimator, is_classifier
 from sklearn.callback import FitCallback
 from sklearn.decomposition import PCA
 from sklearn.utils.validation import check_is_fitted
@@ -28,16 +28,16 @@ _MARKERS = "so^Dv*PX<>h"  # more of these than of colours, so that a pair is sel
 _SHADES = LinearSegmentedColormap.from_list("rosenblatt", [ORANGE, "#f7f7f7", BLUE])
 
 
-def boundary(model: Any, X: Any, y: Any, *, ax: Axes | None = None) -> Axes:
+def boundary(model: BaseEstimator, X: Any, y: Any, *, ax: Axes | None = None) -> Axes:
     """A fitted model of two inputs: its answer at every point, behind the rows."""
     check_is_fitted(model)
-    ax, paint = _stage(model, X, y, ax)
-    paint(model)
-    return ax
+    stage = _Stage(model, X, y, ax)
+    stage.paint(model)
+    return stage.ax
 
 
 class Animation(FuncAnimation):
-    """Plays in a notebook or after `pyplot.show()`, and `save` writes it to a file."""
+    """An animation that plays in a notebook or after `pyplot.show()`, or can `save` to a file."""
 
     axes: Axes
 
@@ -60,16 +60,17 @@ def animate(
     camera = _Camera(max_frames)
     fitted = copy_to_fit(model).set_callbacks(camera)
     fitted.new_fit().on_arrays((X, y, None))
-    shots = [shot for shot in camera.shots if shot[0] < fitted.n_iter_] + [(fitted.n_iter_, fitted)]
-    stage, paint = _stage(fitted, X, y, ax)
+    shots = camera.shots | {fitted.n_iter_: fitted}
+    stage = _Stage(fitted, X, y, ax)
 
-    def show(shot: tuple[int, Any]) -> list[Any]:
-        stage.set_title(f"epoch {shot[0]}")
-        return paint(shot[1])
+    def show(epoch: int) -> list[Any]:
+        stage.ax.set_title(f"epoch {epoch}")
+        return stage.paint(shots[epoch])
 
-    figure: Any = stage.get_figure()
-    animation = Animation(figure, show, shots, interval=max(80, min(600, 4000 // len(shots))))
-    animation.axes = stage
+    figure: Any = stage.ax.get_figure()
+    interval = max(80, min(600, 4000 // len(shots)))
+    animation = Animation(figure, show, list(shots), interval=interval)
+    animation.axes = stage.ax
     return animation
 
 
@@ -78,7 +79,7 @@ def hidden(model: MLP, X: Any, y: Any, *, layer: int = -1, ax: Axes | None = Non
 
     More than two units are shown by their first two principal components.
     """
-    require(model, "plot.hidden", perceptron=False)
+    require(model, "plot.hidden", MLP)
     layers = model.hidden_activations(X)
     if not 1 <= abs(layer) <= len(layers):
         raise ValueError(f"The network has {len(layers)} hidden layer(s), so no layer {layer}.")
@@ -100,22 +101,20 @@ class _Camera(FitCallback):  # type: ignore[misc]
     """A scikit-learn callback that keeps evenly spaced epochs, however many there turn out to be."""
 
     def __init__(self, most: int) -> None:
-        self.shots: list[tuple[int, Any]] = []
+        self.shots: dict[int, BaseEstimator] = {}  # by epoch, from 1
         self._most, self._epoch, self._stride = most, 0, 1
 
-    def setup(self, estimator: Any, context: Any) -> None: ...
-    def teardown(self, estimator: Any, context: Any) -> None: ...
-    def on_fit_task_begin(self, estimator: Any, context: Any) -> None: ...
+    def on_fit_task_begin(self, estimator: BaseEstimator, context: Any) -> None: ...
 
     def on_fit_task_end(
-        self, estimator: Any, context: Any, *, fitted_estimator: Any = None
+        self, estimator: BaseEstimator, context: Any, *, fitted_estimator: BaseEstimator = None
     ) -> None:
         if context.task_name != "iteration" or fitted_estimator is None:
             return
         if self._epoch % self._stride == 0:
-            self.shots.append((self._epoch + 1, fitted_estimator))
+            self.shots[self._epoch + 1] = fitted_estimator
         if len(self.shots) >= self._most:
-            self.shots, self._stride = self.shots[::2], 2 * self._stride
+            self.shots, self._stride = dict(list(self.shots.items())[::2]), 2 * self._stride
         self._epoch += 1
 
 
@@ -130,72 +129,68 @@ def _two_columns(X: Any) -> Floats:
     return points
 
 
-def _scatter(ax: Axes, model: Any, points: Floats, y: Any) -> Normalize | None:
-    """For regression, returns the scale of the colours."""
+def _scatter(ax: Axes, model: BaseEstimator, points: Floats, y: Any) -> Normalize | None:
+    """Draw the rows. For regression, returns the scale of the colours."""
     targets = check_targets(model, y, len(points))
     if targets.ndim > 1:
         raise ValueError(f"The plot shows one target, but y has shape {targets.shape}.")
     look: Any = {"s": 90 if len(points) <= 10 else 20, "linewidths": 0.5, "zorder": 3}
     if not is_classifier(model):
-        dots = ax.scatter(
-            points[:, 0], points[:, 1], c=targets, cmap=_SHADES, edgecolors="grey", **look
-        )
+        across, up = points.T
+        dots = ax.scatter(across, up, c=targets, cmap=_SHADES, edgecolors="grey", **look)
         ax.figure.colorbar(dots, ax=ax)
         return dots.norm  # type: ignore[return-value]
     labels = list(dict.fromkeys([*model.classes_.tolist(), *targets.tolist()]))
-    marks = [
-        ax.scatter(
-            *points[targets == label].T, color=COLOURS[index % len(COLOURS)],
-            marker=_MARKERS[index % len(_MARKERS)], edgecolors="white", **look,
-        )
-        for index, label in enumerate(labels)
-    ]  # fmt: skip
-    legend = ax.legend(
-        marks, ["class"] * len(marks), loc="upper left", bbox_to_anchor=(1, 1), frameon=False
-    )
-    for text, label in zip(legend.get_texts(), labels, strict=True):
-        text.set(text=str(label), **as_written())
+    marks = []
+    for label, colour, marker in zip(labels, cycle(COLOURS), cycle(_MARKERS)):
+        own = points[targets == label]
+        marks.append(ax.scatter(*own.T, color=colour, marker=marker, edgecolors="white", **look))
+    names = list(map(str, labels))
+    legend = ax.legend(marks, names, loc="upper left", bbox_to_anchor=(1, 1), frameon=False)
+    for text in legend.get_texts():
+        text.set(**as_written())
     return None
 
 
-def _stage(model: Any, X: Any, y: Any, ax: Axes | None) -> tuple[Axes, Callable[[Any], list[Any]]]:
-    """Draws the rows. The function paints a model's answers behind them, in place of the last."""
-    points, names = _two_columns(X), input_names(model)
-    margins = np.ptp(points, axis=0) * (0.3 if len(points) <= 10 else 0.08)
-    margins[margins == 0] = 1
-    across, up = np.linspace(points.min(axis=0) - margins, points.max(axis=0) + margins, _SIDE).T
-    grid: Any = np.column_stack([part.ravel() for part in np.meshgrid(across, up)])
-    if hasattr(model, "feature_names_in_"):
-        grid = pd.DataFrame(grid, columns=names)
-    stage = axes(ax)
-    scale = _scatter(stage, model, points, y)
-    stage.set(xlim=across[[0, -1]], ylim=up[[0, -1]])
-    stage.set_xlabel(names[0], **as_written())
-    stage.set_ylabel(names[1], **as_written())
-    painted: list[Any] = []
+class _Stage:
+    """Axes with the rows, behind which a model's answers can be painted."""
 
-    def paint(fitted: Any) -> list[Any]:
+    def __init__(self, model: BaseEstimator, X: Any, y: Any, ax: Axes | None) -> None:
+        points, names = _two_columns(X), input_names(model)
+        margins = np.ptp(points, axis=0) * (0.3 if len(points) <= 10 else 0.08)
+        margins[margins == 0] = 1
+        low, high = points.min(axis=0) - margins, points.max(axis=0) + margins
+        self._ticks = np.linspace(low, high, _SIDE).T
+        self._grid: Any = np.column_stack([part.ravel() for part in np.meshgrid(*self._ticks)])
+        if hasattr(model, "feature_names_in_"):
+            self._grid = pd.DataFrame(self._grid, columns=names)
+        self.ax = axes(ax)
+        self._scale = _scatter(self.ax, model, points, y)
+        self.ax.set(xlim=(low[0], high[0]), ylim=(low[1], high[1]))
+        self.ax.set_xlabel(names[0], **as_written())
+        self.ax.set_ylabel(names[1], **as_written())
+        self._painted: list[Any] = []
+
+    def paint(self, model: BaseEstimator) -> list[Any]:
+        """Paint the model's answers, in place of the last."""
+        ax, painted, (across, up) = self.ax, self._painted, self._ticks
         while painted:
             painted.pop().remove()
-        if scale:
-            heights = fitted.predict(grid).reshape(_SIDE, _SIDE)
-            painted.append(stage.contourf(across, up, heights, 24, cmap=_SHADES, norm=scale))
+        if self._scale:
+            heights = model.predict(self._grid).reshape(_SIDE, _SIDE)
+            painted.append(ax.contourf(across, up, heights, 24, cmap=_SHADES, norm=self._scale))
             return painted
-        for index, lead in enumerate(_surfaces(fitted, grid)):
+        for lead, colour in zip(_surfaces(model, self._grid), cycle(COLOURS)):
             if lead.max() > 0:
-                colour = [COLOURS[index % len(COLOURS)]]
-                painted.append(
-                    stage.contourf(across, up, lead, [0, lead.max()], colors=colour, alpha=0.22)
-                )
+                levels = [0, lead.max()]
+                painted.append(ax.contourf(across, up, lead, levels, colors=[colour], alpha=0.22))
             if lead.max() > 0 > lead.min():
-                painted.append(stage.contour(across, up, lead, [0], colors="0.2", linewidths=1))
+                painted.append(ax.contour(across, up, lead, [0], colors="0.2", linewidths=1))
         return painted
 
-    return stage, paint
 
-
-def _surfaces(model: Any, grid: Any) -> Floats:
-    """For each class, a surface that is above zero where it is the answer."""
+def _surfaces(model: BaseEstimator, grid: Any) -> Floats:
+    """A surface for each class, which is above zero where that class is the answer."""
     scores = getattr(model, "decision_function", None) or model.predict_proba
     values = np.asarray(scores(grid), float).reshape(len(grid), -1)
     if values.shape[1] == 1:  # a lone unit answers "no" at zero

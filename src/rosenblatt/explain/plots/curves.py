@@ -17,7 +17,7 @@ _MOST_MARKERS = 40
 
 
 def _curve(ax: Axes, values: Sequence[float], last: int, **style: Any) -> None:
-    """The values at whole numbers that end at `last`."""
+    """Draw the values at whole numbers that end at `last`."""
     marker = "o" if len(values) <= _MOST_MARKERS else None
     ax.plot(range(last - len(values) + 1, last + 1), values, marker=marker, markersize=4, **style)
     ax.xaxis.set_major_locator(MaxNLocator("auto", integer=True, steps=[1, 2, 5, 10]))
@@ -26,7 +26,7 @@ def _curve(ax: Axes, values: Sequence[float], last: int, **style: Any) -> None:
 
 def errors(model: Perceptron, *, ax: Axes | None = None) -> Axes:
     """A fitted perceptron's number of updates in each epoch."""
-    require(model, "plot.errors (see also plot.losses)", network=False)
+    require(model, "plot.errors (see also plot.losses)", Perceptron)
     model.get_fitted()
     ax = axes(ax)
     _curve(ax, model.errors_, len(model.errors_), color=BLUE, clip_on=False)
@@ -35,9 +35,9 @@ def errors(model: Perceptron, *, ax: Axes | None = None) -> Axes:
     return ax
 
 
-def losses(model: Any, *, ax: Axes | None = None) -> Axes:
+def losses(model: MLP, *, ax: Axes | None = None) -> Axes:
     """A fitted network's loss in each epoch, with its validation loss and the epoch that was kept."""
-    require(model, "plot.losses (see also plot.errors)", perceptron=False)
+    require(model, "plot.losses (see also plot.errors)", MLP)
     model.get_fitted()
     ax, last = axes(ax), len(model.loss_curve_)
     _curve(ax, model.loss_curve_, last, color=BLUE, label="training")
@@ -58,16 +58,13 @@ def gradients(
 
     To compare networks, draw them on one `ax`, each with a `label`.
     """
-    require(model, "plot.gradients", perceptron=False)
+    require(model, "plot.gradients", MLP)
     sizes = gradient_sizes(*state_and_examples(model, X, y))
     ax = axes(ax)
     look = {"color": (BLUE, ORANGE)[len(ax.lines)]} if len(ax.lines) < 2 else {}
     _curve(ax, sizes, len(sizes), label=label, **look)
-    ax.set(
-        xlabel="layer",
-        ylabel="gradient (root mean square)",
-        yscale="log" if any(sizes) else "linear",
-    )
+    ax.set(xlabel="layer", ylabel="gradient (root mean square)")
+    ax.set_yscale("log" if any(sizes) else "linear")
     if label:
         ax.legend(frameon=False)
     return ax

@@ -17,6 +17,7 @@ from rosenblatt.explain.drawing import BLUE, ORANGE
 from rosenblatt.explain.plots.style import as_written, axes, input_names
 
 _MOST_LABELLED = 12  # weights in a layer
+_SIGNS = {"positive": BLUE, "negative": ORANGE}
 _CENTRED: Any = {"ha": "center", "va": "center", "fontsize": 8}
 
 
@@ -47,28 +48,20 @@ def network(model: Perceptron | MLP, *, max_units: int = 16, ax: Axes | None = N
         ax.scatter([column] * len(ys), ys, s=size**2, c="white", edgecolors="0.3", zorder=3)
     outputs = list(getattr(model, "classes_", ())) if widths[-1] > 1 else []
     for column, names, side in ((0, input_names(model), -1), (len(layers), outputs, 1)):
+        offset, alignment = (side * (size / 2 + 4), 0), "left" if side > 0 else "right"
+        look = {"ha": alignment, "va": "center", "fontsize": 9, **as_written()}
         for height, name in zip(heights[column], names, strict=False):
-            ax.annotate(
-                str(name), (column, height), (side * (size / 2 + 4), 0), textcoords="offset points",
-                ha="left" if side > 0 else "right", va="center", fontsize=9, **as_written(),
-            )  # fmt: skip
+            ax.annotate(str(name), (column, height), offset, textcoords="offset points", **look)
     titles = ["inputs", *(f"layer {index}" for index in range(1, len(layers))), "output"]
     captions = [
-        title + f"\n{count} of {width}" * (count < width)
+        f"{title}\n{count} of {width}" if count < width else title
         for title, count, width in zip(titles, counts, widths, strict=True)
     ]
     ax.set_xticks(range(len(widths)), captions)
-    ax.set(
-        xlim=(-0.15 * len(layers), 1.15 * len(layers)),
-        ylim=(-0.52, 0.52),
-        yticks=[],
-        frame_on=False,
-    )
+    ax.set_xlim(-0.15 * len(layers), 1.15 * len(layers))
+    ax.set(ylim=(-0.52, 0.52), yticks=[], frame_on=False)
     ax.tick_params(length=0)
-    keys = [
-        Line2D([], [], color=BLUE, label="positive"),
-        Line2D([], [], color=ORANGE, label="negative"),
-    ]
+    keys = [Line2D([], [], color=colour, label=sign) for sign, colour in _SIGNS.items()]
     ax.legend(handles=keys, loc="lower center", bbox_to_anchor=(0.5, 0.97), ncols=2, frameon=False)
     return ax
 
@@ -86,6 +79,5 @@ def _connect(ax: Axes, column: int, weights: Floats, heights: list[Floats], is_s
     along = 0.5 if 1 in weights.shape else 0.3  # short of where the lines cross
     for (start, end), value in zip(pairs, values.tolist(), strict=True) if is_small else ():
         box = {"boxstyle": "round,pad=0.15", "facecolor": ax.get_facecolor(), "edgecolor": "none"}
-        ax.text(
-            column + along, start + (end - start) * along, number(value, 3), bbox=box, **_CENTRED
-        )
+        height = start + (end - start) * along
+        ax.text(column + along, height, number(value, 3), bbox=box, **_CENTRED)

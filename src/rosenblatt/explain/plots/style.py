@@ -5,6 +5,7 @@ from typing import Any
 
 from matplotlib import font_manager, pyplot, rcParams
 from matplotlib.axes import Axes
+from sklearn.base import BaseEstimator
 
 _CJK_FONTS = ("Noto Sans CJK KR", "Noto Sans CJK JP", "Malgun Gothic", "AppleGothic", "NanumGothic")
 
@@ -24,6 +25,6 @@ def as_written() -> dict[str, Any]:
     return {"parse_math": False, "fontfamily": [*rcParams["font.family"], *_fallback_fonts()]}
 
 
-def input_names(model: Any) -> list[str]:
+def input_names(model: BaseEstimator) -> list[str]:
     numbered = (f"x{column + 1}" for column in range(model.n_features_in_))
     return list(map(str, getattr(model, "feature_names_in_", numbered)))
