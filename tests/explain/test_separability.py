@@ -8,7 +8,7 @@ from rosenblatt import Perceptron, read_table, separability
 
 
 def proven(X, y):
-    """The verdict, once its certificate has been checked by arithmetic."""
+    """Whether they are separable, once the certificate has been checked by arithmetic."""
     X, y = np.asarray(X, float), np.asarray(y)
     result = separability(X, y)
     if result.separable:

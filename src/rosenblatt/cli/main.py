@@ -66,7 +66,7 @@ def _abandon(stream: TextIO) -> None:
 
 @contextmanager
 def _standard_streams() -> Iterator[None]:
-    """Stand in for any that are closed. Messages are then dropped, but to lose data is an error."""
+    """Stand in for closed streams. Messages are then dropped, but to lose data is an error."""
     with ExitStack() as stack:
         # Or the next file to be opened would take the number, and get what libraries print.
         while (unwritable := os.open(os.devnull, os.O_RDONLY)) <= 2:

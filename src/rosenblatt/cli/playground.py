@@ -1,10 +1,8 @@
 """`rosenblatt playground`: serve the page until Ctrl-C."""
 
-import asyncio
 import threading
 import webbrowser
 from argparse import Namespace
-from contextlib import suppress
 
 from rosenblatt.cli.output import say
 from rosenblatt.playground.server import listen, serve
@@ -21,5 +19,4 @@ def run(options: Namespace) -> None:
     with listen(options.port) as listener:
         say("Starting the engine. The first time, it takes a while to compile.")
         warm_up()
-        with suppress(KeyboardInterrupt):
-            asyncio.run(serve(listener, announce))
+        serve(listener, announce)

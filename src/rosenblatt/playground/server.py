@@ -59,17 +59,16 @@ def application(port: int) -> web.Application:
     return app
 
 
-async def serve(listener: socket.socket, announce: Callable[[str], None]) -> None:
-    """Serve until cancelled."""
+def serve(listener: socket.socket, announce: Callable[[str], None]) -> None:
+    """Serve until Ctrl-C. `announce` is given the address, once it answers."""
     port = listener.getsockname()[1]
-    runner = web.AppRunner(application(port), access_log=None, shutdown_timeout=1)
-    await runner.setup()
-    try:
-        await web.SockSite(runner, listener).start()
-        announce(f"http://{_LOOPBACK}:{port}/")
-        await asyncio.Event().wait()
-    finally:
-        await runner.cleanup()
+    web.run_app(
+        application(port),
+        sock=listener,
+        access_log=None,
+        shutdown_timeout=1,
+        print=lambda _: announce(f"http://{_LOOPBACK}:{port}/"),
+    )
 
 
 async def _send_file(request: web.Request) -> web.StreamResponse:

@@ -24,9 +24,9 @@ function showFigures(scene, frame) {
   ["training", "test"].forEach((part, index) => {
     const [loss, score] = [frame.losses[index], frame.scores[index]];
     const figure = loss == null ? "–" : loss >= 1e4 ? loss.toExponential(1) : loss.toFixed(3);
-    const verdict = scene.isRegression ? `R² ${short(score ?? 0, 2)}` : `${Math.floor(100 * score + 1e-9)}% right`;
+    const shown = scene.isRegression ? `R² ${short(score ?? 0, 2)}` : `${Math.floor(100 * score + 1e-9)}% right`;
     setText(byId(`${part}-loss`), figure);
-    setText(byId(`${part}-score`), score == null ? "" : verdict);
+    setText(byId(`${part}-score`), score == null ? "" : shown);
   });
 }
 
