@@ -45,10 +45,13 @@ def test_a_loaded_model_predicts_and_trains_with_the_same_bits(fitted, name, tmp
 
 
 @each_kind
-def test_files_of_version_1_still_open(fitted, name):
+@pytest.mark.parametrize("version", [1, 2])
+def test_files_of_each_version_still_open(fitted, name, version):
     """Never regenerate these: they stand for files that users have stored."""
-    model, (_, rows, targets) = load(FIXTURES / f"{name}.model"), fitted[name]
-    expected = json.loads((FIXTURES / "answers.json").read_text())[name]
+    folder = FIXTURES.with_name(f"version_{version}")
+    model, (_, rows, targets) = load(folder / f"{name}.model"), fitted[name]
+    assert format_version(folder / f"{name}.model") == version
+    expected = json.loads((folder / "answers.json").read_text())[name]
     np.testing.assert_allclose(answers(model, rows)[:2], expected, rtol=1e-4, atol=1e-5)
     if hasattr(model, "partial_fit"):
         assert np.isfinite(answers(model.partial_fit(rows, targets), rows)).all()
@@ -63,7 +66,6 @@ def format_version(path):
 def test_files_and_pickles_are_of_version_2(fitted, name, tmp_path):
     save(model := fitted[name][0], tmp_path / "model")
     assert format_version(tmp_path / "model") == model.__getstate__()["_format_version"] == 2
-    assert format_version(FIXTURES / f"{name}.model") == 1
 
 
 def assert_pickle_names_only_its_class(model):

@@ -155,3 +155,23 @@ def test_bad_targets_and_settings(model, y, message):
     with pytest.raises(ValueError, match=message):
         model.fit(X, y)
     assert vars(model) == vars(clone(model))
+
+
+def test_a_callback_hears_of_each_network_and_may_stop_the_fit():
+    frame, amount = shop(200)
+    heard = []
+
+    class Stopper:
+        def setup(self, estimator, context): ...
+        def teardown(self, estimator, context): ...
+        def on_fit_task_begin(self, estimator, context): ...
+
+        def on_fit_task_end(self, estimator, context, *, fitted_estimator=None):
+            heard.append(len(fitted_estimator.networks_))
+            return len(heard) == 3
+
+    model = TableRegressor(hidden_layer_sizes=4, effort=0.25, random_state=0)
+    whole = clone(model).fit(frame, amount)
+    model.set_callbacks(Stopper()).fit(frame, amount)
+    assert heard == [1, 2, 3, 3]  # and once more, as the fit ends
+    assert len(whole.networks_) > len(model.networks_) == 3
