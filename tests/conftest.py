@@ -16,6 +16,19 @@ if os.environ.get("ROSENBLATT_TEST_WIDE_VECTORS"):
     target.VECTOR_BYTES, target.TILE_ROWS = 64, 8
 
 
+SLOW = ("stress", "distributed", "playground/test_page.py", "test_targets.py")
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        is_in_slow_place = any(
+            item.path.is_relative_to(Path(__file__).parent / each) for each in SLOW
+        )
+        if is_in_slow_place or "data_folder" in item.fixturenames:
+            item.add_marker(pytest.mark.slow)
+
+
 @pytest.fixture(scope="session")
 def data_folder():
     """Real data sets, which are not part of the project."""

@@ -161,6 +161,7 @@ def training(line, **options):
 
 
 @pytest.mark.parametrize("memory", ["100kB", "9GB"])
+@pytest.mark.slow
 def test_a_run_that_is_killed_resumes_to_the_same_file(command, memory):
     write(LABELLED)
     line = f"data.csv --target size --hidden 16 --effort 0.5 --memory {memory}"
@@ -198,6 +199,7 @@ def test_a_checkpoint_never_replaces_another_file(command):
     )
 
 
+@pytest.mark.slow
 def test_a_full_disk_for_the_rows_is_named(command, monkeypatch, tmp_path):
     write(LABELLED)
     monkeypatch.setenv("TMPDIR", str(tmp_path))

@@ -25,6 +25,7 @@ def test_a_default_perceptron_learns_nand():
 
 
 @pytest.mark.parametrize(("inputs", "separable"), [(1, 4), (2, 14), (3, 104), (4, 1882)])
+@pytest.mark.slow
 def test_just_the_separable_boolean_functions_are_learned(inputs, separable):
     X = np.array(list(itertools.product([0.0, 1.0], repeat=inputs)))
     learned = 0

@@ -105,6 +105,7 @@ MAKERS = {
 
 
 @pytest.mark.parametrize("kind", MAKERS)
+@pytest.mark.slow
 def test_a_result_or_a_clear_error(kind, tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr("rosenblatt.streaming.budget.Budget.block", 2000)

@@ -35,6 +35,7 @@ print(json.dumps({"first": len(first.buffer), "later": len(later.buffer), "bits"
 """
 
 
+@pytest.mark.slow
 def test_cold_warm_and_stale_caches(tmp_path):
     shutil.copytree(ROOT / "src", tmp_path / "src", ignore=shutil.ignore_patterns("__pycache__"))
 

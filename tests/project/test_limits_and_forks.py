@@ -123,7 +123,8 @@ def compiling():
     fit()
 
 def reading():
-    cells.without = pause
+    normalised = cells.normalised
+    cells.normalised = lambda *arguments: (pause(), normalised(*arguments))[1]
     read()
 
 def in_child():
@@ -134,7 +135,7 @@ for work in (compiling, reading, lambda: hold(ffi.lib._lock), lambda: hold(lbfgs
     is_inside.clear(), is_forking.clear()
     other = threading.Thread(target=work, name="other")
     other.start()
-    is_inside.wait()
+    assert is_inside.wait(300)
     if not os.fork():
         faulthandler.dump_traceback_later(120, exit=True)
         in_child()
@@ -146,5 +147,6 @@ for work in (compiling, reading, lambda: hold(ffi.lib._lock), lambda: hold(lbfgs
 
 
 @pytest.mark.skipif(not hasattr(os, "fork"), reason="there is no fork")
+@pytest.mark.slow
 def test_a_child_can_fit_whatever_lock_another_thread_held():
     run_python("-c", FORKING)

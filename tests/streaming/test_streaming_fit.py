@@ -171,6 +171,7 @@ def test_a_warm_start_goes_on_and_a_short_fit_warns(tmp_path):
     assert_same_bits(model, streaming.fit(MLPClassifier((4,), max_iter=4, **settings), path, "y"))
 
 
+@pytest.mark.slow
 def test_memory_does_not_grow_with_the_rows(tmp_path, monkeypatch):
     monkeypatch.setattr("rosenblatt.streaming.survey._SAMPLE_ROWS", 2000)
     monkeypatch.setattr("rosenblatt.tables.recipe._MOST_HELD_OUT", 500)

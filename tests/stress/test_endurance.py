@@ -63,7 +63,7 @@ def test_helpers_leave_even_if_their_dismissal_is_interrupted(monkeypatch):
         raise KeyboardInterrupt
 
     before = set(threading.enumerate())
-    monkeypatch.setattr(threads.ThreadPool, "_dismiss", interrupted)
+    monkeypatch.setattr(threads.ThreadPool, "close", interrupted)
     with pytest.raises(KeyboardInterrupt):
         Perceptron(n_jobs=3).fit(*problem())
     for helper in set(threading.enumerate()) - before:

@@ -70,8 +70,8 @@ def net_input_blocks(
     with ThreadPool(threads) as pool:
         for block, part in row_blocks(X, len(weights), work):
             results = np.empty((part.shape[0], len(weights)), dtype)
-            data = as_examples(part, dtype)
-            pool.run(respond, dtype, Team.of(threads, 1), data, stored, threshold, results)
+            team = Team.of(threads, 1)
+            pool.run(respond, dtype, team, as_examples(part, dtype), stored, threshold, results)
             yield block, results
 
 
