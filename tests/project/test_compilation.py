@@ -3,6 +3,7 @@
 import json
 import shutil
 
+import pytest
 from support import ROOT, run_python
 
 PROGRAM = """
