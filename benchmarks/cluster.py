@@ -186,12 +186,9 @@ def tables():
             return model.set_params(n_jobs=1).fit(rows, labels)
 
         for name, train in (("One thread", alone), ("Two workers", on_cluster)):
-            letter, seconds = _letter_errors(train), []
-            for _ in range(2):
-                start = time.perf_counter()
-                model = train(TableClassifier(random_state=0), X, y)
-                seconds.append(time.perf_counter() - start)
-            times[name] = min(seconds)
+            letter, start = _letter_errors(train), time.perf_counter()  # which also warms up
+            model = train(TableClassifier(random_state=0), X, y)
+            times[name] = time.perf_counter() - start
             gain = times["One thread"] / times[name]
             lines.append(
                 f"| {name} | {letter} | {times[name]:.1f} s | {gain:.2f} | {1 - model.score(*test):.2%} |"
