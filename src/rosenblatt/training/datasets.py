@@ -131,7 +131,7 @@ class Selection(NamedTuple):
     """The rows of a dataset that one learner trains on, and the weights of their classes."""
 
     dataset_rows: int
-    held_out: Indices | None = None
+    held_out: Indices | None = None  # in order
     class_weights: Floats | None = None
 
     @property
@@ -147,6 +147,7 @@ class Selection(NamedTuple):
             is_kept[self.held_out] = False
             return rows._replace(subset=np.flatnonzero(is_kept))
         # Held-out rows stay in a portion with no weight, so that its batches are still whole.
-        is_kept = ~np.isin(rows.positions, self.held_out)
+        nearest = self.held_out.take(np.searchsorted(self.held_out, rows.positions), mode="clip")
+        is_kept = nearest != rows.positions
         weights = is_kept * (self.dataset_rows / self.size)
         return rows._replace(weights=weights if rows.weights is None else weights * rows.weights)
