@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from rosenblatt.engine.functions import expm1_negative, normal_distribution, sigmoid
 from rosenblatt.engine.vector.arrays import Array
-from rosenblatt.engine.vector.control import cases, steps, when
+from rosenblatt.engine.vector.control import steps, when
 from rosenblatt.engine.vector.routines import routine
 from rosenblatt.engine.vector.values import Value, fma, maximum, where
 
@@ -62,16 +62,15 @@ ACTIVATIONS = {
     "gelu": Activation(gelu, gain=2**0.5),
 }
 
-RELU = list(ACTIVATIONS).index("relu")
-
 
 @routine
-def activate(code: Value, net_inputs: Array, values: Array, slopes: Array) -> None:
-    """Each unit's value, which may overwrite its net input, and its slope for the backward pass."""
-    for activation in cases(code, ACTIVATIONS.values()):
-        for row in steps(0, values.rows):
-            for units in values.vectors():
-                values[row, units], slopes[row, units] = activation.formula(net_inputs[row, units])
+def activate(activation: str, values: Array, slopes: Array | None) -> None:
+    """Replace each unit's net input with its value, and keep its slope for the backward pass."""
+    for row in steps(0, values.rows):
+        for units in values.vectors():
+            values[row, units], slope = ACTIVATIONS[activation].formula(values[row, units])
+            if slopes:
+                slopes[row, units] = slope
     # An activation need not be zero at zero, but the padding must be.
     last = values.at(values.columns & -values.lanes)
     with when(values.columns > last.start):

@@ -1,13 +1,15 @@
 """Data in the one form that the kernels are compiled for."""
 
 import functools
-from typing import Any, NamedTuple, TypeAlias
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import sparse
 
 from rosenblatt.engine.network import DType, Floats, Indices
+
+if TYPE_CHECKING:
+    from scipy import sparse
 
 # Rows of numbers: an array, or a sound CSR matrix whose columns are sorted and distinct.
 Matrix: TypeAlias = "Floats | sparse.csr_array[Any] | sparse.csr_matrix[Any]"
@@ -16,17 +18,16 @@ Matrix: TypeAlias = "Floats | sparse.csr_array[Any] | sparse.csr_matrix[Any]"
 SHIFT, FACTOR, OFFSET = range(3)
 
 
-class Inputs(NamedTuple):
-    """Dense rows, or CSR rows. The form that is not in use is empty."""
+class SparseRows(NamedTuple):
+    """The parts of a CSR matrix."""
 
-    dense: Floats
     values: Floats
     columns: Indices
     starts: Indices
 
 
 class Examples(NamedTuple):
-    inputs: Inputs
+    inputs: Floats | SparseRows
     targets: Floats  # a column for each output, or one column of class numbers; may be empty
     weights: Floats  # empty when all are 1
     subset: Indices  # the rows in use; empty for all
@@ -34,23 +35,22 @@ class Examples(NamedTuple):
 
 
 def frozen(array: NDArray[Any], dtype: Any) -> NDArray[Any]:
-    """A read-only, C-contiguous view, copied only if need be. Any other kind would compile anew."""
-    view = np.ascontiguousarray(array, dtype)
-    view = view.view() if view.flags.aligned else view.copy()
-    view.setflags(write=False)
-    return view
+    """The array in C's order and on its numbers' boundaries, copied only if need be."""
+    array = np.ascontiguousarray(array, dtype)
+    return array if array.flags.aligned else array.copy()
 
 
 @functools.cache
 def nothing(dtype: Any, dimensions: int = 1) -> NDArray[Any]:
-    return frozen(np.empty((0,) * dimensions), dtype)
+    return np.empty((0,) * dimensions, dtype)
 
 
-def as_inputs(X: Matrix, dtype: DType) -> Inputs:
+def _as_inputs(X: Matrix, dtype: DType) -> Floats | SparseRows:
     if isinstance(X, np.ndarray):
-        return Inputs(frozen(X, dtype), nothing(dtype), nothing(np.int32), nothing(np.int64))
-    parts = frozen(X.data, dtype), frozen(X.indices, np.int32), frozen(X.indptr, np.int64)
-    return Inputs(nothing(dtype, 2), *parts)
+        return frozen(X, dtype)
+    return SparseRows(
+        frozen(X.data, dtype), frozen(X.indices, np.int32), frozen(X.indptr, np.int64)
+    )
 
 
 def as_examples(
@@ -61,7 +61,7 @@ def as_examples(
     subset: Indices | None = None,
 ) -> Examples:
     return Examples(
-        as_inputs(X, dtype),
+        _as_inputs(X, dtype),
         nothing(dtype, 2) if targets is None else frozen(targets, dtype),
         nothing(dtype) if weights is None else frozen(weights, dtype),
         nothing(np.int64) if subset is None else frozen(subset, np.int64),
@@ -71,5 +71,6 @@ def as_examples(
 
 def entries_per_row(data: Examples) -> float | None:
     """The mean number of values in a sparse row, or None for dense rows."""
-    rows = len(data.inputs.starts) - 1
-    return len(data.inputs.values) / rows if rows > 0 else None
+    if not isinstance(data.inputs, SparseRows):
+        return None
+    return len(data.inputs.values) / max(1, len(data.inputs.starts) - 1)

@@ -2,11 +2,11 @@
 
 from typing import NamedTuple
 
-from rosenblatt.engine.compiler import EntryPoint
 from rosenblatt.engine.network import Floats, Indices
 from rosenblatt.engine.vector.arrays import Array, Lanes
 from rosenblatt.engine.vector.control import cover, steps, when
-from rosenblatt.engine.vector.routines import Fields, routine
+from rosenblatt.engine.vector.entry_points import EntryPoint
+from rosenblatt.engine.vector.routines import Fields
 from rosenblatt.engine.vector.values import FLOAT32, Value, convert, maximum, minimum, sqrt, where
 
 SOFT_LIMIT = 6.0  # no scaled number goes beyond this
@@ -30,8 +30,9 @@ def _clipped(value: Value, limit: float) -> Value:
     return minimum(maximum(value, -limit), limit)
 
 
-@routine
-def _expand(numbers: Array, how: Fields, features: Array) -> None:
+@EntryPoint
+def expand(numbers: Array, how: Fields, features: Array) -> None:
+    """`how` is an `Expansion`, and `features` begins as zeros. A NaN is given the centre."""
     for row in steps(0, numbers.rows):
         for column in steps(0, numbers.columns):
             value, first = numbers[row, column], how.firsts[column]
@@ -45,9 +46,3 @@ def _expand(numbers: Array, how: Fields, features: Array) -> None:
                 features[row, at] = _clipped(slope, 0.5) * how.ramp_heights[column]
             with when(~is_known & (how.flags[column] > 0)):
                 features[row, how.flags[column]] = 1
-
-
-@EntryPoint
-def expand(numbers: Floats, how: Expansion, features: Floats) -> None:
-    """`features` begins as zeros. A missing value, which is NaN, is given the centre."""
-    _expand(numbers, how, features)

@@ -8,9 +8,11 @@ from collections.abc import Callable, Sequence
 import numpy as np
 from numpy.polynomial import Chebyshev, Polynomial
 
+from rosenblatt.engine.vector.control import repeat_while
 from rosenblatt.engine.vector.values import (
     FLOAT32,
     Value,
+    Variable,
     fma,
     halves,
     maximum,
@@ -45,6 +47,16 @@ def across_each(vectors: Sequence[Value]) -> Value:
     return vectors[0]
 
 
+def power(base: Value, exponent: Value) -> Value:
+    """base ** exponent for a whole exponent, by squaring."""
+    result, square, left = Variable(base.like(1)), Variable(base), Variable(exponent)
+    for _ in repeat_while(lambda: left > 0):
+        result.set(where(left & 1 > 0, result * square, result))
+        square.set(square * square)
+        left.set(left >> 1)
+    return result
+
+
 def polynomial(x: Value, coefficients: Sequence[float]) -> Value:
     """Estrin's scheme, whose chain of dependent steps is short. The constant term comes first."""
     terms = [x.like(coefficient) for coefficient in coefficients]
@@ -74,8 +86,8 @@ def _exp_parts(x: Value) -> tuple[Value, Value]:
     rounded = fma(x, 1 / math.log(2), rounder)
     r = fma(rounded - rounder, -math.log(2), x)
     remainder = _fit(_exp_remainder, -0.35, 0.35, 4 if info.bits == 32 else 9)
-    power = (rounded.reinterpret() << int(info.nmant)).reinterpret()
-    return power, fma(r * r, polynomial(r, remainder), r)
+    scale = (rounded.reinterpret() << int(info.nmant)).reinterpret()
+    return scale, fma(r * r, polynomial(r, remainder), r)
 
 
 def _underflow(x: Value) -> float:
@@ -85,21 +97,21 @@ def _underflow(x: Value) -> float:
 
 def exp_negative(x: Value) -> Value:
     """exp(x) for x ≤ 0."""
-    power, excess = _exp_parts(maximum(x, _underflow(x)))
-    return fma(excess, power, power)
+    scale, excess = _exp_parts(maximum(x, _underflow(x)))
+    return fma(excess, scale, scale)
 
 
 def expm1_negative(x: Value) -> Value:
     """exp(x) − 1 for x ≤ 0, accurate near zero."""
-    power, excess = _exp_parts(maximum(x, _underflow(x)))
-    return fma(excess, power, power - 1)
+    scale, excess = _exp_parts(maximum(x, _underflow(x)))
+    return fma(excess, scale, scale - 1)
 
 
 def exp(x: Value) -> Value:
     """exp(x), which overflows to infinity half a power of two early."""
     overflow = precision(x).maxexp * math.log(2)
-    power, excess = _exp_parts(minimum(maximum(x, _underflow(x)), overflow))
-    return power * (excess + 1)
+    scale, excess = _exp_parts(minimum(maximum(x, _underflow(x)), overflow))
+    return scale * (excess + 1)
 
 
 def log(x: Value) -> Value:
@@ -119,8 +131,8 @@ def log(x: Value) -> Value:
 
 def sigmoid(z: Value) -> Value:
     limit = -_underflow(z) - 1
-    power, excess = _exp_parts(minimum(maximum(-z, -limit), limit))
-    return where(z < -limit, 0, 1 / fma(excess, power, power + 1))
+    scale, excess = _exp_parts(minimum(maximum(-z, -limit), limit))
+    return where(z < -limit, 0, 1 / fma(excess, scale, scale + 1))
 
 
 _TAIL_BEND = 0.3

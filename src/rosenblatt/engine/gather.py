@@ -25,7 +25,7 @@ _ROWS_AHEAD, _ENTRIES_AHEAD = 8, 8
 
 def prefetch_row(matrix: Array, row: Value) -> None:
     # Past a few lines, the processor sees the pattern by itself.
-    line = CACHE_LINE // matrix.itemsize
+    line = CACHE_LINE // matrix.dtype.itemsize
     for column in steps(0, minimum(matrix.columns, 8 * line), line):
         matrix.prefetch((row, column))
     matrix.prefetch((row, matrix.columns - 1))
@@ -33,7 +33,7 @@ def prefetch_row(matrix: Array, row: Value) -> None:
 
 @routine
 def gather(data: Fields, rows: Array, scaling: Array, result: Array) -> None:
-    dense = data.inputs.dense
+    dense = data.inputs
     for top, height in cover(rows.columns, (4, 1)):
         indices = [top + offset for offset in range(height)]
         now = [rows[index] for index in indices]
@@ -72,12 +72,14 @@ def _add_row(
 
 
 @routine
-def centre_bias(scaling: Array, weights: Array, bias: Array, result: Array) -> None:
+def centre_bias(
+    scaling: Array, is_centred: Value, weights: Array, bias: Array, result: Array
+) -> None:
     """The bias that does the work of centring sparse rows, which would fill their zeros in."""
     for width in _widths(weights):
         for units in _units(result, width):
             result[0, units] = bias[0, units]
-        for feature in steps(0, weights.rows):
+        for feature in steps(0, where(is_centred, weights.rows, 0)):
             _add_row(width, scaling[OFFSET, feature], weights, feature, result, 0)
 
 

@@ -2,65 +2,57 @@
 
 from typing import NamedTuple
 
-from rosenblatt.engine.compiler import EntryPoint
-from rosenblatt.engine.data import Examples
-from rosenblatt.engine.losses import activate_outputs, assess
+from rosenblatt.engine.losses import Objective, activate_outputs, assess
 from rosenblatt.engine.network import Floats
-from rosenblatt.engine.partitioning import BatchPartition
-from rosenblatt.engine.passes import Net, RowBlock, by_output, forward, prepare_forward
+from rosenblatt.engine.passes import RowBlock, forward, prepare_forward
 from rosenblatt.engine.products import copy, transpose
 from rosenblatt.engine.random_numbers import IN_ORDER, choose_rows
-from rosenblatt.engine.team import Team, claim, finish
-from rosenblatt.engine.vector.processor import flush_subnormals, set_float_mode
-from rosenblatt.engine.vector.routines import view
+from rosenblatt.engine.team import claimed_tasks
+from rosenblatt.engine.vector.control import steps
+from rosenblatt.engine.vector.entry_points import EntryPoint
+from rosenblatt.engine.vector.processor import flushing_subnormals
+from rosenblatt.engine.vector.routines import Fields
+from rosenblatt.engine.vector.values import Value, Variable, minimum
 
 
 class Outputs(NamedTuple):
-    """What to find for the rows from position `start` on. Unwanted arrays have no rows."""
+    """What to find for the rows from position `start` on."""
 
     start: int
-    activation: int  # of the outputs
+    activation: str  # of the outputs
     outputs: Floats
-    hidden: Floats  # every hidden layer's values, side by side
-    losses: Floats  # added to
+    hidden: Floats | None = None  # every hidden layer's values, side by side
+    loss: Objective | None = None
+    losses: Floats | None = None  # added to
 
 
 @EntryPoint
 def infer(
-    net: Net, data: Examples, answers: Outputs, partition: BatchPartition, team: Team, own_task: int
+    net: Fields, data: Fields, answers: Fields, partition: Fields, team: Fields, own_task: Value
 ) -> None:
-    float_mode = flush_subnormals()
-    count = len(answers.outputs)
-    phase, task = claim(team, own_task)
-    while phase < team.phases:
-        prepare_forward(net, task)
-        layers, slot = net.layers[task], task * (partition.slots // partition.tasks)
-        end = count * (task + 1) // team.tasks
-        for position in range(count * task // team.tasks, end, partition.block):
-            size = min(partition.block, end - position)
-            rows = net.rows[slot : slot + size]
-            choose_rows(data, IN_ORDER, answers.start + position, rows)
-            block = RowBlock(task, 0, slot, size, position)
-            forward(net, data, block, 0.0, 0)
-            outputs = by_output(net, block)
-            if len(answers.losses) > 0:
-                assess(
-                    net.loss,
-                    net.loss_parameters,
-                    data,
-                    rows,
-                    net.target_scaling,
-                    outputs,
-                    answers.losses[position:],
-                )
-                transpose(view(net.memory, layers[-1].values, 0, size), outputs)
-            activate_outputs(answers.activation, outputs)
-            transpose(outputs, answers.outputs[position:])
-            column = 0
-            for index in range(len(layers) - 1 if len(answers.hidden) > 0 else 0):
-                values = view(net.memory, layers[index].values, 0, size)
-                copy(values, answers.hidden[position:, column:])
-                column += values.shape[1]
-        finish(team)
-        phase, task = claim(team, own_task)
-    set_float_mode(float_mode)
+    with flushing_subnormals():
+        for _, task in claimed_tasks(team, own_task):
+            prepare_forward(net, data, task)
+            slot = task * (partition.slots / partition.tasks)
+            start, end = (answers.outputs.rows * each / team.tasks for each in (task, task + 1))
+            for position in steps(start, end, partition.block):
+                block = RowBlock(task, 0, slot, minimum(end - position, partition.block), position)
+                choose_rows(data, IN_ORDER, answers.start + position, block.rows(net))
+                forward(net, data, block, None)
+                _answer(net, data, block, answers)
+
+
+def _answer(net: Fields, data: Fields, block: RowBlock, answers: Fields) -> None:
+    layers, outputs = net.layers.row(block.task), block.by_output(net)
+    depth, own = layers.rows - 1, (block.position, block.size)
+    if answers.loss:
+        assess(answers.loss, data, block.rows(net), outputs, answers.losses.band(*own))
+        transpose(block.part(net, layers.record(depth).values), outputs)
+    activate_outputs(answers.activation, outputs)
+    transpose(outputs, answers.outputs.band(*own))
+    if answers.hidden:
+        column = Variable(0)
+        for index in steps(0, depth):
+            values = block.part(net, layers.record(index).values)
+            copy(values, answers.hidden.band(*own).strip(column, values.columns))
+            column += values.columns

@@ -4,10 +4,11 @@ import operator
 from collections.abc import Iterator, Sequence
 from functools import reduce
 
+from rosenblatt.engine.data import SparseRows
 from rosenblatt.engine.functions import across, across_each, precision
 from rosenblatt.engine.gather import prefetch_row
 from rosenblatt.engine.vector.arrays import Array, Lanes
-from rosenblatt.engine.vector.control import cases, cover, steps, when
+from rosenblatt.engine.vector.control import both_ways, cover, steps, when
 from rosenblatt.engine.vector.routines import Fields
 from rosenblatt.engine.vector.values import (
     FLOAT64,
@@ -18,23 +19,21 @@ from rosenblatt.engine.vector.values import (
     convert,
     fma,
     minimum,
-    where,
 )
 
 # Each form of row gets a loop of its own, so that the loop holds only what that form needs.
 # SPARSE_ACROSS is for a sparse row whose units' weights lie side by side, a vector at a time.
-SPARSE, SPARSE_ACROSS, SHORT, LONG = FORMS = range(4)
+SPARSE, SPARSE_ACROSS, SHORT, LONG = range(4)
 GROUP = 4  # long rows that are estimated at once
 _SHORT_ROW = 7
 _ROWS_AHEAD = 12
 
 
 def forms(inputs: Fields, weights: Array) -> Iterator[int]:
-    columns = inputs.dense.columns
-    is_across = (weights.rows > 1) & weights.T.has_adjacent_columns()
-    sparse = where(is_across, columns.like(SPARSE_ACROSS), SPARSE)
-    dense = where(columns <= _SHORT_ROW, columns.like(SHORT), LONG)
-    return cases(where(columns == 0, sparse, dense), FORMS)
+    if isinstance(inputs, SparseRows):
+        is_across = (weights.rows > 1) & weights.T.has_adjacent_columns()
+        return (SPARSE_ACROSS if each else SPARSE for each in both_ways(is_across))
+    return (SHORT if each else LONG for each in both_ways(inputs.columns <= _SHORT_ROW))
 
 
 def _entries(form: int, inputs: Fields, row: Value) -> Iterator[tuple[Value, Value]]:
@@ -43,8 +42,8 @@ def _entries(form: int, inputs: Fields, row: Value) -> Iterator[tuple[Value, Val
         for entry in steps(inputs.starts[row], inputs.starts[row + 1]):
             yield convert(inputs.columns[entry], INT64) + 1, inputs.values[entry]
     else:
-        for column in steps(0, inputs.dense.columns):
-            yield column + 1, inputs.dense[row, column]
+        for column in steps(0, inputs.columns):
+            yield column + 1, inputs[row, column]
 
 
 def estimate(
@@ -107,7 +106,7 @@ def net_input(
 
     if form != LONG:
         return in_order()
-    quick, doubt = estimate(inputs.dense, [row], weights, unit, factor)
+    quick, doubt = estimate(inputs, [row], weights, unit, factor)
     net = Variable(quick)
     with when(abs(net - edge) <= doubt, likely=False):
         net.set(in_order())
@@ -152,8 +151,8 @@ def add_row(
         for column, value in _entries(form, inputs, row):
             add_to_weight(value * update, weights, sums, unit, column, visits)
     else:
-        for start, width in cover(inputs.dense.columns, (weights.lanes, 1)):
-            change = inputs.dense[row, Lanes(start, width)] * update
+        for start, width in cover(inputs.columns, (weights.lanes, 1)):
+            change = inputs[row, Lanes(start, width)] * update
             add_to_weight(change, weights, sums, unit, Lanes(start + 1, width), visits)
 
 
@@ -179,9 +178,9 @@ def fetch_ahead(form: int, data: Fields, rows: Array, index: Value, weights: Arr
     inputs, row = data.inputs, ahead(_ROWS_AHEAD)
     data.targets.prefetch((row, 0))
     if form in (SHORT, LONG):
-        inputs.dense.prefetch((row, inputs.dense.columns - 1))
+        inputs.prefetch((row, inputs.columns - 1))
         if form == SHORT:
-            inputs.dense.prefetch((row, 0))
+            inputs.prefetch((row, 0))
         return row
     # Each of these is needed to find the next: where the row starts, its entries, their weights.
     inputs.starts.prefetch(row)

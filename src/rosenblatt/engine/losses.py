@@ -10,8 +10,9 @@ from typing import NamedTuple
 
 from rosenblatt.engine.data import FACTOR, SHIFT
 from rosenblatt.engine.functions import exp, exp_negative, log, precision, sigmoid
+from rosenblatt.engine.network import Floats
 from rosenblatt.engine.vector.arrays import Array, Lanes
-from rosenblatt.engine.vector.control import cases, steps, when
+from rosenblatt.engine.vector.control import steps, when
 from rosenblatt.engine.vector.routines import Fields, routine
 from rosenblatt.engine.vector.values import (
     Operand,
@@ -149,17 +150,18 @@ def _softmax_log_loss(z: Array, examples: Lanes, label: Value, weight: Value) ->
     return top - labelled + log(total)
 
 
+class Objective(NamedTuple):
+    """A loss as the routines take it."""
+
+    name: str
+    parameters: tuple[float, ...]
+    target_scaling: Floats
+
+
 @routine
-def assess(
-    code: Value,
-    parameters: Array,
-    data: Fields,
-    rows: Array,
-    scaling: Array,
-    z: Array,
-    losses: Array,
-) -> None:
+def assess(loss: Fields, data: Fields, rows: Array, z: Array, losses: Array) -> None:
     """Replace net inputs `z` with weighted deltas, and add each row's weighted loss to `losses`."""
+    formula, scaling = LOSSES[loss.name].formula, loss.target_scaling
     is_label = data.targets.columns < z.rows
     for examples in z.vectors():
         last = rows.columns - 1
@@ -171,9 +173,9 @@ def assess(
         first_target, weight, total = targets(0), Variable(z.full(1)), Variable(z.full(0))
         with when(data.weights.columns > 0):
             weight.set(assemble([data.weights[row] for row in chosen]))
-        with when(code == list(LOSSES).index("log_loss")):
+        if not formula:
             total.set(_softmax_log_loss(z, examples, first_target, weight))
-        with when(code != list(LOSSES).index("log_loss")):
+        else:
             for output in steps(0, z.rows):
                 target = Variable(first_target)
                 with when(is_label):
@@ -181,12 +183,9 @@ def assess(
                 with when(~is_label & (output > 0)):
                     target.set(targets(output))
                 scaled = (target - scaling[SHIFT, output]) * scaling[FACTOR, output]
-                for loss in cases(code, LOSSES.values()):
-                    if loss.formula:
-                        own = (z.full(parameters[at]) for at in range(len(loss.parameters)))
-                        value, delta = loss.formula(z[output, examples], scaled, *own)
-                        z[output, examples] = delta * weight
-                        total += value
+                value, delta = formula(z[output, examples], scaled, *map(z.full, loss.parameters))
+                z[output, examples] = delta * weight
+                total += value
         weighted = total * weight
         for lane in range(z.lanes):
             with when(examples.start + lane <= last):
@@ -194,10 +193,10 @@ def assess(
 
 
 @routine
-def activate_outputs(code: Value, z: Array) -> None:
-    for formula in cases(code, OUTPUTS.values()):
-        for examples in z.vectors():
-            total = 1 if formula else _exponentiate(z, examples)[1]
-            for output in steps(0, z.rows):
-                value = z[output, examples]
-                z[output, examples] = formula(value) if formula else value / total
+def activate_outputs(activation: str, z: Array) -> None:
+    formula = OUTPUTS[activation]
+    for examples in z.vectors():
+        total = 1 if formula else _exponentiate(z, examples)[1]
+        for output in steps(0, z.rows):
+            value = z[output, examples]
+            z[output, examples] = formula(value) if formula else value / total

@@ -3,27 +3,27 @@
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
-from rosenblatt.engine.functions import across
+from rosenblatt.engine.functions import across, power
 from rosenblatt.engine.vector.arrays import Array, Lanes
-from rosenblatt.engine.vector.control import cases, steps
-from rosenblatt.engine.vector.routines import Fields, inlined, routine
+from rosenblatt.engine.vector.control import steps
+from rosenblatt.engine.vector.routines import Fields
 from rosenblatt.engine.vector.values import Value, Variable, fma, sqrt
 
 MOMENTS = 2  # the most that any optimiser keeps for a parameter
 
 
 class UpdateRule(NamedTuple):
-    """The settings of a step. Integers and floats must not be mixed up, or it compiles anew."""
+    """The settings of a step."""
 
-    optimiser: int
+    optimiser: str
     alpha: float = 0.0  # relative to the mean sample weight
     weight_decay: float = 0.0
     momentum: float = 0.0
     beta_1: float = 0.0
     beta_2: float = 0.0
     epsilon: float = 0.0
-    max_grad_norm: float = 0.0  # 0 for no limit
-    dropout: float = 0.0
+    max_grad_norm: float | None = None
+    dropout: float | None = None
 
 
 def sgd(rule: Fields, rate: Value, gradient: Value, moments: Array, at: Lanes) -> Value:
@@ -45,8 +45,7 @@ def adam(rule: Fields, rate: Value, gradient: Value, moments: Array, at: Lanes) 
 
 def adam_correction(rule: Fields, step: Value) -> Value:
     """Makes up for moments that started at zero."""
-    correction: Value = sqrt(1 - rule.beta_2**step) / (1 - rule.beta_1**step)
-    return correction
+    return sqrt(1 - power(rule.beta_2, step)) / (1 - power(rule.beta_1, step))
 
 
 class Optimiser(NamedTuple):
@@ -54,33 +53,29 @@ class Optimiser(NamedTuple):
     correction: Callable[[Fields, Value], Value] | None = None
 
 
+MEASURE = "measure"
 OPTIMISERS = {
-    "measure": Optimiser(None),  # changes nothing, and leaves the finished gradient in place
+    MEASURE: Optimiser(None),  # changes nothing, and leaves the finished gradient in place
     "sgd": Optimiser(sgd),
     "nesterov": Optimiser(nesterov),
     "adam": Optimiser(adam, adam_correction),
 }
-MEASURE = list(OPTIMISERS).index("measure")
 
 
 class Step(NamedTuple):
     """One pass over parameters. Its gradient is (Σ partial gradients + alpha·weight)·factor."""
 
-    optimiser: int
-    alpha: float
-    factor: float
-    rate: float
-    decay: float  # the share of each weight that it removes
+    optimiser: str
+    alpha: Value
+    factor: Value
+    rate: Value
+    decay: Value  # the share of each weight that it removes
 
 
-@inlined
 def corrected_rate(rule: Fields, rate: Value, step: Value) -> Value:
     """The rate for the optimiser's `step`-th step, counted from 1."""
-    corrected = Variable(rate)
-    for optimiser in cases(rule.optimiser, OPTIMISERS.values()):
-        if optimiser.correction:
-            corrected.set(rate * optimiser.correction(rule, step))
-    return corrected
+    correction = OPTIMISERS[rule.optimiser].correction
+    return rate * correction(rule, step) if correction else rate
 
 
 def _offsets(region: Fields, lanes: int) -> Iterator[Value]:
@@ -88,36 +83,31 @@ def _offsets(region: Fields, lanes: int) -> Iterator[Value]:
         yield from steps(row * region.pitch, row * region.pitch + region.columns, lanes)
 
 
-@routine
 def update(
     rule: Fields,
-    step: Fields,
+    step: Step,
     piece: Fields,
     gradients: Array,
     parameters: Array,
     moments: Array,
-    squares: Array,
-) -> None:
+) -> tuple[Value, Value]:
     """Update one piece of the parameters from its partial `gradients`.
 
-    `squares` gets the sum of the squared weights before the step, and when measuring, that of
-    the gradient too.
+    It gives the sum of the squared weights before the step, and if measuring, that of the gradient.
     """
-    alpha, kept = step.alpha * piece.penalised, 1 - step.decay * piece.penalised
+    alpha, kept = piece.penalised * step.alpha, 1 - step.decay * piece.penalised
     weight_squares, gradient_squares = Variable(parameters.full(0)), Variable(parameters.full(0))
-    for optimiser in cases(step.optimiser, OPTIMISERS.values()):
-        for offset in _offsets(piece.numbers, parameters.lanes):
-            at = parameters.at(piece.numbers.start + offset)
-            partial = gradients.at(piece.gradient.start + offset)
-            weight, total = parameters[at], Variable(gradients[0, partial])
-            for chunk in steps(1, gradients.rows):
-                total += gradients[chunk, partial]
-            gradient = fma(weight, alpha, total) * step.factor
-            weight_squares.set(fma(weight, weight, weight_squares))
-            if optimiser.change:
-                change = optimiser.change(rule, step.rate, gradient, moments, at)
-                parameters[at] = fma(weight, kept, change)
-            else:
-                gradients[0, partial] = gradient
-                gradient_squares.set(fma(gradient, gradient, gradient_squares))
-    squares[0], squares[1] = across(weight_squares), across(gradient_squares)
+    first, first_partial = piece.numbers.start, piece.gradient.start
+    for offset in _offsets(piece.numbers, parameters.lanes):
+        at, partial = parameters.at(first + offset), gradients.at(first_partial + offset)
+        weight, total = parameters[at], Variable(gradients[0, partial])
+        for chunk in steps(1, gradients.rows):
+            total += gradients[chunk, partial]
+        gradient = fma(weight, alpha, total) * step.factor
+        weight_squares.set(fma(weight, weight, weight_squares))
+        if change := OPTIMISERS[step.optimiser].change:
+            parameters[at] = fma(weight, kept, change(rule, step.rate, gradient, moments, at))
+        else:
+            gradients[0, partial] = gradient
+            gradient_squares.set(fma(gradient, gradient, gradient_squares))
+    return across(weight_squares), across(gradient_squares)

@@ -2,9 +2,8 @@
 
 from typing import Any, NamedTuple
 
-from rosenblatt.engine.activations import RELU, activate
-from rosenblatt.engine.compiler import inline_kernel, kernel
-from rosenblatt.engine.data import Examples
+from rosenblatt.engine.activations import activate
+from rosenblatt.engine.data import SparseRows
 from rosenblatt.engine.gather import centre_bias, gather, multiply_sparse
 from rosenblatt.engine.network import Floats, Indices
 from rosenblatt.engine.products import (
@@ -17,7 +16,10 @@ from rosenblatt.engine.products import (
 )
 from rosenblatt.engine.random_numbers import drop_out
 from rosenblatt.engine.residual import add_to_stream, back_through_block, normalise, scale_by
-from rosenblatt.engine.vector.routines import view
+from rosenblatt.engine.vector.arrays import Array
+from rosenblatt.engine.vector.control import both_ways, steps, when
+from rosenblatt.engine.vector.routines import Fields, routine
+from rosenblatt.engine.vector.values import Operand, Value
 
 
 class Net(NamedTuple):
@@ -28,104 +30,121 @@ class Net(NamedTuple):
     memory: Floats  # holds the working matrices
     rows: Indices  # which row of the data each slot holds
     input_scaling: Floats
-    target_scaling: Floats
     is_centred: bool
-    loss: int
-    loss_parameters: Floats
+    activation: str
+    residual_share: float | None  # of a residual block's values that joins the stream
 
 
 class RowBlock(NamedTuple):
     """Rows that go through the network together."""
 
-    task: int
-    first: int  # in the working matrices
-    slot: int
-    size: int
-    position: int  # in the batch
+    task: Value
+    first: Operand  # in the working matrices
+    slot: Operand
+    size: Value
+    position: Operand  # in the batch
+
+    def rows(self, net: Fields) -> Array:
+        """Their numbers in the data."""
+        rows: Array = net.rows.band(self.slot, self.size)
+        return rows
+
+    def part(self, net: Fields, region: Fields) -> Array:
+        """Their part of a working matrix."""
+        matrix: Array = net.memory.matrix(region).band(self.first, self.size)
+        return matrix
+
+    def by_output(self, net: Fields) -> Array:
+        """Their outputs × rows, in which the losses turn net inputs into deltas."""
+        region = net.layers.record((self.task, net.layers.columns - 1)).by_output
+        matrix: Array = net.memory.matrix(region).strip(0, self.size)
+        return matrix
 
 
-@inline_kernel
-def by_output(net: Net, block: RowBlock) -> Floats:
-    """The block's outputs × rows, in which the losses turn net inputs into deltas."""
-    region = net.layers[block.task, -1].by_output
-    matrix: Floats = view(net.memory, region, 0, region.rows)
-    return matrix[:, : block.size]
+class Learning(NamedTuple):
+    """What the forward pass needs to know in training."""
+
+    dropout: Value | None
+    dropout_key: Value
 
 
-@kernel
-def forward(net: Net, data: Examples, block: RowBlock, dropout: float, key: int) -> None:
-    """Fill in each hidden layer's values and slopes, and the outputs' net inputs."""
-    memory, first, size = net.memory, block.first, block.size
-    layers, rows = net.layers[block.task], net.rows[block.slot : block.slot + size]
-    depth = len(layers) - 1
-    for index in range(depth + 1):
-        layer = layers[index]
-        weights = view(net.parameters, layer.weights, 0, layer.weights.rows)
-        bias = view(net.parameters, layer.bias, 0, 1)
-        stream = view(memory, layer.stream, first, size)
-        inputs = view(memory, layer.inputs, first, size)
-        values = view(memory, layer.values, first, size)
-        slopes = view(memory, layer.deltas, first, size)
+@routine
+def forward(net: Fields, data: Fields, block: RowBlock, learning: Learning | None) -> None:
+    """Fill in each hidden layer's values, and the outputs' net inputs. In training, the slopes too."""
+    layers, depth = net.layers.row(block.task), net.layers.columns - 1
+    is_sparse = isinstance(data.inputs, SparseRows)
+    if not is_sparse:
+        gather(data, block.rows(net), net.input_scaling, block.part(net, layers.record(0).inputs))
+    for index in steps(0, depth + 1):
+        layer = layers.record(index)
+        weights, bias = net.parameters.matrix(layer.weights), net.parameters.matrix(layer.bias)
+        stream, inputs, values = (
+            block.part(net, region) for region in (layer.stream, layer.inputs, layer.values)
+        )
+        slopes = block.part(net, layer.deltas) if learning else None
+        is_dense = index >= int(is_sparse)
+        rectifies = (index < depth) & is_dense & (net.activation == "relu")
 
-        rectifies = index < depth and layer.activation == RELU and not layer.is_sparse
-        if layer.is_residual:
-            normalise(stream, inputs, view(memory, layer.factors, first, size))
-        if layer.is_sparse:
-            if net.is_centred:
-                bias = view(memory, layer.centred_bias, 0, 1)
-            multiply_sparse(data.inputs, rows, net.input_scaling, weights, bias, values)
-        else:
-            if index == 0:
-                gather(data, rows, net.input_scaling, inputs)
-            if layer.is_single:
-                multiply_by_one_unit(inputs, weights, bias, values)
-            else:
-                multiply_layer(inputs, weights, bias, rectifies, values, slopes)
-
-        if index < depth:
-            if not rectifies:
-                activate(layer.activation, values, values, slopes)
-            if dropout > 0:
-                drop_out(dropout, key, index, block.position, values, slopes)
-            if layer.is_residual:
-                add_to_stream(stream, 1 / depth, values, slopes)
-        else:
-            transpose(values, by_output(net, block))
-
-
-@kernel
-def prepare_forward(net: Net, task: int) -> None:
-    """What a task does once, before `forward` on its blocks."""
-    layer = net.layers[task, 0]
-    if layer.is_sparse and net.is_centred:
-        weights = view(net.parameters, layer.weights, 0, layer.weights.rows)
-        bias = view(net.parameters, layer.bias, 0, 1)
-        centre_bias(net.input_scaling, weights, bias, view(net.memory, layer.centred_bias, 0, 1))
-
-
-@kernel
-def backward(net: Net, block: RowBlock) -> None:
-    """From the outputs' deltas, turn each earlier layer's slopes into its deltas."""
-    memory, first, size, layers = net.memory, block.first, block.size, net.layers[block.task]
-    transpose(by_output(net, block), view(memory, layers[-1].deltas, first, size))
-    for index in range(len(layers) - 1, 0, -1):
-        layer, below = layers[index], layers[index - 1]
-        deltas = view(memory, layer.deltas, first, size)
-        slopes = view(memory, below.deltas, first, size)
-        if layer.is_single:
-            transposed = view(net.parameters, layer.weights, 0, 1)
-        else:
-            transposed = view(memory, layer.transposed, 0, layer.transposed.rows)
-
-        if layer.is_residual or below.is_residual:
-            errors = view(memory, below.errors, first, size)
-            multiply(deltas, transposed, errors, ALONE, errors)
-            if layer.is_residual:
-                normalised = view(memory, layer.inputs, first, size)
-                factors = view(memory, layer.factors, first, size)
-                back_through_block(
-                    errors, normalised, factors, view(memory, layer.errors, first, size)
+        if net.residual_share is not None:
+            with when(layer.is_residual != 0):
+                normalise(stream, inputs, block.part(net, layer.factors))
+        if is_sparse:
+            with when(~is_dense):
+                first_bias = net.memory.matrix(layer.centred_bias)
+                multiply_sparse(
+                    data.inputs, block.rows(net), net.input_scaling, weights, first_bias, values
                 )
+        with when(is_dense):
+            for is_single in both_ways(layer.is_single != 0):
+                if is_single:
+                    multiply_by_one_unit(inputs, weights, bias, values)
+                else:
+                    multiply_layer(inputs, weights, bias, rectifies, values, slopes)
+
+        with when(index < depth):
+            if is_sparse or net.activation != "relu":
+                with when(~rectifies):
+                    activate(net.activation, values, slopes)
+            if learning and learning.dropout is not None:
+                drop_out(
+                    learning.dropout, learning.dropout_key, index, block.position, values, slopes
+                )
+            if net.residual_share is not None:
+                with when(layer.is_residual != 0):
+                    add_to_stream(stream, net.residual_share, values, slopes)
+    transpose(block.part(net, layers.record(depth).values), block.by_output(net))
+
+
+def prepare_forward(net: Fields, data: Fields, task: Value) -> None:
+    """What a task does once, before `forward` on its blocks."""
+    if isinstance(data.inputs, SparseRows):
+        layer = net.layers.record((task, 0))
+        weights, bias = net.parameters.matrix(layer.weights), net.parameters.matrix(layer.bias)
+        result = net.memory.matrix(layer.centred_bias)
+        centre_bias(net.input_scaling, net.is_centred, weights, bias, result)
+
+
+@routine
+def backward(net: Fields, block: RowBlock) -> None:
+    """From the outputs' deltas, turn each earlier layer's slopes into its deltas."""
+    layers, depth = net.layers.row(block.task), net.layers.columns - 1
+    transpose(block.by_output(net), block.part(net, layers.record(depth).deltas))
+    for done in steps(0, depth):
+        layer, below = layers.record(depth - done), layers.record(depth - done - 1)
+        deltas, slopes = block.part(net, layer.deltas), block.part(net, below.deltas)
+        for is_single in both_ways(layer.is_single != 0):
+            if is_single:
+                transposed = net.parameters.matrix(layer.weights)
+            else:
+                transposed = net.memory.matrix(layer.transposed)
+            if net.residual_share is None:
+                multiply(deltas, transposed, slopes, TIMES, slopes)
+                continue
+            errors = block.part(net, below.errors)
+            multiply(deltas, transposed, errors, ALONE, errors)
+            with when(layer.is_residual != 0):
+                normalised, factors, skipped = (
+                    block.part(net, each) for each in (layer.inputs, layer.factors, layer.errors)
+                )
+                back_through_block(errors, normalised, factors, skipped)
             scale_by(slopes, errors)
-        else:
-            multiply(deltas, transposed, slopes, TIMES, slopes)

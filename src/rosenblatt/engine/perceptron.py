@@ -6,8 +6,6 @@ from collections.abc import Iterable
 from itertools import accumulate
 from typing import NamedTuple
 
-from rosenblatt.engine.compiler import EntryPoint
-from rosenblatt.engine.data import Examples
 from rosenblatt.engine.linear import (
     GROUP,
     LONG,
@@ -22,9 +20,10 @@ from rosenblatt.engine.linear import (
 from rosenblatt.engine.network import Floats, Indices
 from rosenblatt.engine.products import copy
 from rosenblatt.engine.random_numbers import choose_rows, order_key
-from rosenblatt.engine.team import Team, claim, finish
+from rosenblatt.engine.team import claimed_tasks
 from rosenblatt.engine.vector.arrays import Array
 from rosenblatt.engine.vector.control import steps, when
+from rosenblatt.engine.vector.entry_points import EntryPoint
 from rosenblatt.engine.vector.routines import Fields, routine
 from rosenblatt.engine.vector.values import (
     FLOAT64,
@@ -53,11 +52,11 @@ class Units(NamedTuple):
     so for it the VISITS stand in for FACTOR_SUM.
     """
 
-    weights: Floats
-    sums: Floats  # float64; no rows unless the weights are averaged
-    running: Floats
-    first: int  # the units that this task trains
-    stop: int
+    weights: Array
+    sums: Array  # float64; no rows unless the weights are averaged
+    running: Array
+    first: Value  # the units that this task trains
+    stop: Value
 
 
 class PerceptronRule(NamedTuple):
@@ -158,9 +157,7 @@ def _are_clearly_right(
 ) -> Value:
     """Most rows change nothing, and that is far quicker to show for several at once."""
     factors = accumulate([rule.shrink] * (GROUP - 1), operator.mul, initial=clock.factor)
-    nets, doubt = estimate(
-        data.inputs.dense, group, units.weights, unit, assemble(list(factors)), soon
-    )
+    nets, doubt = estimate(data.inputs, group, units.weights, unit, assemble(list(factors)), soon)
     target, edge = _aim(assemble([data.targets[row, 0] for row in group]), units, unit, rule)
     return everywhere(target * (edge.like(nets) - edge) > doubt)
 
@@ -219,53 +216,41 @@ def block_rows(shrink: float) -> int:
 
 @EntryPoint
 def learn(
-    data: Examples,
-    weights: Floats,
-    sums: Floats,
-    rule: PerceptronRule,
-    run: Visits,
-    team: Team,
-    own_task: int,
+    data: Fields,
+    weights: Array,
+    sums: Array,
+    rule: Fields,
+    run: Fields,
+    team: Fields,
+    own_task: Value,
 ) -> None:
     """Units are independent, so each task takes some of them through all the rows."""
-    phase, task = claim(team, own_task)
-    while phase < team.phases:
-        first, stop = len(weights) * task // team.tasks, len(weights) * (task + 1) // team.tasks
-        units, room = Units(weights, sums, run.running[task], first, stop), run.rows[task]
-        for epoch in range(run.errors.shape[1]):
+    for _, task in claimed_tasks(team, own_task):
+        first, stop = (weights.rows * each / team.tasks for each in (task, task + 1))
+        units, room = Units(weights, sums, run.running.row(task), first, stop), run.rows.row(task)
+        for epoch in steps(0, run.errors.columns):
             key = order_key(rule.seed, run.epoch + epoch, rule.shuffle)
-            for position in range(run.start, run.stop, len(room)):
-                rows = room[: run.stop - position]
+            for position in steps(run.start, run.stop, room.rows):
+                rows = room.band(0, minimum(run.stop - position, room.rows))
                 choose_rows(data, key, position, rows)
-                visit(data, rows, units, rule, run.errors[task, epoch:])
-                if units.running[FACTOR] < _SMALLEST_FACTOR:
+                visit(data, rows, units, rule, run.errors.row(task).band(epoch, 1))
+                with when(units.running[FACTOR] < _SMALLEST_FACTOR):
                     settle(units)
-            if run.stop == data.size:
+            with when(run.stop == data.size):
                 settle(units)
-                if epoch < len(run.history):
-                    copy(weights[first:stop], run.history[epoch, first:stop])
-        finish(team)
-        phase, task = claim(team, own_task)
-
-
-@routine
-def _net_inputs(
-    inputs: Fields, first: Value, stop: Value, weights: Array, edge: Value, results: Array
-) -> None:
-    for form in forms(inputs, weights):
-        for row in steps(first, stop):
-            for unit, net in net_inputs(form, inputs, row, weights, (0, weights.rows), 1, edge):
-                results[row, unit] = net
+                with when(epoch < run.history.rows):
+                    own = (first, stop - first)
+                    copy(weights.band(*own), run.history.row(epoch).band(*own))
 
 
 @EntryPoint
 def respond(
-    data: Examples, weights: Floats, threshold: float, results: Floats, team: Team, own_task: int
+    data: Fields, weights: Array, threshold: Value, results: Array, team: Fields, own_task: Value
 ) -> None:
     """Every unit's net input for every row."""
-    phase, task = claim(team, own_task)
-    while phase < team.phases:
-        first, stop = data.size * task // team.tasks, data.size * (task + 1) // team.tasks
-        _net_inputs(data.inputs, first, stop, weights, threshold, results)
-        finish(team)
-        phase, task = claim(team, own_task)
+    inputs, units = data.inputs, (0, weights.rows)
+    for _, task in claimed_tasks(team, own_task):
+        for form in forms(inputs, weights):
+            for row in steps(*(data.size * each / team.tasks for each in (task, task + 1))):
+                for unit, net in net_inputs(form, inputs, row, weights, units, 1, threshold):
+                    results[row, unit] = net

@@ -7,7 +7,6 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from rosenblatt.engine.activations import ACTIVATIONS
 from rosenblatt.engine.network import Allocator, Network, Region, parameter_layout, round_up
 from rosenblatt.engine.partitioning import BatchPartition, partition_batch, partition_rows
 from rosenblatt.engine.target import lanes
@@ -24,9 +23,8 @@ class Layer(NamedTuple):
     inputs: Region  # what the weights multiply: the stream, normalised in a residual block
     values: Region
     deltas: Region  # the forward pass leaves the slopes here
-    errors: Region  # the loss's derivative by the values, kept around residual blocks
+    errors: Region  # the loss's derivative by the values, kept in a residual network
     factors: Region  # of a residual block's normalisation
-    activation: int
     is_sparse: int
     is_single: int
     is_residual: int
@@ -96,11 +94,9 @@ def _place_working(
             stream=stream,
             inputs=working(inputs) if is_residual else stream,
             values=working(units),
-            # A prediction has no use for slopes, so every row's go to the same place.
-            deltas=working(units) if learns else memory.place(1, units)._replace(pitch=0),
-            errors=working(units, learns and (is_residual or network.is_residual(index + 1))),
+            deltas=working(units, learns),
+            errors=working(units, learns and network.residual),
             factors=working(1, is_residual),
-            activation=list(ACTIVATIONS).index(network.activation),
             is_sparse=reads_sparse,
             is_single=is_single,
             is_residual=is_residual,

@@ -74,14 +74,21 @@ def multiply(left: Array, right: Array, result: Array, join: Value, other: Array
 
 @routine
 def multiply_layer(
-    inputs: Array, weights: Array, bias: Array, rectifies: Value, values: Array, slopes: Array
+    inputs: Array,
+    weights: Array,
+    bias: Array,
+    rectifies: Value,
+    values: Array,
+    slopes: Array | None,
 ) -> None:
     """values = inputs @ weights + bias. ReLU is cheap enough to apply while they are in registers."""
     for tile in _tiles(inputs, weights):
         net_inputs = [(at, total + bias[0, at[1]]) for at, total in tile]
         with when(rectifies):
             for at, z in net_inputs:
-                values[at], slopes[at] = relu(z)
+                values[at], slope = relu(z)
+                if slopes:
+                    slopes[at] = slope
         with when(~rectifies):
             for at, z in net_inputs:
                 values[at] = z

@@ -2,7 +2,7 @@
 
 from rosenblatt.engine.vector.arrays import Array, Lanes
 from rosenblatt.engine.vector.control import cover, repeat_while, steps, when
-from rosenblatt.engine.vector.routines import Fields, inlined, routine
+from rosenblatt.engine.vector.routines import Fields, routine
 from rosenblatt.engine.vector.values import (
     FLOAT32,
     INT32,
@@ -29,12 +29,10 @@ def _derive(key: Value, number: Value) -> Value:
     return (bits ^ (bits >> 31)) >> 1
 
 
-@inlined
 def order_key(seed: Value, epoch: Value, shuffle: Value) -> Value:
     return where(shuffle, _derive(seed, 2 * epoch), IN_ORDER)
 
 
-@inlined
 def dropout_key(seed: Value, step: Value) -> Value:
     return _derive(seed, 2 * step + 1)
 

@@ -28,11 +28,12 @@ def normalise(stream: Array, normalised: Array, factors: Array) -> None:
 
 
 @routine
-def add_to_stream(stream: Array, share: Value, values: Array, slopes: Array) -> None:
+def add_to_stream(stream: Array, share: Value, values: Array, slopes: Array | None) -> None:
     for row in steps(0, values.rows):
         for units in values.vectors():
             values[row, units] = fma(values[row, units], share, stream[row, units])
-            slopes[row, units] *= share
+            if slopes:
+                slopes[row, units] *= share
 
 
 @routine

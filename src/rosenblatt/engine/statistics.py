@@ -2,12 +2,11 @@
 
 from collections.abc import Sequence
 
-from rosenblatt.engine.compiler import EntryPoint
-from rosenblatt.engine.data import Examples
-from rosenblatt.engine.network import Floats
+from rosenblatt.engine.data import SparseRows
 from rosenblatt.engine.vector.arrays import Array, Lanes
 from rosenblatt.engine.vector.control import cover, steps, when
-from rosenblatt.engine.vector.routines import Fields, routine
+from rosenblatt.engine.vector.entry_points import EntryPoint
+from rosenblatt.engine.vector.routines import Fields
 from rosenblatt.engine.vector.values import FLOAT64, Value, Variable, convert, fma, maximum, where
 
 # The rows of a table of sums. Only non-zero values count, so that dense and sparse storage give
@@ -30,8 +29,10 @@ def _observe(table: Array, at: Lanes, values: Sequence[Value], weights: Sequence
     table[PEAK, at] = peak
 
 
-@routine
-def _add_rows(data: Fields, first: Value, stop: Value, table: Array, total: Array) -> None:
+@EntryPoint
+def sum_columns(data: Fields, first: Value, stop: Value, table: Array, total: Array) -> None:
+    """Add the examples from `first` to `stop` to `table`, whose rows are padded to whole vectors."""
+
     def example(position: Value) -> tuple[Value, Value]:
         row, weight = Variable(position), Variable(1.0)
         with when(data.subset.columns > 0):
@@ -42,20 +43,14 @@ def _add_rows(data: Fields, first: Value, stop: Value, table: Array, total: Arra
         return row, weight
 
     inputs = data.inputs
-    with when(inputs.starts.columns == 0):
+    if not isinstance(data.inputs, SparseRows):
         for top, height in cover(stop, (4, 1), first):
             rows, weights = zip(*(example(top + offset) for offset in range(height)), strict=True)
-            for lanes in inputs.dense.exact_vectors():
-                values = [inputs.dense[row, lanes] for row in rows]
+            for lanes in inputs.exact_vectors():
+                values = [inputs[row, lanes] for row in rows]
                 _observe(table, Lanes(lanes.start, lanes.count), values, weights)
-    with when(inputs.starts.columns > 0):
+    else:
         for position in steps(first, stop):
             row, weight = example(position)
             for entry in steps(inputs.starts[row], inputs.starts[row + 1]):
                 _observe(table, Lanes(inputs.columns[entry], 1), [inputs.values[entry]], [weight])
-
-
-@EntryPoint
-def sum_columns(data: Examples, first: int, stop: int, table: Floats, total_weight: Floats) -> None:
-    """Add the examples from `first` to `stop` to `table`, whose rows are padded to whole vectors."""
-    _add_rows(data, first, stop, table, total_weight)

@@ -1,30 +1,23 @@
-"""The vector width and register tile that suit the processor Numba compiles for."""
+"""The processor that is compiled for, and the vector width and register tile that suit it."""
+
+import os
 
 import numpy as np
-from numba.core.registry import cpu_target
+from llvmlite import binding
 
 CACHE_LINE = 64
 
-TRIPLE, CPU, FEATURES = cpu_target.target_context.codegen().magic_tuple()
+TRIPLE = binding.get_process_triple()
 IS_X86 = TRIPLE.startswith("x86_64")
 
-# A processor that is named without a list of features implies its own.
-_AVX512_CPUS = {
-    "x86-64-v4", "skylake-avx512", "cascadelake", "icelake-client", "icelake-server",
-    "sapphirerapids", "znver4", "znver5",
-}  # fmt: skip
-_AVX2_CPUS = {"x86-64-v3", "haswell", "broadwell", "skylake", "znver1", "znver2", "znver3"}
+# The tests name plainer processors than the one that they run on.
+_PLAINER = {"generic": "", "x86-64-v3": "+avx2"}
+if CPU := os.environ.get("ROSENBLATT_CPU", ""):
+    FEATURES = _PLAINER[CPU]
+else:
+    CPU, FEATURES = binding.get_host_cpu_name(), binding.get_host_cpu_features().flatten()
 
-
-def _vector_bytes() -> int:
-    if "+avx512f" in FEATURES or (not FEATURES and CPU in _AVX512_CPUS):
-        return 64
-    if "+avx2" in FEATURES or (not FEATURES and CPU in _AVX2_CPUS):
-        return 32
-    return 16
-
-
-VECTOR_BYTES = _vector_bytes()
+VECTOR_BYTES = 64 if "+avx512f" in FEATURES else 32 if "+avx2" in FEATURES else 16
 
 # A tile's sums, a row of the right operand and a broadcast must all stay in registers:
 # there are 16 on x86 before AVX-512, and 32 elsewhere.

@@ -6,12 +6,13 @@ unclaimed. So a thread that starts late, loses its core or never starts delays n
 thread can finish the call alone.
 """
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
 
-from rosenblatt.engine.compiler import kernel
 from rosenblatt.engine.network import Indices
+from rosenblatt.engine.vector.control import both_ways, repeat_while, steps, when
 from rosenblatt.engine.vector.processor import (
     atomic_advance,
     atomic_increment,
@@ -19,6 +20,8 @@ from rosenblatt.engine.vector.processor import (
     give_way,
     pause,
 )
+from rosenblatt.engine.vector.routines import Fields
+from rosenblatt.engine.vector.values import Value, Variable
 
 _APART = 16  # counters lie two cache lines apart, since lines are fetched in pairs
 _SPINS = 200  # before a waiting thread offers its core to the one that it may be waiting for
@@ -39,33 +42,44 @@ class Team(NamedTuple):
         return int(self.counters[_APART]) // self.tasks
 
 
-@kernel
-def claim(team: Team, own_task: int) -> tuple[int, int]:
-    """Wait for a task, and return its phase and number. The phase is `team.phases` at the end."""
-    if team.tasks == 1:  # nobody else is called in, so nothing need be atomic
-        return team.counters[_APART], 0
-    while True:
-        phase = atomic_read(team.counters, _APART) // team.tasks
-        if phase == team.phases:
-            return phase, 0
-        for offset in range(team.tasks):
-            task = (own_task + offset) % team.tasks
-            counter = (task + 2) * _APART
-            is_free = atomic_read(team.counters, counter) == phase
-            if is_free and atomic_advance(team.counters, counter, phase):
-                return phase, task
-        spins = 0
-        while atomic_read(team.counters, _APART) < (phase + 1) * team.tasks:
-            spins += 1
-            if spins < _SPINS:
-                pause()
+def claimed_tasks(team: Fields, own_task: Value) -> Iterator[tuple[Value, Value]]:
+    """Loop over (phase, task) for each task that this thread takes, until all are done."""
+    counters, phase, task = team.counters, Variable(0), Variable(0)
+    is_alone = team.tasks == 1  # then nobody else is called in, so nothing need be atomic
+    for _ in repeat_while(lambda: phase < team.phases):
+        with when(~is_alone):
+            task.set(_claim(team, phase, own_task))
+        for has_one in both_ways(task >= 0):
+            if has_one:
+                yield phase, task
             else:
-                give_way()
+                _wait_until_done(team, (phase + 1) * team.tasks)
+        for alone in both_ways(is_alone):
+            if alone:
+                counters[_APART] = phase + 1
+                phase.set(phase + 1)
+            else:
+                with when(task >= 0):
+                    atomic_increment(counters, _APART)
+                phase.set(atomic_read(counters, _APART) / team.tasks)
 
 
-@kernel
-def finish(team: Team) -> None:
-    if team.tasks == 1:
-        team.counters[_APART] += 1
-    else:
-        atomic_increment(team.counters, _APART)
+def _claim(team: Fields, phase: Value, own_task: Value) -> Value:
+    """A task that was still free in this phase, or −1."""
+    claimed = Variable(-1)
+    for offset in steps(0, team.tasks):
+        task = (own_task + offset) % team.tasks
+        counter = (task + 2) * _APART
+        with when(claimed < 0), when(atomic_read(team.counters, counter) == phase):  # noqa: SIM117
+            with when(atomic_advance(team.counters, counter, phase)):
+                claimed.set(task)
+    return claimed
+
+
+def _wait_until_done(team: Fields, tasks: Value) -> None:
+    spins = Variable(0)
+    for _ in repeat_while(lambda: atomic_read(team.counters, _APART) < tasks):
+        spins += 1
+        pause()
+        with when(spins >= _SPINS):
+            give_way()

@@ -285,7 +285,7 @@ class TableEncoder(TransformerMixin, Storable):  # type: ignore[misc]
             block = slice(start, start + _BLOCK_ROWS)
             numbers = frozen(values.numbers[block], np.float64)
             if columns:
-                expand(result.dtype, numbers, expansion, result[block])
+                expand(numbers, expansion, result[block])
             for column, own, stop in zip(columns, numbers.T, edges[1:], strict=True):
                 if isinstance(column, Date):
                     waves = column.waves(own)

@@ -4,7 +4,7 @@ import numpy as np
 
 from rosenblatt.engine.data import Examples
 from rosenblatt.engine.network import Floats
-from rosenblatt.engine.optimisers import OPTIMISERS, UpdateRule
+from rosenblatt.engine.optimisers import UpdateRule
 from rosenblatt.records.conformity import Record, require
 from rosenblatt.training import schedule
 from rosenblatt.training.convergence import ConvergenceMonitor
@@ -104,13 +104,13 @@ def _rule(settings: Settings, state: State) -> UpdateRule:
     is_nesterov = settings.solver == "sgd" and settings.nesterovs_momentum
     optimiser = "nesterov" if is_nesterov else settings.solver
     return UpdateRule(
-        optimiser=list(OPTIMISERS).index(optimiser) if optimiser in OPTIMISERS else 0,
+        optimiser=optimiser,
         alpha=float(settings.alpha) / (state.mean_weight or 1.0),
         weight_decay=float(settings.weight_decay),
         momentum=float(settings.momentum),
         beta_1=float(settings.beta_1),
         beta_2=float(settings.beta_2),
         epsilon=max(float(settings.epsilon), float(np.finfo(state.network.dtype).tiny)),
-        max_grad_norm=float(settings.max_grad_norm or 0),
-        dropout=float(settings.dropout),
+        max_grad_norm=float(settings.max_grad_norm or 0) or None,
+        dropout=float(settings.dropout) or None,
     )

@@ -96,7 +96,7 @@ class ReportingStepper(Stepper):
         super().__init__(state, data, rule, batch_size, shuffle, 1, 1)
         self._steps_per_call, self._listener = 1, listener
         self._first_reported = self.batches - 1 if only_last_batch else 0
-        measuring = rule._replace(optimiser=MEASURE, max_grad_norm=0.0)
+        measuring = rule._replace(optimiser=MEASURE, max_grad_norm=None)
         self._probe = _Probe(state, data, measuring, batch_size, shuffle, 1, 1)
 
     def _take_steps(self, batch: int, rates: Floats, losses: Floats) -> None:

@@ -65,13 +65,12 @@ def net_input_blocks(
     is_sparse, dtype = not isinstance(X, np.ndarray), weights.dtype
     work = work_per_row(X.size / X.shape[0], is_sparse, len(weights))
     threads = thread_count(n_jobs, work * X.shape[0])
-    stored = (weights if is_sparse else np.ascontiguousarray(weights)).view()
-    stored.setflags(write=False)
+    stored = weights if is_sparse else np.ascontiguousarray(weights)
     with ThreadPool(threads) as pool:
         for block, part in row_blocks(X, len(weights), work):
             results = np.empty((part.shape[0], len(weights)), dtype)
             team = Team.of(threads, 1)
-            pool.run(respond, dtype, team, as_examples(part, dtype), stored, threshold, results)
+            pool.run(respond, team, as_examples(part, dtype), stored, threshold, results)
             yield block, results
 
 

@@ -71,7 +71,7 @@ class PerceptronStepper(ThreadPool):
     def _visit(self, visits: Visits) -> None:
         weights, sums, team = self._state.weights, self._state.sums, Team.of(self._tasks, 1)
         sums = np.empty((0, 0)) if sums is None else sums
-        self.run(learn, weights.dtype, team, self._data, weights, sums, self._rule, visits)
+        self.run(learn, team, self._data, weights, sums, self._rule, visits)
 
 
 class PerceptronLearner(LearnerOf[PerceptronState, PerceptronStepper]):

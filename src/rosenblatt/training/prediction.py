@@ -6,7 +6,6 @@ import numpy as np
 
 from rosenblatt.engine.data import Examples, Matrix, as_examples, entries_per_row
 from rosenblatt.engine.inference import Outputs, infer
-from rosenblatt.engine.losses import OUTPUTS
 from rosenblatt.engine.network import Floats
 from rosenblatt.engine.partitioning import work_per_row
 from rosenblatt.engine.plan import prediction_plan
@@ -14,7 +13,6 @@ from rosenblatt.engine.team import Team
 from rosenblatt.training.state import State
 from rosenblatt.training.threads import CALL_WORK, ThreadPool, thread_count
 
-_OUTPUT_CODES = {name: code for code, name in enumerate(OUTPUTS)}
 _FEW_ROWS = 16
 _BLOCK_NUMBERS = 2**19  # in a block's inputs and outputs
 
@@ -45,24 +43,13 @@ class ForwardPass(ThreadPool):
 
     def outputs(self, X: Matrix, activation: str, hidden: Floats | None) -> Floats:
         outputs = np.empty((X.shape[0], self._target_scaling.size), self._dtype)
-        self.fill(as_examples(X, self._dtype), 0, activation, outputs, hidden)
+        self.fill(as_examples(X, self._dtype), Outputs(0, activation, outputs, hidden))
         return self._target_scaling.undo(outputs)
 
-    def fill(
-        self,
-        data: Examples,
-        start: int,
-        activation: str,
-        outputs: Floats,
-        hidden: Floats | None = None,
-        losses: Floats | None = None,
-    ) -> None:
-        hidden = outputs[:0] if hidden is None else hidden
-        losses = np.empty(0) if losses is None else losses
-        answers = Outputs(start, _OUTPUT_CODES[activation], outputs, hidden, losses)
+    def fill(self, data: Examples, answers: Outputs) -> None:
         partition = self._plan.partition
         team = Team.of(partition.tasks, 1)
-        self.run(infer, self._dtype, team, self._net, data, answers, partition)
+        self.run(infer, team, self._net, data, answers, partition)
 
 
 def predict_blocks(
@@ -99,7 +86,9 @@ def assess_blocks(
         for start in range(0, data.size, size):
             count = min(size, data.size - start)
             outputs, losses = np.empty((count, network.widths[-1]), network.dtype), np.zeros(count)
-            predictor.fill(data, start, state.output, outputs, losses=losses)
+            predictor.fill(
+                data, Outputs(start, state.output, outputs, None, state.objective, losses)
+            )
             block = slice(start, start + count)
             rows = data.subset[block] if len(data.subset) else block
             weights = data.weights[rows] if len(data.weights) else np.ones(count)

@@ -87,7 +87,7 @@ def measure_columns(X: Matrix, weights: Floats | None, subset: Indices | None) -
     rows_per_call = int(CALL_WORK / 16 / (1 + X.size / X.shape[0])) + 1
     for start in range(0, data.size, rows_per_call):
         stop = min(start + rows_per_call, data.size)
-        statistics.sum_columns(X.dtype, data, start, stop, table, total)
+        statistics.sum_columns(data, start, stop, table, total)
     pivot, weight, sums, squares, peak = table[:, :count]
     with np.errstate(all="ignore"):
         zeros = total - weight

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from rosenblatt.engine.activations import ACTIVATIONS
-from rosenblatt.engine.losses import LOSSES, Loss
+from rosenblatt.engine.losses import Loss, Objective
 from rosenblatt.engine.network import (
     Floats,
     Layers,
@@ -23,8 +23,6 @@ from rosenblatt.engine.passes import Net
 from rosenblatt.engine.plan import Plan
 from rosenblatt.training.memory import require_memory
 from rosenblatt.training.scaling import Scaling, ScalingMonitor
-
-_LOSS_CODES = {name: code for code, name in enumerate(LOSSES)}
 
 
 @dataclass(eq=False)
@@ -108,11 +106,14 @@ class State:
             aligned_zeros(plan.memory_size, dtype),
             np.zeros(plan.partition.slots, np.int64),
             self.input_scaling.table,
-            self.target_scaling.table,
             self.input_scaling.is_centred,
-            _LOSS_CODES[self.network.loss.name],
-            np.array(self.network.loss.values, dtype),
+            self.network.activation,
+            1 / max(1, len(self.network.widths) - 2) if self.network.residual else None,
         )
+
+    @property
+    def objective(self) -> Objective:
+        return Objective(*self.network.loss, self.target_scaling.table)
 
     def users_layer(self, index: int) -> tuple[Floats, Floats]:
         """A copy of a layer's weights and biases that applies to the user's own units."""

@@ -6,7 +6,7 @@ from collections.abc import Callable
 import numpy as np
 
 from rosenblatt.engine.data import Examples, entries_per_row
-from rosenblatt.engine.descent import Steps, Workspace, descend, phases_per_step
+from rosenblatt.engine.descent import Steps, Workspace, descend, stages_of
 from rosenblatt.engine.network import Floats, aligned_zeros, parameter_layout
 from rosenblatt.engine.optimisers import MEASURE, UpdateRule
 from rosenblatt.engine.partitioning import work_per_row, work_per_update
@@ -44,16 +44,16 @@ class Stepper(ThreadPool):
         self._batch_size, self._shuffle = batch_size, shuffle
         self._steps_per_call = max(1, int(CALL_WORK // step_work))
 
-        keeps_gradient = rule.optimiser == MEASURE or rule.max_grad_norm > 0
+        keeps_gradient = rule.optimiser == MEASURE or rule.max_grad_norm is not None
         self._plan = plan = self.plan_for(
             network, batch_size, entries is not None, threads, keeps_gradient
         )
         self._slots = plan.partition.slots + len(plan.pieces) * plan.partition.piece_slots
-        self._net = state.at_work(plan)
+        self._net, self._loss = state.at_work(plan), state.objective
         self._net.memory[plan.one] = 1
         chunks, size = plan.gradient_shape
         gradients = aligned_zeros(chunks * size, network.dtype).reshape(chunks, size)
-        squares = np.zeros((len(plan.pieces), 4, 4))
+        squares = np.zeros((len(plan.pieces), 16))
         self._workspace = Workspace(
             plan.partition, plan.products, plan.pieces, gradients, state.vectors[1:], squares
         )
@@ -96,13 +96,16 @@ class Stepper(ThreadPool):
         is_alone = not (tuner and tuner.uses_helpers)
         if is_alone and workspace.partition.is_pooled:
             workspace = workspace._replace(partition=workspace.partition._replace(tasks=1))
-        phases = phases_per_step(self._rule)
+        phases = len(stages_of(self._rule))
         team = Team.of(workspace.partition.tasks, len(rates) * phases)
         order = state.seed, self._shuffle, self._batch_size
         run = Steps(*order, state.epoch, batch, state.step, rates, losses)
-        arguments, start = (self._net, self._data, workspace, self._rule, run), time.perf_counter()
+        arguments, start = (
+            (self._net, self._loss, self._data, workspace, self._rule, run),
+            time.perf_counter(),
+        )
         try:
-            self.run(descend, state.network.dtype, team, *arguments, is_alone=is_alone)
+            self.run(descend, team, *arguments, is_alone=is_alone)
         finally:
             if self._rule.optimiser != MEASURE:
                 state.step += team.phases_done // phases

@@ -14,10 +14,9 @@ from queue import Empty, SimpleQueue
 from typing import Any, Self, TypeVar
 
 import joblib
-import numpy as np
 
-from rosenblatt.engine.compiler import EntryPoint
 from rosenblatt.engine.team import Team
+from rosenblatt.engine.vector.entry_points import EntryPoint
 from rosenblatt.training.checks import JOBS
 
 Item = TypeVar("Item")
@@ -138,17 +137,16 @@ class ThreadPool:
     def run(
         self,
         entry: EntryPoint,
-        dtype: np.dtype[Any],
         team: Team,
         *arguments: Any,
         is_alone: bool = False,
     ) -> None:
         if (abandoned := _ABANDONED.get()) and abandoned.is_set():
             raise KeyboardInterrupt
-        kernel = entry.compiled(dtype, (*arguments, team, 0))
         if is_alone or self._size == 1:
-            kernel(*arguments, team, 0)
+            entry(*arguments, team, 0)
             return
+        kernel = entry.compiled(*arguments, team, 0)
         try:
             _at_work.add(self)
             threads = min(team.tasks, max(1, self._size // len(_at_work)))
@@ -160,7 +158,7 @@ class ThreadPool:
                     with contextlib.suppress(Empty):
                         inbox.get_nowait()
                     inbox.put((kernel, (*arguments, team, number * team.tasks // threads)))
-            kernel(*arguments, team, 0)
+            kernel((*arguments, team, 0))
         except BaseException:
             self.close()  # any helper that has begun finishes the call first
             raise
@@ -199,5 +197,5 @@ def _serve(inbox: "SimpleQueue[Any]") -> None:
     with contextlib.suppress(Empty):
         while job := inbox.get(timeout=_IDLE_SECONDS):
             kernel, arguments = job
-            kernel(*arguments)
+            kernel(arguments)
             del job, arguments

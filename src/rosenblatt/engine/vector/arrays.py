@@ -1,9 +1,10 @@
-"""A kernel's arrays, as a routine reads and writes them."""
+"""Arrays, as a routine reads and writes them."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any, TypeAlias
 
+import numpy as np
 from llvmlite import ir
 
 from rosenblatt.engine.target import VECTOR_BYTES
@@ -11,18 +12,23 @@ from rosenblatt.engine.vector.control import steps, when
 from rosenblatt.engine.vector.values import (
     BUILDER,
     FLOAT32,
+    FLOAT64,
     INT32,
     INT64,
     Operand,
     Value,
+    as_value,
     call,
     convert,
     lane_numbers,
+    load,
+    moved,
+    pointer_to,
     shaped,
     type_suffix,
 )
 
-_BYTES = ir.IntType(8).as_pointer()
+_ELEMENTS = {"f4": FLOAT32, "f8": FLOAT64, "i4": INT32, "i8": INT64}
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,27 +46,66 @@ class Lanes:
 Index: TypeAlias = "Operand | Lanes | tuple[Operand, Operand | Lanes]"
 
 
+@dataclass(frozen=True, eq=False)
 class Array:
-    """One or two dimensions. `array[row, column]` is a number; with `Lanes`, a vector.
+    """`array[row, column]` is a number, and with `Lanes` for the column it is a vector.
 
     The engine's own matrices pad each row to whole vectors with zeros, so `vectors` may run past
     the last column. A user's array has no padding: read it with `exact_vectors`.
     """
 
-    def __init__(self, data: Any, shape: Sequence[Value], strides: Sequence[Value]) -> None:
-        self._data, self._strides = data, strides
-        self.element = data.type.pointee
-        self.rows, self.columns = shape[0], shape[-1]
-        self.itemsize = 4 if self.element in (FLOAT32, INT32) else 8
-        self.lanes = VECTOR_BYTES // self.itemsize
+    dtype: np.dtype[Any]
+    data: Value
+    shape: tuple[Value, ...]
+    strides: tuple[Value | None, ...]  # in bytes; None where numbers are known to be adjacent
+
+    @property
+    def rows(self) -> Value:
+        return self.shape[0]
+
+    @property
+    def columns(self) -> Value:
+        return self.shape[-1]
+
+    @property
+    def element(self) -> Any:
+        return _ELEMENTS[self.dtype.str[1:]]
+
+    @property
+    def lanes(self) -> int:
+        return VECTOR_BYTES // self.dtype.itemsize
 
     @property
     def T(self) -> "Array":
-        return Array(self._data, [self.columns, self.rows], self._strides[::-1])
+        return Array(self.dtype, self.data, self.shape[::-1], self.strides[::-1])
+
+    def row(self, index: Operand) -> "Array":
+        """What NumPy would give for `array[index]`."""
+        return Array(self.dtype, self._address(index), self.shape[1:], self.strides[1:])
+
+    def band(self, first: Operand, count: Operand) -> "Array":
+        """So many rows, from the `first`."""
+        shape = (as_value(count), *self.shape[1:])
+        return Array(self.dtype, self._address(first), shape, self.strides)
+
+    def strip(self, first: Operand, count: Operand) -> "Array":
+        """So many columns, from the `first`."""
+        return self.T.band(first, count).T
+
+    def matrix(self, region: Any) -> "Array":
+        """The matrix that a `Region` places in this flat array."""
+        strides = (region.pitch * self.dtype.itemsize, None)
+        return Array(
+            self.dtype, self._address(region.start), (region.rows, region.columns), strides
+        )
+
+    def record(self, index: Index) -> Any:
+        """An element of an array of records, whose fields are all int64."""
+        return _Record(self.dtype, self._address(index))
 
     def has_adjacent_columns(self) -> Value:
-        """Vectors need this. Only an array that comes in any layout can lack it."""
-        return self._strides[-1] == self.itemsize
+        """Vectors need this."""
+        return as_value(self._stride(-1)) == self.dtype.itemsize
 
     def full(self, number: Operand) -> Value:
         """A vector of this array's type, with `number` in every lane."""
@@ -80,35 +125,52 @@ class Array:
         with when(whole < self.columns):
             yield Lanes(whole, self.lanes, self.columns)
 
-    def address(self, index: Index) -> Any:
-        builder = BUILDER.get()
-        pointer, pointee = builder.bitcast(self._data, _BYTES), self.element
-        parts = index if isinstance(index, tuple) else (index,)
-        for part, stride in zip(parts, self._strides, strict=True):
-            if isinstance(part, Lanes):
-                offset = convert(part.start, INT64) * self.itemsize
-                pointee = shaped(self.element, part.count)
-            else:
-                offset = stride * part
-            pointer = builder.gep(pointer, [offset.llvm])
-        return builder.bitcast(pointer, pointee.as_pointer())
+    def pointer(self, index: Index) -> Any:
+        last = index[-1] if isinstance(index, tuple) else index
+        pointee = shaped(self.element, last.count if isinstance(last, Lanes) else 1)
+        return pointer_to(self._address(index), pointee)
 
     def __getitem__(self, index: Index) -> Value:
-        pointer = self.address(index)
+        pointer = self.pointer(index)
         columns = index[-1] if isinstance(index, tuple) else index
         if isinstance(columns, Lanes) and columns.stop is not None:
             zeros = convert(0, self.element, columns.count)
             wanted = lane_numbers(columns.count) < columns.stop - columns.start
             name = f"llvm.masked.load.{type_suffix(zeros)}.p0"
             return Value(call(name, zeros.type, pointer, INT32(1), wanted.llvm, zeros.llvm))
-        return Value(BUILDER.get().load(pointer, align=self.itemsize))
+        return Value(BUILDER.get().load(pointer, align=self.dtype.itemsize))
 
     def __setitem__(self, index: Index, value: Operand) -> None:
-        pointer = self.address(index)
+        pointer = self.pointer(index)
         stored = convert(value, self.element, getattr(pointer.type.pointee, "count", 1))
-        BUILDER.get().store(stored.llvm, pointer, align=self.itemsize)
+        BUILDER.get().store(stored.llvm, pointer, align=self.dtype.itemsize)
 
     def prefetch(self, index: Index) -> None:
         """Start fetching a cache line. Any address is safe."""
-        pointer = BUILDER.get().bitcast(self.address(index), _BYTES)
-        call("llvm.prefetch.p0", ir.VoidType(), pointer, INT32(0), INT32(3), INT32(1))
+        address = self._address(index).llvm
+        call("llvm.prefetch.p0", ir.VoidType(), address, INT32(0), INT32(3), INT32(1))
+
+    def _stride(self, axis: int) -> Operand:
+        return self.dtype.itemsize if (stride := self.strides[axis]) is None else stride
+
+    def _address(self, index: Index) -> Value:
+        address = self.data
+        for axis, part in enumerate(index if isinstance(index, tuple) else (index,)):
+            if isinstance(part, Lanes):
+                address = moved(address, part.start, self.dtype.itemsize)
+            else:
+                address = moved(address, part, self._stride(axis))
+        return address
+
+
+class _Record:
+    """Each field is read when it is asked for."""
+
+    def __init__(self, dtype: np.dtype[Any], address: Value) -> None:
+        self._fields, self._address = dtype.fields or {}, address
+
+    def __getattr__(self, name: str) -> Any:
+        dtype, offset, *_ = self._fields[name]
+        if dtype.names:
+            return _Record(dtype, moved(self._address, offset, 1))
+        return load(self._address, offset, INT64)

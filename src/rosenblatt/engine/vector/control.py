@@ -6,17 +6,17 @@ from typing import Any, TypeVar
 
 from llvmlite import ir
 
-from rosenblatt.engine.vector.values import BUILDER, INT64, Operand, Value, Variable, convert
+from rosenblatt.engine.vector.values import BUILDER, INT64, Operand, Value, Variable, convert, where
 
 Option = TypeVar("Option")
 
 
-def steps(start: Operand, stop: Operand, step: int = 1) -> Iterator[Value]:
+def steps(start: Operand, stop: Operand, step: Operand = 1) -> Iterator[Value]:
     """Like `range`."""
     index, end = Variable(convert(start, INT64)), convert(stop, INT64)
     for _ in repeat_while(lambda: index < end):
         yield Value(index.llvm)
-        index.set(Value(BUILDER.get().add(index.llvm, INT64(step), flags=["nsw"])))
+        index.set(Value(BUILDER.get().add(index.llvm, convert(step, INT64).llvm, flags=["nsw"])))
 
 
 def repeat_while(condition: Callable[[], Value]) -> Iterator[None]:
@@ -57,6 +57,11 @@ def when(condition: Value, likely: bool | None = None) -> Iterator[None]:
     """Like `if`."""
     with BUILDER.get().if_then(condition.llvm, likely):
         yield
+
+
+def both_ways(condition: Value) -> Iterator[bool]:
+    """Compile the loop's body for False and for True, and run it for the one that holds."""
+    return cases(where(condition, convert(1, INT64), 0), (False, True))
 
 
 def cases(code: Value, options: Iterable[Option]) -> Iterator[Option]:

@@ -7,10 +7,10 @@ from contextvars import ContextVar
 from typing import Any, NoReturn, Self, TypeAlias
 
 from llvmlite import ir
-from numba.core import cgutils
 
 INT32, INT64 = ir.IntType(32), ir.IntType(64)
 FLOAT32, FLOAT64 = ir.FloatType(), ir.DoubleType()
+ADDRESS = ir.IntType(8).as_pointer()
 
 # The function that is being written.
 BUILDER: ContextVar[Any] = ContextVar("builder")
@@ -100,9 +100,6 @@ class Value:
     def __rsub__(self, other: float) -> Value:
         return self.like(other) - self
 
-    def __pow__(self, other: Operand) -> Value:
-        return intrinsic("pow", self, other)
-
     def __rtruediv__(self, other: float) -> Value:
         return self.like(other) / self
 
@@ -152,15 +149,16 @@ class Variable(Value):
 
     def __init__(self, initial: Operand) -> None:
         super().__init__(as_value(initial).llvm)
-        self._slot = cgutils.alloca_once(BUILDER.get(), self.type)
+        # LLVM keeps a variable in a register only if its place is made in the function's first block.
+        self.pointer = ir.IRBuilder(BUILDER.get().function.entry_basic_block).alloca(self.type)
         self.set(initial)
 
     @property
     def llvm(self) -> Any:
-        return BUILDER.get().load(self._slot)
+        return BUILDER.get().load(self.pointer)
 
     def set(self, value: Operand) -> None:
-        BUILDER.get().store(self.like(value).llvm, self._slot)
+        BUILDER.get().store(self.like(value).llvm, self.pointer)
 
     def __iadd__(self, other: Operand) -> Self:
         self.set(self + other)
@@ -207,7 +205,22 @@ def unify(*operands: Operand) -> list[Value]:
 def call(name: str, result: Any, *arguments: Any) -> Any:
     builder = BUILDER.get()
     signature = ir.FunctionType(result, [argument.type for argument in arguments])
-    return builder.call(cgutils.get_or_insert_function(builder.module, signature, name), arguments)
+    function = builder.module.globals.get(name) or ir.Function(builder.module, signature, name)
+    return builder.call(function, arguments)
+
+
+def moved(address: Value, count: Operand, stride: Operand) -> Value:
+    """The address so many strides further on."""
+    offset = (convert(count, INT64) if isinstance(count, Value) else count) * stride
+    return Value(BUILDER.get().gep(address.llvm, [as_value(offset).llvm]))
+
+
+def pointer_to(address: Value, pointee: Any) -> Any:
+    return BUILDER.get().bitcast(address.llvm, pointee.as_pointer())
+
+
+def load(address: Value, offset: int, kind: Any) -> Value:
+    return Value(BUILDER.get().load(pointer_to(moved(address, offset, 1), kind)))
 
 
 def type_suffix(value: Value) -> str:
