@@ -8,10 +8,18 @@ from rosenblatt.engine.losses import assess
 from rosenblatt.engine.network import Floats
 from rosenblatt.engine.optimisers import MEASURE, Step, corrected_rate, update
 from rosenblatt.engine.partitioning import BatchPartition
-from rosenblatt.engine.passes import Learning, RowBlock, backward, forward, prepare_forward
-from rosenblatt.engine.products import ALONE, PLUS, multiply, transpose
+from rosenblatt.engine.passes import (
+    PRODUCTS,
+    Learning,
+    RowBlock,
+    backward,
+    forward,
+    prepare_forward,
+)
+from rosenblatt.engine.products import ALONE, PLUS, Join
 from rosenblatt.engine.random_numbers import choose_rows, dropout_key, order_key
 from rosenblatt.engine.team import claimed_tasks
+from rosenblatt.engine.transposition import transpose
 from rosenblatt.engine.vector.arrays import Array
 from rosenblatt.engine.vector.control import cases, steps, when
 from rosenblatt.engine.vector.entry_points import EntryPoint
@@ -76,7 +84,7 @@ def differentiate(
     """A piece's gradient over the block's rows, ALONE or PLUS what is there."""
     right, result = block.part(net, piece.right), gradients.matrix(piece.gradient)
     with when(piece.first_feature < 0):
-        multiply(block.part(net, piece.left).T, right, result, join, result)
+        PRODUCTS[net.product](block.part(net, piece.left).T, right, result, Join(join, result))
     if isinstance(data.inputs, SparseRows):
         with when(piece.first_feature >= 0):
             rows, scaling, first = block.rows(net), net.input_scaling, piece.first_feature
@@ -109,7 +117,7 @@ def backpropagate(
         assess(
             loss, data, block.rows(net), block.by_output(net), batch.losses.band(slot, block.size)
         )
-        backward(net, block)
+        backward(net, block, learning)
         with when(~partition.is_pooled):
             join = where(position > start, position.like(PLUS), ALONE)
             for index in steps(0, workspace.products.columns):

@@ -5,9 +5,9 @@ from typing import NamedTuple
 from rosenblatt.engine.losses import Objective, activate_outputs, assess
 from rosenblatt.engine.network import Floats
 from rosenblatt.engine.passes import RowBlock, forward, prepare_forward
-from rosenblatt.engine.products import copy, transpose
 from rosenblatt.engine.random_numbers import IN_ORDER, choose_rows
 from rosenblatt.engine.team import claimed_tasks
+from rosenblatt.engine.transposition import copy, transpose
 from rosenblatt.engine.vector.control import steps
 from rosenblatt.engine.vector.entry_points import EntryPoint
 from rosenblatt.engine.vector.processor import flushing_subnormals

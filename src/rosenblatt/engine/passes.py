@@ -8,18 +8,24 @@ from rosenblatt.engine.gather import centre_bias, gather, multiply_sparse
 from rosenblatt.engine.network import Floats, Indices
 from rosenblatt.engine.products import (
     ALONE,
+    PLUS,
+    RECTIFIED,
     TIMES,
+    WHERE_POSITIVE,
+    Join,
     multiply,
     multiply_by_one_unit,
-    multiply_layer,
-    transpose,
 )
 from rosenblatt.engine.random_numbers import drop_out
 from rosenblatt.engine.residual import add_to_stream, back_through_block, normalise, scale_by
+from rosenblatt.engine.skipping import multiply_skipping
+from rosenblatt.engine.transposition import transpose
 from rosenblatt.engine.vector.arrays import Array
 from rosenblatt.engine.vector.control import both_ways, steps, when
-from rosenblatt.engine.vector.routines import Fields, routine
-from rosenblatt.engine.vector.values import Operand, Value
+from rosenblatt.engine.vector.routines import Fields, choose, routine
+from rosenblatt.engine.vector.values import Operand, Value, where
+
+PRODUCTS = {"dense": multiply, "skipping": multiply_skipping}
 
 
 class Net(NamedTuple):
@@ -32,6 +38,7 @@ class Net(NamedTuple):
     input_scaling: Floats
     is_centred: bool
     activation: str
+    product: str  # one of PRODUCTS
     residual_share: float | None  # of a residual block's values that joins the stream
 
 
@@ -68,6 +75,11 @@ class Learning(NamedTuple):
     dropout_key: Value
 
 
+def _is_plain_relu(net: Fields) -> bool:
+    """Then the products apply it, and no slopes are kept, since the values tell them."""
+    return bool(net.activation == "relu" and net.residual_share is None)
+
+
 @routine
 def forward(net: Fields, data: Fields, block: RowBlock, learning: Learning | None) -> None:
     """Fill in each hidden layer's values, and the outputs' net inputs. In training, the slopes too."""
@@ -81,9 +93,9 @@ def forward(net: Fields, data: Fields, block: RowBlock, learning: Learning | Non
         stream, inputs, values = (
             block.part(net, region) for region in (layer.stream, layer.inputs, layer.values)
         )
-        slopes = block.part(net, layer.deltas) if learning else None
+        slopes = block.part(net, layer.deltas) if learning and not _is_plain_relu(net) else None
         is_dense = index >= int(is_sparse)
-        rectifies = (index < depth) & is_dense & (net.activation == "relu")
+        rectifies = (index < depth) & is_dense & _is_plain_relu(net)
 
         if net.residual_share is not None:
             with when(layer.is_residual != 0):
@@ -99,10 +111,11 @@ def forward(net: Fields, data: Fields, block: RowBlock, learning: Learning | Non
                 if is_single:
                     multiply_by_one_unit(inputs, weights, bias, values)
                 else:
-                    multiply_layer(inputs, weights, bias, rectifies, values, slopes)
+                    join = Join(where(rectifies, index.like(RECTIFIED), PLUS), bias.repeated())
+                    PRODUCTS[net.product](inputs, weights, values, join)
 
         with when(index < depth):
-            if is_sparse or net.activation != "relu":
+            if is_sparse or not _is_plain_relu(net):
                 with when(~rectifies):
                     activate(net.activation, values, slopes)
             if learning and learning.dropout is not None:
@@ -125,23 +138,28 @@ def prepare_forward(net: Fields, data: Fields, task: Value) -> None:
 
 
 @routine
-def backward(net: Fields, block: RowBlock) -> None:
+def backward(net: Fields, block: RowBlock, learning: Learning) -> None:
     """From the outputs' deltas, turn each earlier layer's slopes into its deltas."""
     layers, depth = net.layers.row(block.task), net.layers.columns - 1
     transpose(block.by_output(net), block.part(net, layers.record(depth).deltas))
     for done in steps(0, depth):
         layer, below = layers.record(depth - done), layers.record(depth - done - 1)
         deltas, slopes = block.part(net, layer.deltas), block.part(net, below.deltas)
-        for is_single in both_ways(layer.is_single != 0):
-            if is_single:
-                transposed = net.parameters.matrix(layer.weights)
-            else:
-                transposed = net.memory.matrix(layer.transposed)
-            if net.residual_share is None:
-                multiply(deltas, transposed, slopes, TIMES, slopes)
-                continue
+        transposed = choose(
+            layer.is_single != 0,
+            net.parameters.matrix(layer.weights),
+            net.memory.matrix(layer.transposed),
+        )
+        product = PRODUCTS[net.product]
+        if _is_plain_relu(net):
+            gain = 1.0 if learning.dropout is None else 1 / (1 - learning.dropout)
+            join = Join(WHERE_POSITIVE, block.part(net, below.values), gain)
+            product(deltas, transposed, slopes, join)
+        elif net.residual_share is None:
+            product(deltas, transposed, slopes, Join(TIMES, slopes))
+        else:
             errors = block.part(net, below.errors)
-            multiply(deltas, transposed, errors, ALONE, errors)
+            product(deltas, transposed, errors, Join(ALONE, errors))
             with when(layer.is_residual != 0):
                 normalised, factors, skipped = (
                     block.part(net, each) for each in (layer.inputs, layer.factors, layer.errors)

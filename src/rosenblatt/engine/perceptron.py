@@ -18,9 +18,9 @@ from rosenblatt.engine.linear import (
     net_inputs,
 )
 from rosenblatt.engine.network import Floats, Indices
-from rosenblatt.engine.products import copy
 from rosenblatt.engine.random_numbers import choose_rows, order_key
 from rosenblatt.engine.team import claimed_tasks
+from rosenblatt.engine.transposition import copy
 from rosenblatt.engine.vector.arrays import Array
 from rosenblatt.engine.vector.control import steps, when
 from rosenblatt.engine.vector.entry_points import EntryPoint

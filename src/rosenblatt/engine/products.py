@@ -1,18 +1,33 @@
 """Dense matrix products."""
 
-from collections.abc import Iterator
-from typing import TypeAlias
+from collections.abc import Callable, Iterator
+from typing import NamedTuple, TypeAlias
 
-from rosenblatt.engine.activations import relu
 from rosenblatt.engine.functions import across
 from rosenblatt.engine.target import TILE_ROWS, TILE_VECTORS
 from rosenblatt.engine.vector.arrays import Array, Lanes
 from rosenblatt.engine.vector.control import cases, cover, steps, when
 from rosenblatt.engine.vector.routines import routine
-from rosenblatt.engine.vector.values import Value, Variable, fma, minimum, shuffle, where
+from rosenblatt.engine.vector.values import Operand, Value, Variable, fma, maximum, minimum, where
 
-# What `multiply` does with its `other` operand.
-ALONE, PLUS, TIMES = range(3)
+# What becomes of each sum in a product. The last two are ReLU and its slope.
+JOINS: tuple[Callable[[Value, Value, Operand], Value], ...] = (
+    lambda total, other, gain: total,
+    lambda total, other, gain: total + other,
+    lambda total, other, gain: total * other,
+    lambda total, other, gain: maximum(total + other, 0),
+    lambda total, other, gain: where(other > 0, total * gain, 0),
+)
+ALONE, PLUS, TIMES, RECTIFIED, WHERE_POSITIVE = range(len(JOINS))
+
+
+class Join(NamedTuple):
+    """How a product is combined with another matrix, while its sums are still in registers."""
+
+    how: Operand
+    other: Array  # which may be the result itself
+    gain: Operand = 1.0
+
 
 # A register tile: where each of its vectors belongs in the result, and its sum.
 Tile: TypeAlias = list[tuple[tuple[Value, Lanes], Value]]
@@ -61,37 +76,13 @@ def _tiles(left: Array, right: Array) -> Iterator[Tile]:
 
 
 @routine
-def multiply(left: Array, right: Array, result: Array, join: Value, other: Array) -> None:
-    """result = left @ right, ALONE, or PLUS or TIMES `other` (which may be `result` itself)."""
+def multiply(left: Array, right: Array, result: Array, join: Join) -> None:
+    """result = left @ right, joined with another matrix."""
+    gain = result.full(join.gain)
     for tile in _tiles(left, right):
-        for how in cases(join, (ALONE, PLUS, TIMES)):
+        for how in cases(join.how, JOINS):
             for at, total in tile:
-                if how == ALONE:
-                    result[at] = total
-                else:
-                    result[at] = total + other[at] if how == PLUS else total * other[at]
-
-
-@routine
-def multiply_layer(
-    inputs: Array,
-    weights: Array,
-    bias: Array,
-    rectifies: Value,
-    values: Array,
-    slopes: Array | None,
-) -> None:
-    """values = inputs @ weights + bias. ReLU is cheap enough to apply while they are in registers."""
-    for tile in _tiles(inputs, weights):
-        net_inputs = [(at, total + bias[0, at[1]]) for at, total in tile]
-        with when(rectifies):
-            for at, z in net_inputs:
-                values[at], slope = relu(z)
-                if slopes:
-                    slopes[at] = slope
-        with when(~rectifies):
-            for at, z in net_inputs:
-                values[at] = z
+                result[at] = how(total, join.other[at], gain)
 
 
 @routine
@@ -104,42 +95,3 @@ def multiply_by_one_unit(inputs: Array, weights: Array, bias: Array, result: Arr
                 total.set(fma(inputs[top + offset, lanes], weights[0, lanes], total))
         for offset, total in enumerate(sums):
             result[top + offset, 0] = across(total) + bias[0, 0]
-
-
-@routine
-def copy(source: Array, result: Array) -> None:
-    for row in steps(0, source.rows):
-        for column in steps(0, source.columns):
-            result[row, column] = source[row, column]
-
-
-@routine
-def transpose(source: Array, result: Array) -> None:
-    size = source.lanes
-    whole_rows, whole_columns = source.rows & -size, source.columns & -size
-    for column in steps(0, whole_columns, size):
-        for top in steps(0, whole_rows, size):
-            square = [source[top + offset, source.at(column)] for offset in range(size)]
-            for offset, vector in enumerate(_transposed(square)):
-                result[column + offset, result.at(top)] = vector
-        for row in steps(whole_rows, source.rows):
-            for offset in range(size):
-                result[column + offset, row] = source[row, column + offset]
-    for column in steps(whole_columns, source.columns):
-        for row in steps(0, source.rows):
-            result[column, row] = source[row, column]
-
-
-def _transposed(square: list[Value]) -> list[Value]:
-    """Swap the off-diagonal quarters, then those of each quarter, and so on."""
-    size = len(square)
-    gap = size // 2
-    while gap:
-        upper = [lane if not lane & gap else size + lane - gap for lane in range(size)]
-        lower = [pick + gap for pick in upper]
-        square = [
-            shuffle(square[row & ~gap], square[row | gap], lower if row & gap else upper)
-            for row in range(size)
-        ]
-        gap //= 2
-    return square

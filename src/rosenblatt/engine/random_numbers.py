@@ -87,7 +87,7 @@ def choose_rows(data: Fields, key: Value, first: Value, rows: Array) -> None:
 
 @routine
 def drop_out(
-    rate: Value, key: Value, layer: Value, first: Value, values: Array, slopes: Array
+    rate: Value, key: Value, layer: Value, first: Value, values: Array, slopes: Array | None
 ) -> None:
     """Silence a share `rate` of the units, and scale up the rest. Rows count from `first`."""
     layer_key = _derive(key, layer)
@@ -98,4 +98,5 @@ def drop_out(
             bits = _scramble(units.numbers(), row_key)
             factor = where(bits >= threshold, boost, 0)
             values[row, units] *= factor
-            slopes[row, units] *= factor
+            if slopes:
+                slopes[row, units] *= factor

@@ -23,6 +23,8 @@ VECTOR_BYTES = 64 if "+avx512f" in FEATURES else 32 if "+avx2" in FEATURES else 
 # there are 16 on x86 before AVX-512, and 32 elsewhere.
 TILE_VECTORS = 2
 TILE_ROWS = {16: 4, 32: 6, 64: 8}[VECTOR_BYTES] if IS_X86 else 8
+# Where zeros are skipped a tile is one row, and 64 rows of that width must fit the first cache.
+SKIPPING_VECTORS = 10 if VECTOR_BYTES == 64 else 12
 
 
 def lanes(dtype: np.dtype[np.floating]) -> int:

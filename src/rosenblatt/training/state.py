@@ -21,6 +21,7 @@ from rosenblatt.engine.network import (
 from rosenblatt.engine.optimisers import MOMENTS
 from rosenblatt.engine.passes import Net
 from rosenblatt.engine.plan import Plan
+from rosenblatt.engine.skipping import may_skip
 from rosenblatt.training.memory import require_memory
 from rosenblatt.training.scaling import Scaling, ScalingMonitor
 
@@ -108,6 +109,7 @@ class State:
             self.input_scaling.table,
             self.input_scaling.is_centred,
             self.network.activation,
+            "skipping" if may_skip(self.network) else "dense",
             1 / max(1, len(self.network.widths) - 2) if self.network.residual else None,
         )
 

@@ -10,6 +10,7 @@ from llvmlite import ir
 from rosenblatt.engine.target import VECTOR_BYTES
 from rosenblatt.engine.vector.control import steps, when
 from rosenblatt.engine.vector.values import (
+    ADDRESS,
     BUILDER,
     FLOAT32,
     FLOAT64,
@@ -92,6 +93,10 @@ class Array:
         """So many columns, from the `first`."""
         return self.T.band(first, count).T
 
+    def repeated(self) -> "Array":
+        """The first row in every row."""
+        return Array(self.dtype, self.data, self.shape, (as_value(0), *self.strides[1:]))
+
     def matrix(self, region: Any) -> "Array":
         """The matrix that a `Region` places in this flat array."""
         strides = (region.pitch * self.dtype.itemsize, None)
@@ -161,6 +166,13 @@ class Array:
             else:
                 address = moved(address, part, self._stride(axis))
         return address
+
+
+def local_integers(count: int) -> Array:
+    """Room that lasts until the routine returns."""
+    room = ir.IRBuilder(BUILDER.get().function.entry_basic_block).alloca(INT64, count)
+    address = Value(BUILDER.get().bitcast(room, ADDRESS))
+    return Array(np.dtype(np.int64), address, (as_value(count),), (None,))
 
 
 class _Record:

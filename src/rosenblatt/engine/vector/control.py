@@ -64,14 +64,14 @@ def both_ways(condition: Value) -> Iterator[bool]:
     return cases(where(condition, convert(1, INT64), 0), (False, True))
 
 
-def cases(code: Value, options: Iterable[Option]) -> Iterator[Option]:
+def cases(code: Operand, options: Iterable[Option]) -> Iterator[Option]:
     """Compile the loop's body for every option, and run it for the one at position `code`."""
     builder = BUILDER.get()
     after = builder.append_basic_block("after")
-    switch = builder.switch(code.llvm, after)
+    switch = builder.switch(convert(code, INT64).llvm, after)
     for position, option in enumerate(options):
         body = builder.append_basic_block("case")
-        switch.add_case(code.type(position), body)
+        switch.add_case(INT64(position), body)
         builder.position_at_end(body)
         yield option
         builder.branch(after)

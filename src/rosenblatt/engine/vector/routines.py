@@ -10,7 +10,7 @@ from llvmlite import ir
 
 from rosenblatt.engine.vector.arrays import Array
 from rosenblatt.engine.vector.linking import PREFIX, link
-from rosenblatt.engine.vector.values import BUILDER, Value, as_value, call
+from rosenblatt.engine.vector.values import BUILDER, Value, as_value, call, where
 
 Arguments = ParamSpec("Arguments")
 # A named tuple or a record as a routine sees it: its numbers are Values, and its arrays Arrays.
@@ -42,6 +42,14 @@ def routine(body: Callable[Arguments, None]) -> Callable[Arguments, None]:
         call(symbol, ir.VoidType(), *passed)
 
     return emit_call  # type: ignore[return-value]
+
+
+def choose(condition: Value, chosen: Array, otherwise: Array) -> Array:
+    """`where`, for two arrays of one kind."""
+    others: list[Value] = []
+    _replacing(otherwise, others.append)
+    array: Array = _replacing(chosen, lambda value: where(condition, value, others.pop(0)))
+    return array
 
 
 def symbol_for(body: Callable[..., None], kinds: object) -> str:
