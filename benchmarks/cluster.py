@@ -1,6 +1,5 @@
 """A Dask cluster on this machine: its speed, the cost of a round, and its error on MNIST."""
 
-import os
 import statistics
 import tempfile
 import time
@@ -12,6 +11,8 @@ from unittest import mock
 
 import numpy as np
 import pandas as pd
+
+from benchmarks import real_data
 
 SHARDS, WIDE, NARROW = 8, 800, 100
 FAN_IN = 4  # of the tree that adds up the shards' results
@@ -29,8 +30,8 @@ def _client(workers):
             host="127.0.0.1",
             dashboard_address=None,
             scheduler_kwargs={"dashboard_address": "127.0.0.1:0"},
-        ) as cluster,
-        Client(cluster, set_as_default=False) as client,
+        ) as local,
+        Client(local, set_as_default=False) as client,
     ):
         yield client
 
@@ -68,10 +69,10 @@ def _round(client, hidden, X, y, epochs):
     return np.median([np.subtract(after, before) for before, after in pairwise(marks)], axis=0)
 
 
-def _error(train, mnist):
+def _error(train):
     from rosenblatt import MLPClassifier
 
-    X, y = mnist["x_test"].reshape(-1, 784) / np.float32(255), mnist["y_test"]
+    X, y = real_data.mnist("test")
     models = (MLPClassifier((NARROW,), max_iter=10, random_state=seed) for seed in range(3))
     return statistics.mean(1 - train(model).score(X, y) for model in models)
 
@@ -90,10 +91,9 @@ def _measure(mnist, folder):
         found["two"], found["bytes"] = _round(client, WIDE, X, y, 4)
         tiny = da.zeros((1000 * SHARDS, 1), dtype=np.float32)
         found["fixed"], found["fixed bytes"] = _round(client, 1, tiny, y[: len(tiny)], 40)
-        found["cluster"] = _error(lambda model: fit(model, X, y, client=client), mnist)
-        found["sorted"] = _error(lambda model: fit(model, sorted_X, y[order], client=client), mnist)
-    rows = pixels / np.float32(255)
-    found["alone"] = _error(lambda model: model.fit(rows, y), mnist)
+        found["cluster"] = _error(lambda model: fit(model, X, y, client=client))
+        found["sorted"] = _error(lambda model: fit(model, sorted_X, y[order], client=client))
+    found["alone"] = _error(lambda model: model.fit(*real_data.mnist("train")))
     return found
 
 
@@ -112,12 +112,10 @@ def _estimate(workers, found):
     )
 
 
-def table():
-    if "ROSENBLATT_DATA" not in os.environ:
-        raise SystemExit("Set ROSENBLATT_DATA to a folder that holds mnist.npz.")
+def cluster(_):
     from sklearn.exceptions import ConvergenceWarning
 
-    mnist = dict(np.load(Path(os.environ["ROSENBLATT_DATA"]) / "mnist.npz"))
+    mnist = dict(np.load(real_data.data_file("mnist.npz")))
     with tempfile.TemporaryDirectory() as folder, warnings.catch_warnings():
         warnings.simplefilter("ignore", ConvergenceWarning)
         found = _measure(mnist, Path(folder))
@@ -145,7 +143,7 @@ def _letter_errors(train):
     """The RMSE of the probabilities and the share of mistakes, on a quarter that is held out."""
     from rosenblatt import TableClassifier
 
-    path = Path(os.environ["ROSENBLATT_DATA"]) / "letter-recognition.data"
+    path = real_data.data_file("letter-recognition.data")
     X = pd.read_csv(path, header=None).rename(columns=str).drop_duplicates()
     y, is_held, errors = X.pop("0").to_numpy(), np.arange(len(X)) % 4 == 0, []
     for seed in range(5):
@@ -166,7 +164,7 @@ def _large_table(rows, seed):
     return X, (signal + 0.5 * rng.standard_normal(rows) > 0).to_numpy()
 
 
-def tables():
+def cluster_tables(_):
     """The table estimators: in one thread, and on two single-threaded workers."""
     import dask.dataframe as dd
 

@@ -1,10 +1,12 @@
-"""Synthetic data, and the shapes that are timed."""
+"""The shapes that are timed, and their data."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import pairwise
 
 import numpy as np
 from scipy import sparse
+
+from benchmarks import real_data
 
 
 @dataclass(frozen=True)
@@ -26,16 +28,23 @@ class Problem:
         return (self.columns, *(self.hidden or ()), self.classes if self.classes > 2 else 1)
 
     @property
+    def shape(self):
+        return "-".join(map(str, self.widths))
+
+    @property
     def name(self):
         if self.hidden is None:
             return f"{self.rows:,} × {self.columns:,}, {self.classes} classes"
-        return f"{'-'.join(map(str, self.widths))}, batch {self.batch}"
+        return f"{self.shape}, batch {self.batch}"
 
     @property
     def flops(self):
         """Forward, gradient and (past the first layer) backward products."""
         sizes = [inputs * units for inputs, units in pairwise(self.widths)]
         return 2 * (2 * sum(sizes) + sum(sizes[1:])) * self.rows * self.epochs
+
+    def having(self, **settings):
+        return replace(self, settings=settings)
 
     def data(self):
         """Rows, and the labels that a random network (for a perceptron, a linear one) gives them."""
@@ -62,11 +71,28 @@ class Problem:
             y[: self.classes] = np.arange(self.classes)
         return X.astype(self.dtype), y
 
+    def test_data(self):
+        """There is none, so accuracy is that on the training rows."""
+
+
+class Mnist(Problem):
+    def data(self):
+        return real_data.mnist("train")
+
+    def test_data(self):
+        return real_data.mnist("test")
+
 
 SMALL = Problem(2048, 20, 2, (32,), 32, 20)
 MEDIUM = [Problem(20_000, 20, 2, (100,)), Problem(20_000, 50, 5, (128, 64))]
 LARGE = [Problem(20_480, 50, 5, (256,) * 3, 256, 3), Problem(10_240, 784, 10, (256,), 128, 3)]
-DENSE_PERCEPTRONS = [Problem(200_000, 20, 2), Problem(100_000, 100, 2), Problem(20_000, 784, 10)]
+STANDARD = [SMALL, *MEDIUM, *LARGE]
+MNIST = Mnist(60_000, 784, 10, (300, 100), epochs=3)
+_ROWS_BY_COLUMNS = {5: 200_000, 20: 200_000, 50: 100_000, 100: 100_000, 300: 40_000, 800: 20_000}
+DENSE_PERCEPTRONS = [
+    *(Problem(rows, columns, 2) for columns, rows in _ROWS_BY_COLUMNS.items()),
+    *(Problem(20_000, columns, 10) for columns in _ROWS_BY_COLUMNS),
+]
 SPARSE_PERCEPTRONS = [
     Problem(100_000, 2**20, 2, words=60, dtype="float64"),
     Problem(20_000, 100_000, 20, words=100, dtype="float64"),

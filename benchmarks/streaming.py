@@ -8,11 +8,15 @@ import tempfile
 import time
 from pathlib import Path
 
-from pyarrow import csv, parquet
+from pyarrow import csv
+from pyarrow.parquet import ParquetFile
 
 from benchmarks import large_files
-from benchmarks.report import markdown
-from benchmarks.timing import apart, fastest
+from benchmarks.processes import apart
+from benchmarks.races import beside_peers
+from benchmarks.report import markdown, speed_table
+from benchmarks.timing import Trial
+from benchmarks.turns import race
 
 CAP = 10**9
 ROWS = 15_700_000  # 4 GB
@@ -37,7 +41,7 @@ def _write_test_rows(path):
     csv.write_csv(large_files.customers(200_000, seed=2), path)
 
 
-def large_csv():
+def large_csv(_):
     lines = []
     with tempfile.TemporaryDirectory() as folder:
         data, test, model, out = (Path(folder, name) for name in ("data", "test", "model", "out"))
@@ -62,12 +66,12 @@ def large_csv():
     return markdown(lines)
 
 
-def stream_perceptron(library, path, epochs, shuffle):
-    """(seconds, accuracy on the first rows)"""
+def _stream_perceptron(library, path, epochs, shuffle):
+    """Its accuracy is that on the first rows."""
     from sklearn import linear_model
 
     def batches():
-        for batch in parquet.ParquetFile(path).iter_batches(2**16):
+        for batch in ParquetFile(path).iter_batches(2**16):
             inputs = batch.drop_columns(["label"]).to_tensor(row_major=True)
             yield inputs.to_numpy(), batch["label"].to_numpy()
 
@@ -84,10 +88,19 @@ def stream_perceptron(library, path, epochs, shuffle):
                 model.partial_fit(X, y, classes=[0, 1])
         return model
 
-    models, fit = [], ours if library == "rosenblatt" else theirs
-    seconds = fastest(lambda: models.append(fit()), repeats=3 if epochs == 1 else 1)
-    return seconds, models[-1].score(*next(batches()))
+    fit = ours if library == "rosenblatt" else theirs
+    return Trial(fit, lambda model: model.score(*next(batches())))
 
 
-def write_parquet(path):
-    large_files.write_parquet(path, PARQUET_ROWS, PARQUET_COLUMNS)
+def parquet(options):
+    ways = {
+        "One epoch, in order": (1, False),
+        "One epoch, shuffled": (1, True),
+        "Ten epochs, in order": (10, False),
+        "Ten epochs, shuffled": (10, True),
+    }
+    with tempfile.TemporaryDirectory() as folder:
+        path = f"{folder}/rows.parquet"
+        apart([(large_files.write_parquet, path, PARQUET_ROWS, PARQUET_COLUMNS)])
+        heats = {work: beside_peers(_stream_perceptron, path, *way) for work, way in ways.items()}
+        return speed_table(race(heats, options.rounds or 2))

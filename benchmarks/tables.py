@@ -1,18 +1,20 @@
 """Tables: error and time beside scikit-learn's models, and the time to read and encode."""
 
 import json
-import os
 import statistics
 import tempfile
 import time
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
 from sklearn import compose, ensemble, impute, neural_network, preprocessing
 from sklearn.pipeline import make_pipeline
 
-from benchmarks.timing import fastest
+from benchmarks.processes import apart
+from benchmarks.real_data import data_file
+from benchmarks.report import speed_table
+from benchmarks.timing import Trial
+from benchmarks.turns import OURS, Entry, at_its_best, race
 
 MOST_ROWS = 12_000
 SMALLEST_CLASS_ERROR = 0.1  # so that one nearly perfect table cannot decide a mean of ratios
@@ -27,7 +29,7 @@ def _usual_encoder():
 
 
 def _model(name, is_classes):
-    if name == "Rosenblatt":
+    if name == OURS:
         from rosenblatt import TableClassifier, TableRegressor
 
         return (TableClassifier if is_classes else TableRegressor)(random_state=0)
@@ -45,23 +47,9 @@ def _model(name, is_classes):
     )
 
 
-def real_tables():
-    if "ROSENBLATT_DATA" not in os.environ:
-        raise SystemExit(
-            "Set ROSENBLATT_DATA to the folder of real data sets, with its manifest.json."
-        )
-    return [
-        entry
-        for entry in json.loads((Path(os.environ["ROSENBLATT_DATA"]) / "manifest.json").read_text())
-        if entry["scored"]
-    ]
-
-
-def error_and_time(name, entry):
+def _error_and_time(name, entry):
     """(seconds to fit, test RMSE): of the target, or of the classes' probabilities."""
-    table = pd.read_csv(
-        Path(os.environ["ROSENBLATT_DATA"]) / entry["file"], **entry["pandas_kwargs"]
-    )
+    table = pd.read_csv(data_file(entry["file"]), **entry["pandas_kwargs"])
     table = table.drop(columns=entry["drop"]).drop_duplicates()
     table = table.take(np.random.RandomState(0).permutation(len(table))[:MOST_ROWS])
     y, X = (
@@ -83,7 +71,7 @@ def error_and_time(name, entry):
     return tuple(np.mean(results, axis=0))
 
 
-def accuracy_table(entries, results):
+def _accuracy_table(entries, results):
     """`results` holds each contender's (seconds, error) for each entry, ours first."""
     names = list(results)
     lines = [
@@ -120,7 +108,17 @@ def accuracy_table(entries, results):
     return "\n".join(f"| {' | '.join(line)} |" for line in lines)
 
 
-def read_and_encode(library):
+def accuracy(_):
+    manifest = json.loads(data_file("manifest.json").read_text())
+    entries = [entry for entry in manifest if entry["scored"]]
+    results = {  # the first table comes twice, to warm up
+        name: apart([(_error_and_time, name, entry) for entry in entries[:1] + entries])[1:]
+        for name in (OURS, "boosting", "scikit-learn's MLP")
+    }
+    return _accuracy_table(entries, results)
+
+
+def _write_mixed_csv(path):
     """A million rows of eight numbers and four categories, with missing values."""
     import pyarrow as pa
     from pyarrow import csv
@@ -138,12 +136,24 @@ def read_and_encode(library):
         )
         for size in (2, 5, 12, 40)
     }
-    with tempfile.TemporaryDirectory() as folder:
-        csv.write_csv(pa.table(columns), path := f"{folder}/table.csv")
-        if library != "rosenblatt":
-            return fastest(
-                lambda: _usual_encoder().fit_transform(pd.read_csv(path)), repeats=2
-            ), None
-        from rosenblatt import TableEncoder, read_table
+    csv.write_csv(pa.table(columns), path)
 
-        return fastest(lambda: TableEncoder().fit_transform(read_table(path)), repeats=2), None
+
+def _our_reading(path):
+    from rosenblatt import TableEncoder, read_table
+
+    return Trial(lambda: TableEncoder().fit_transform(read_table(path)))
+
+
+def _usual_reading(path):
+    return Trial(lambda: _usual_encoder().fit_transform(pd.read_csv(path)))
+
+
+def reading(options):
+    with tempfile.TemporaryDirectory() as folder:
+        _write_mixed_csv(path := f"{folder}/table.csv")
+        entries = [
+            Entry(OURS, (_our_reading, path)),
+            *at_its_best("pandas and `ColumnTransformer`", (_usual_reading, path)),
+        ]
+        return speed_table(race({"A million rows of 12 columns": entries}, options.rounds or 3))

@@ -1,42 +1,45 @@
-"""Time work in a process of its own."""
+"""A contender's side of a race: its process holds trials, and times one when its turn comes."""
 
-import multiprocessing
-import os
 import time
-import warnings
-from concurrent.futures import ProcessPoolExecutor
+from collections.abc import Callable
+from typing import NamedTuple
 
-CORES = sorted(os.sched_getaffinity(0))
+TURN_SECONDS = 0.1
 
 
-def fastest(work, repeats=3, calls=1):
-    """The least mean time of `calls` calls, after one to warm up."""
-    time.sleep(0.3)  # BLAS's threads spin for a while after making the data
-    work()
-    times = []
-    for _ in range(repeats):
+class Trial(NamedTuple):
+    """`run` does the work `calls` times, and `accuracy` scores what it last returned."""
+
+    run: Callable
+    accuracy: Callable = lambda _: None
+    calls: int = 1
+    needs_warm_up: bool = True
+
+
+_trials, _outcomes = {}, {}
+
+
+def prepare(key, make_trial, *arguments):
+    trial = _trials[key] = make_trial(*arguments)
+    if trial.needs_warm_up:
+        trial.run()
+
+
+def take_turn(key):
+    """The least time of a call, from as many runs as begin within the turn."""
+    trial, times = _trials[key], []
+    while sum(times) < TURN_SECONDS:
         start = time.perf_counter()
-        for _ in range(calls):
-            work()
-        times.append((time.perf_counter() - start) / calls)
-    return min(times)
+        outcome = trial.run()
+        times.append(time.perf_counter() - start)
+        _outcomes[key] = outcome
+    return min(times) / trial.calls
 
 
-def _run_all(jobs):
-    warnings.simplefilter("ignore")
-    return [function(*arguments) for function, *arguments in jobs]
+def accuracy(key):
+    return _trials[key].accuracy(_outcomes[key])
 
 
-def apart(jobs, cores=CORES):
-    """The results of (function, *arguments) jobs, from a new process confined to those cores."""
-    os.sched_setaffinity(0, cores)  # inherited before the libraries count their threads
-    try:
-        with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
-            return pool.submit(_run_all, jobs).result()
-    finally:
-        os.sched_setaffinity(0, CORES)
-
-
-def at_its_best(jobs):
-    """A peer's results on one core or on all, whichever is faster for each job."""
-    return list(map(min, apart(jobs, CORES[:1]), apart(jobs)))
+def forget():
+    _trials.clear()
+    _outcomes.clear()
