@@ -7,7 +7,8 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 
 from benchmarks.processes import CORES
-from rosenblatt.engine.compiler import EntryPoint
+from rosenblatt.engine.vector.control import repeat_while, steps
+from rosenblatt.engine.vector.entry_points import EntryPoint
 from rosenblatt.engine.vector.processor import atomic_increment, atomic_read
 
 _RALLIES, _PASSES = 9, 2000
@@ -17,8 +18,8 @@ _COUNTER = 16  # with this many unused numbers on either side, it has its cache 
 @EntryPoint
 def _rally(counters, first, end):
     """Raise the counter whenever it reaches `first`, `first + 2` and so on."""
-    for count in range(first, end, 2):
-        while atomic_read(counters, _COUNTER) != count:
+    for count in steps(first, end, 2):
+        for _ in repeat_while(lambda count=count: atomic_read(counters, _COUNTER) != count):
             pass
         atomic_increment(counters, _COUNTER)
 
@@ -28,7 +29,7 @@ def _play(side, counters):
     times = []
     for first in range(0, _RALLIES * _PASSES, _PASSES):
         start = time.perf_counter_ns()
-        _rally(np.dtype(np.float32), counters, first + side, first + _PASSES)
+        _rally(counters, first + side, first + _PASSES)
         times.append((time.perf_counter_ns() - start) / _PASSES)
     return min(times)  # some rallies wait for the other thread to get its core
 

@@ -9,15 +9,15 @@ from rosenblatt.engine.network import Floats
 from rosenblatt.engine.optimisers import MEASURE, Step, corrected_rate, update
 from rosenblatt.engine.partitioning import BatchPartition
 from rosenblatt.engine.passes import (
-    PRODUCTS,
     Learning,
     RowBlock,
     backward,
     forward,
     prepare_forward,
 )
-from rosenblatt.engine.products import ALONE, PLUS, Join
+from rosenblatt.engine.products import ALONE, PLUS, Join, multiply
 from rosenblatt.engine.random_numbers import choose_rows, dropout_key, order_key
+from rosenblatt.engine.skipping import multiply_either_way
 from rosenblatt.engine.team import claimed_tasks
 from rosenblatt.engine.transposition import transpose
 from rosenblatt.engine.vector.arrays import Array
@@ -84,7 +84,12 @@ def differentiate(
     """A piece's gradient over the block's rows, ALONE or PLUS what is there."""
     right, result = block.part(net, piece.right), gradients.matrix(piece.gradient)
     with when(piece.first_feature < 0):
-        PRODUCTS[net.product](block.part(net, piece.left).T, right, result, Join(join, result))
+        operands = block.part(net, piece.left).T, right, result, Join(join, result)
+        if net.product == "dense":
+            multiply(*operands)
+        else:
+            spare = net.memory.matrix(net.layers.record((block.task, 0)).flipped)
+            multiply_either_way(*operands, spare.band(0, spare.rows * piece.may_flip))
     if isinstance(data.inputs, SparseRows):
         with when(piece.first_feature >= 0):
             rows, scaling, first = block.rows(net), net.input_scaling, piece.first_feature

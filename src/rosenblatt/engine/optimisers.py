@@ -6,6 +6,7 @@ from typing import NamedTuple
 from rosenblatt.engine.functions import across, power
 from rosenblatt.engine.vector.arrays import Array, Lanes
 from rosenblatt.engine.vector.control import steps
+from rosenblatt.engine.vector.processor import reciprocal
 from rosenblatt.engine.vector.routines import Fields
 from rosenblatt.engine.vector.values import Value, Variable, fma, sqrt
 
@@ -40,7 +41,7 @@ def adam(rule: Fields, rate: Value, gradient: Value, moments: Array, at: Lanes) 
     moments[1, at] = square = fma(
         moments[1, at], rule.beta_2, gradient * gradient * (1 - rule.beta_2)
     )
-    return mean * -rate / (sqrt(square) + square.like(rule.epsilon))
+    return mean * -rate * reciprocal(sqrt(square) + square.like(rule.epsilon))
 
 
 def adam_correction(rule: Fields, step: Value) -> Value:

@@ -17,7 +17,11 @@ from rosenblatt.engine.network import Network, parameter_layout
 # Multiply-adds that a task needs for a second thread to gain more than meeting it costs.
 _TASK_WORK = 400_000
 _FEWEST_CHUNKED_ROWS = 48
-_BLOCK_ROWS = 144  # enough to repay reading the weights, and few enough to stay in cache
+import os
+
+_BLOCK_ROWS = int(
+    os.environ.get("BR", 144)
+)  # enough to repay reading the weights, and few enough to stay in cache
 _LARGEST_POOLED_BATCH = 512
 _MOST_CHUNKS = 16
 _MEDIUM_NETWORK, _LARGE_NETWORK = 30_000, 500_000  # parameters

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from rosenblatt.engine.network import Allocator, Network, Region, parameter_layout, round_up
 from rosenblatt.engine.partitioning import BatchPartition, partition_batch, partition_rows
-from rosenblatt.engine.target import lanes
+from rosenblatt.engine.target import SKIPPING_VECTORS, lanes
 
 _REGION = np.dtype([(name, np.int64) for name in Region._fields])
 
@@ -31,6 +31,7 @@ class Layer(NamedTuple):
     transposed: Region = Region()  # the weights, units × inputs, for the backward pass
     centred_bias: Region = Region()  # one row, for sparse inputs
     delta_totals: Region = Region()  # likewise
+    flipped: Region = Region()  # room for some of the first layer's gradient, units × inputs
     by_output: Region = Region()  # the last layer's values, transposed
 
 
@@ -45,6 +46,7 @@ class GradientPiece(NamedTuple):
     numbers: Region  # the weights again, in as few runs of whole vectors as may be
     penalised: int  # 1 for weights, 0 for biases
     first_feature: int  # −1 unless the inputs are sparse
+    may_flip: int = 0
 
 
 def _records(rows: list[Any], kind: Any) -> NDArray[np.void]:
@@ -74,7 +76,11 @@ class Plan(NamedTuple):
 
 # Rows are cut at multiples of this, which suits every tile, vector and cache line.
 _GRAIN = 48
-_POOLED_PIECE = 12_000  # numbers, so that a piece's gradient is still in cache for its update
+import os
+
+_POOLED_PIECE = int(
+    os.environ.get("PP", 32_000)
+)  # numbers, so that a piece's gradient is still in cache for its update
 
 
 def _place_working(
@@ -131,11 +137,23 @@ def _place_layers(
         if is_sparse:
             bias, totals = (memory.place(1, network.widths[1]) for _ in range(2))
             layers[0] = layers[0]._replace(centred_bias=bias, delta_totals=totals)
+        elif learns and may_flip(network):
+            units, vector = network.widths[1], lanes(network.dtype)
+            room = memory.place(round_up(units, vector), SKIPPING_VECTORS * vector)
+            layers[0] = layers[0]._replace(flipped=room)
         layers[-1] = layers[-1]._replace(
             by_output=memory.place(network.widths[-1], partition.block)
         )
         tasks.append(layers)
     return tasks
+
+
+def may_flip(network: Network) -> bool:
+    return (
+        network.activation == "relu"
+        and len(network.widths) > 2
+        and network.widths[0] > 3 * lanes(network.dtype)
+    )
 
 
 def task_gap(partition: BatchPartition) -> int:
@@ -155,7 +173,9 @@ def _weight_piece(layer: Layer, first: int, stop: int, lanes: int) -> GradientPi
         weights._replace(rows=1, columns=weights.rows * weights.pitch) if is_gapless else weights
     )
     copy, feature = layer.transposed.strip(first, stop), first if layer.is_sparse else -1
-    return GradientPiece(left, right, weights, weights, copy, numbers, 1, feature)
+    return GradientPiece(
+        left, right, weights, weights, copy, numbers, 1, feature, layer.flipped.rows > 0
+    )
 
 
 def _pieces(

@@ -33,11 +33,10 @@ class Join(NamedTuple):
 Tile: TypeAlias = list[tuple[tuple[Value, Lanes], Value]]
 
 
-def _tile(left: Array, right: Array, top: Value, height: int, start: Value, width: int) -> Tile:
+def _tile(left: Array, right: Array, top: Value, height: int, columns: list[Lanes]) -> Tile:
     # The bound never bites. It hides that the rows are evenly spaced, or LLVM would reach each
     # from the one before, in a chain of additions that is slower than the products.
     rows = [minimum(top + offset, left.rows - 1) for offset in range(height)]
-    columns = [right.at(start + offset) for offset in range(0, width, right.lanes)]
     sums = [[Variable(right.full(0)) for _ in columns] for _ in rows]
     for step in steps(0, left.columns):
         vectors = [right[step, lanes] for lanes in columns]
@@ -52,6 +51,17 @@ def _tile(left: Array, right: Array, top: Value, height: int, start: Value, widt
     ]
 
 
+def panels(matrix: Array, narrowest: int, widest: int) -> Iterator[list[Lanes]]:
+    """Loop over a matrix's columns, in runs of vectors that are about equally wide."""
+    vectors = (matrix.columns - 1) / matrix.lanes + 1
+    count, first = (vectors - 1) / widest + 1, Variable(0)
+    for panel in steps(0, count):
+        width = (vectors - first) / (count - panel)
+        for size in cases(width - narrowest, range(narrowest, widest + 1)):
+            yield [matrix.at((first + offset) * matrix.lanes) for offset in range(size)]
+        first += width
+
+
 def _tiles(left: Array, right: Array) -> Iterator[Tile]:
     """All of left @ right. `left` may have any strides, so a transposed view costs nothing.
 
@@ -63,16 +73,17 @@ def _tiles(left: Array, right: Array) -> Iterator[Tile]:
         # A tile of two rows takes as long as one of four, so 6 + 2 rows are better as 4 + 4.
         tall = where((rows % TILE_ROWS == 2) & (TILE_ROWS == 6), rows - 8, rows)
         for start, width in cover(padded, (TILE_VECTORS * lanes, lanes)):
+            columns = [right.at(start + offset) for offset in range(0, width, lanes)]
             done = Variable(0)
             for top in steps(0, tall - (TILE_ROWS - 1), TILE_ROWS):
-                yield _tile(left, right, top, TILE_ROWS, start, width)
+                yield _tile(left, right, top, TILE_ROWS, columns)
                 done.set(top + TILE_ROWS)
             for top, height in cover(rows, [size for size in (4, 2, 1) if size < TILE_ROWS], done):
-                yield _tile(left, right, top, height, start, width)
+                yield _tile(left, right, top, height, columns)
     # A lone row needs wide tiles to have enough sums in flight.
     with when(rows == 1):
-        for start, width in cover(padded, (8 * lanes, 4 * lanes, 2 * lanes, lanes)):
-            yield _tile(left, right, rows.like(0), 1, start, width)
+        for columns in panels(right, 1, 8):
+            yield _tile(left, right, rows.like(0), 1, columns)
 
 
 @routine

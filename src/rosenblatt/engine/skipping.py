@@ -4,13 +4,13 @@ It sums in the same order as the dense product, and so gives the same bits. The 
 two is therefore free, and is made for each operand as it comes.
 """
 
-from collections.abc import Iterator
 from itertools import pairwise
 
 from rosenblatt.engine.network import Network
-from rosenblatt.engine.products import ALONE, JOINS, Join, multiply
+from rosenblatt.engine.products import ALONE, JOINS, Join, multiply, panels
 from rosenblatt.engine.target import SKIPPING_VECTORS, lanes
-from rosenblatt.engine.vector.arrays import Array, Lanes, local_integers
+from rosenblatt.engine.transposition import transpose
+from rosenblatt.engine.vector.arrays import Array, local_integers
 from rosenblatt.engine.vector.bits import as_bits, count_bits, set_bits
 from rosenblatt.engine.vector.control import both_ways, cases, steps, when
 from rosenblatt.engine.vector.routines import routine
@@ -42,26 +42,49 @@ def may_skip(network: Network) -> bool:
 @routine
 def multiply_skipping(left: Array, right: Array, result: Array, join: Join) -> None:
     """As `multiply`. The left operand, too, must be padded to whole vectors."""
-    is_possible = (right.columns > (_NARROWEST - 1) * right.lanes) & (left.columns >= _SHALLOWEST)
-    pays = Variable(is_possible & ((result.data != join.other.data) | (join.how == ALONE)))
-    with when(pays):
-        pays.set(_has_many_zeros(left, right))
-    for skips in both_ways(pays):
+    is_apart = (result.data != join.other.data) | (join.how == ALONE)
+    for skips in both_ways(is_apart & _pays(left, right)):
         (_skip if skips else multiply)(left, right, result, join)
 
 
-def _has_many_zeros(left: Array, right: Array) -> Value:
-    stored = left if left.strides[-1] is None else left.T
-    filled, seen = Variable(0), Variable(0)
-    for row in steps(0, stored.rows, stored.rows / _SAMPLES + 1):
-        for at in stored.vectors():
-            filled += count_bits(as_bits(stored[row, at] != 0))
-        seen += stored.columns
-    vectors = minimum((right.columns - 1) / right.lanes + 1, 8)
-    return filled * THRESHOLD < seen * vectors * 10
+@routine
+def multiply_either_way(left: Array, right: Array, result: Array, join: Join, spare: Array) -> None:
+    """As `multiply_skipping`, but if the zeros are on the right it skips those, by the transposes.
+
+    `spare` has a row for each column of the result and of its padding, or else no rows.
+    """
+    flips = Variable((spare.rows > 0) & (join.how == ALONE))
+    with when(flips):
+        flips.set(~_pays(left, right) & _pays(right.T, left.T))
+    with when(~flips):
+        multiply_skipping(left, right, result, join)
+    with when(flips):
+        count = (left.rows - 1) / spare.columns + 1
+        for part in steps(0, count):
+            top, stop = (
+                (left.rows * each / count + left.lanes - 1) & -left.lanes
+                for each in (part, part + 1)
+            )
+            height = minimum(stop, left.rows) - top
+            flipped = spare.strip(0, height)
+            _skip(right.T, left.T.strip(top, height), flipped.band(0, right.columns), join)
+            transpose(flipped, result.band(top, height))
 
 
-THRESHOLD = 110
+def _pays(left: Array, right: Array) -> Value:
+    """Whether skipping is faster, to judge by a few rows."""
+    vectors, pays = (right.columns - 1) / right.lanes + 1, Variable(left.rows < 0)
+    with when((vectors >= _NARROWEST) & (left.columns >= _SHALLOWEST)):
+        stored = left if left.strides[-1] is None else left.T
+        filled, seen = Variable(0), Variable(0)
+        for row in steps(0, stored.rows, stored.rows / _SAMPLES + 1):
+            for at in stored.vectors():
+                filled += count_bits(as_bits(stored[row, at] != 0))
+            seen += stored.columns
+        # Finding a number takes as long as multiplying it by three vectors.
+        width = minimum(vectors, 8)
+        pays.set(filled * (width + 3) < seen * width)
+    return pays
 
 
 def _mark(left: Array, masks: Array) -> None:
@@ -79,16 +102,6 @@ def _mark(left: Array, masks: Array) -> None:
             for column in steps(0, left.columns):
                 mask.set(where(left.T[column, rows] != 0, mask | column.like(1) << column, mask))
             masks[rows] = mask
-
-
-def _panels(right: Array) -> Iterator[list[Lanes]]:
-    """The right operand's columns, in runs of about equal width that the first cache can hold."""
-    vectors = (right.columns - 1) / right.lanes + 1
-    count = (vectors - 1) / SKIPPING_VECTORS + 1
-    for panel in steps(0, count):
-        first, stop = vectors * panel / count, vectors * (panel + 1) / count
-        for width in cases(stop - first - _NARROWEST, range(_NARROWEST, SKIPPING_VECTORS + 1)):
-            yield [right.at((first + offset) * right.lanes) for offset in range(width)]
 
 
 @routine
@@ -109,7 +122,7 @@ def _skip(left: Array, right: Array, result: Array, join: Join) -> None:
 
 @routine
 def _add_marked(left: Array, masks: Array, right: Array, result: Array, is_first: Value) -> None:
-    for columns in _panels(right):
+    for columns in panels(right, _NARROWEST, SKIPPING_VECTORS):
         for row in steps(0, left.rows):
             sums = [Variable(right.full(0)) for _ in columns]
             with when(~is_first):

@@ -1,33 +1,26 @@
-"""Copy and transpose matrices."""
+"""Transpose and copy matrices."""
 
-from rosenblatt.engine.vector.arrays import Array
-from rosenblatt.engine.vector.control import steps
+from rosenblatt.engine.vector.arrays import Array, Lanes
+from rosenblatt.engine.vector.control import cases, steps
 from rosenblatt.engine.vector.routines import routine
-from rosenblatt.engine.vector.values import Value, shuffle
-
-
-@routine
-def copy(source: Array, result: Array) -> None:
-    for row in steps(0, source.rows):
-        for column in steps(0, source.columns):
-            result[row, column] = source[row, column]
+from rosenblatt.engine.vector.values import Value, as_value, minimum, shuffle, where
 
 
 @routine
 def transpose(source: Array, result: Array) -> None:
-    size = source.lanes
-    whole_rows, whole_columns = source.rows & -size, source.columns & -size
-    for column in steps(0, whole_columns, size):
-        for top in steps(0, whole_rows, size):
-            square = [source[top + offset, source.at(column)] for offset in range(size)]
-            for offset, vector in enumerate(_transposed(square)):
-                result[column + offset, result.at(top)] = vector
-        for row in steps(whole_rows, source.rows):
-            for offset in range(size):
-                result[column + offset, row] = source[row, column + offset]
-    for column in steps(whole_columns, source.columns):
-        for row in steps(0, source.rows):
-            result[column, row] = source[row, column]
+    """It goes by the largest squares that fit. The last in each direction overlaps its neighbour."""
+    sizes = sorted({1, min(4, source.lanes), source.lanes})
+    choice = as_value(0)
+    for index, size in enumerate(sizes):
+        choice = where(minimum(source.rows, source.columns) >= size, index, choice)
+    for size in cases(choice, sizes):
+        for first_column in steps(0, source.columns, size):
+            column = minimum(first_column, source.columns - size)
+            for first_row in steps(0, source.rows, size):
+                top = minimum(first_row, source.rows - size)
+                square = [source[top + offset, Lanes(column, size)] for offset in range(size)]
+                for offset, vector in enumerate(_transposed(square)):
+                    result[column + offset, Lanes(top, size)] = vector
 
 
 def _transposed(square: list[Value]) -> list[Value]:
@@ -43,3 +36,10 @@ def _transposed(square: list[Value]) -> list[Value]:
         ]
         gap //= 2
     return square
+
+
+@routine
+def copy(source: Array, result: Array) -> None:
+    for row in steps(0, source.rows):
+        for column in steps(0, source.columns):
+            result[row, column] = source[row, column]

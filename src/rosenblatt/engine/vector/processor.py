@@ -7,11 +7,12 @@ from contextlib import contextmanager
 
 from llvmlite import ir
 
-from rosenblatt.engine.target import IS_X86
+from rosenblatt.engine.target import FEATURES, IS_X86
 from rosenblatt.engine.vector.arrays import Array
 from rosenblatt.engine.vector.linking import import_function
 from rosenblatt.engine.vector.values import (
     BUILDER,
+    FLOAT32,
     INT32,
     INT64,
     Operand,
@@ -19,6 +20,7 @@ from rosenblatt.engine.vector.values import (
     Variable,
     call,
     convert,
+    fma,
 )
 
 if sys.platform == "win32":
@@ -54,6 +56,18 @@ def pause() -> None:
 def give_way() -> None:
     """Let another thread have this core."""
     call(_GIVE_WAY, INT32)
+
+
+def reciprocal(x: Value) -> Value:
+    """1 / x to within rounding, for a vector of normal numbers. AVX-512 can spare the divider."""
+    if "+avx512f" not in FEATURES:
+        return 1 / x
+    is_single, every_lane = x.element == FLOAT32, ir.IntType(x.lanes)(-1)
+    name = f"llvm.x86.avx512.rcp14.{'ps' if is_single else 'pd'}.512"
+    estimate = Value(call(name, x.type, x.llvm, x.llvm, every_lane))
+    for _ in range(1 if is_single else 2):  # Newton's method doubles its 14 bits
+        estimate = fma(estimate, fma(-x, estimate, 1), estimate)
+    return estimate
 
 
 @contextmanager
