@@ -14,6 +14,7 @@ from tabular import answers, fitted_of_each_kind, shop
 
 from rosenblatt import MLPClassifier, Perceptron, load, save, to_onnx
 from rosenblatt.cli.main import main
+from rosenblatt.storage.plain import load_plain
 
 NAMES = [
     "perceptron", "pocket", "mlp_classifier", "many_labels", "mlp_regressor", "table_encoder",
@@ -59,6 +60,7 @@ def use_in_every_way(path, rows, targets, refusals):
 
     save(model, again)
     load(again)
+    load_plain(path)
     for use in (predict, export, train, predict, lambda: save(model, again)):
         with result_or_clear_error(refusals):
             use()
@@ -78,6 +80,8 @@ def test_forged_at_random(originals, name, tmp_path, capsys):
             load(path)
         except ValueError as error:
             refused.append(str(error))
+            with pytest.raises(ValueError, match="is not a sound model"):
+                load_plain(path)
             continue
         try:
             use_in_every_way(path, rows, targets, [])

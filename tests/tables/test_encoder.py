@@ -4,9 +4,11 @@ import polars as pl
 import pyarrow as pa
 import pytest
 from scipy import sparse
+from sklearn.utils import murmurhash3_32
 from tabular import answers, shop
 
 from rosenblatt import DriftWarning, TableEncoder
+from rosenblatt.tables.hashing import murmur_hashes
 
 rng = np.random.default_rng(0)
 NOISE = rng.standard_normal(120)
@@ -175,3 +177,11 @@ def test_the_whole_column_decides_the_order_of_day_and_month():
 def test_bad_tables(X, message):
     with pytest.raises(ValueError, match=message):
         TableEncoder().fit(X)
+
+
+def test_words_are_hashed_as_in_scikit_learn():
+    draw, letters = np.random.default_rng(1), list("az09é\0€語🙂")
+    words = ["".join(letters[i] for i in draw.integers(9, size=size)) for size in range(40)]
+    for some in ([], [""], words, [*words, "x" * 100_000, *words[::-1]]):
+        expected = [murmurhash3_32(word, positive=True) for word in some]
+        assert murmur_hashes(some).tolist() == expected

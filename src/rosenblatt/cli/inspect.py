@@ -3,12 +3,13 @@
 from argparse import Namespace
 
 from rosenblatt.cli.output import show
-from rosenblatt.storage.models import distrusting, load
+from rosenblatt.storage.models import distrusting
+from rosenblatt.storage.plain import load_plain
 from rosenblatt.workflow.description import describe
 
 
 def run(options: Namespace) -> None:
-    model = load(options.model)
+    model = load_plain(options.model)
     # A stored score is only ever shown, so this is where its layout is found out.
     with distrusting(options.model, "model"):
         show(*describe(model), options.json)

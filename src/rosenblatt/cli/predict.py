@@ -8,7 +8,7 @@ from inspect import signature
 from rosenblatt.cli.output import say
 from rosenblatt.files.rows_out import write_csv, write_json
 from rosenblatt.files.writing import replacing
-from rosenblatt.storage.models import load
+from rosenblatt.storage.plain import load_plain
 from rosenblatt.streaming.budget import Budget
 from rosenblatt.tables.source import Reading
 from rosenblatt.workflow.frames import check_outputs
@@ -17,7 +17,10 @@ from rosenblatt.workflow.predictor import Predictor
 
 
 def run(options: Namespace) -> None:
-    predictor, path = Predictor(load(options.model), Log(say), options.date_format), options.output
+    predictor, path = (
+        Predictor(load_plain(options.model), Log(say), options.date_format),
+        options.output,
+    )
     reading = {name: getattr(options, name) for name in signature(Reading.request).parameters}
     table = predictor.open(options.file, Reading.request(**reading), options.keep)
     check_outputs([path], table, [options.model])

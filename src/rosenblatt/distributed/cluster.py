@@ -13,7 +13,7 @@ import dask
 import numpy as np
 from distributed import default_client
 
-from rosenblatt.estimators.base import warn
+from rosenblatt.estimators.warning import warn
 
 Future: TypeAlias = Any
 

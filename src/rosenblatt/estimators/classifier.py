@@ -1,28 +1,27 @@
 """A multilayer perceptron that predicts classes."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import log_expit, log_softmax
+from sklearn.base import ClassifierMixin
 from sklearn.utils import Tags
 from sklearn.utils.metaestimators import available_if
 
 from rosenblatt.engine.losses import Loss
-from rosenblatt.engine.network import Floats
-from rosenblatt.estimators.base import Classifier, check_partial_classes, documented
-from rosenblatt.estimators.labels import CLASS_WEIGHT, find_classes
+from rosenblatt.estimators.base import check_partial_classes, documented
+from rosenblatt.estimators.labels import find_classes
 from rosenblatt.estimators.mlp import MLP, can_fit_partially
 from rosenblatt.estimators.mlp_settings import ATTRIBUTES, PARAMETERS
+from rosenblatt.estimators.plain_networks import PlainMLPClassifier
 from rosenblatt.estimators.schema import Classification, Task
-from rosenblatt.training.checks import one_of, setting
 
 
 @documented(PARAMETERS, ATTRIBUTES)
 @dataclass(repr=False, eq=False, kw_only=True)
-class MLPClassifier(Classifier, MLP):
+class MLPClassifier(ClassifierMixin, MLP, PlainMLPClassifier):  # type: ignore[misc]
     """A multilayer perceptron for two classes, many classes, or many labels at once.
 
     Parameters
@@ -39,9 +38,6 @@ class MLPClassifier(Classifier, MLP):
         The labels, in the order of `predict_proba`'s columns.
     {attributes}
     """
-
-    loss: str = setting("log_loss", one_of(["log_loss", "squared_error"]))
-    class_weight: Mapping[Any, float] | str | None = setting(None, CLASS_WEIGHT)
 
     @classmethod
     def from_weights(
@@ -68,47 +64,6 @@ class MLPClassifier(Classifier, MLP):
         check_partial_classes(self, classes)
         self.new_fit(is_partial=True).on_arrays((X, y, sample_weight), classes)
         return self
-
-    def predict(self, X: Any) -> NDArray[Any]:
-        """The likeliest class of each row, or a 0 or 1 for each label."""
-        rows, blocks = self._blocks(X, "identity")
-        task = self._fitted.schema.classification
-        shape = (rows, task.outputs) if task.is_multilabel else (rows,)
-        labels = np.empty(shape, int if task.is_multilabel else task.classes.dtype)
-        for block, z in blocks:
-            if task.is_multilabel:
-                labels[block] = z > 0
-            else:
-                chosen = z[:, 0] > 0 if task.is_binary else z.argmax(axis=1)
-                labels[block] = task.classes.take(chosen)
-        return labels
-
-    def predict_proba(self, X: Any) -> Floats:
-        """The probability of each class in `classes_`, or of each label."""
-        task, state = self._schema().classification, self._fitted.state
-        if state.output == "logistic" and not (task.is_binary or task.is_multilabel):
-            logs = self.predict_log_proba(X)
-            return np.exp(logs, out=logs)
-        rows, blocks = self._blocks(X)
-        probabilities = np.empty((rows, len(task.classes)), state.network.dtype)
-        for block, outputs in blocks:
-            if task.is_binary:
-                probabilities[block, :1], probabilities[block, 1:] = 1 - outputs, outputs
-            else:
-                probabilities[block] = outputs
-        return probabilities
-
-    def predict_log_proba(self, X: Any) -> Floats:
-        """The logarithms of `predict_proba`, which stay finite where it rounds to zero."""
-        rows, blocks = self._blocks(X, "identity")
-        task, state = self._fitted.schema.classification, self._fitted.state
-        logs = np.empty((rows, len(task.classes)), state.network.dtype)
-        for block, z in blocks:
-            if task.is_binary or task.is_multilabel:
-                logs[block] = log_expit(np.hstack([-z, z]) if task.is_binary else z)
-            else:  # each class's own sigmoid, under the squared error, is a share of their sum
-                logs[block] = log_softmax(z if state.output == "softmax" else log_expit(z), axis=1)
-        return logs
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

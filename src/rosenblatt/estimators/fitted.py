@@ -33,10 +33,6 @@ class Fitted:
             return {}
         return {"classes": task.classes, "balance": list(task.balance)}
 
-    @classmethod
-    def from_record(cls, record: Record, has_classes: bool) -> Self:
-        raise NotImplementedError
-
 
 def restore_classification(record: Record, is_multilabel: bool = False) -> Classification:
     classes, (shares, total) = checked(record["classes"], np.ndarray, "classes"), record["balance"]
@@ -101,7 +97,7 @@ class FittedPerceptron(Fitted):
         }
 
     @classmethod
-    def from_record(cls, record: Record, has_classes: bool) -> Self:
+    def from_record(cls, record: Record) -> Self:
         state, task = restore_perceptron_state(record["state"]), restore_classification(record)
         (units, width), dtype = state.weights.shape, state.weights.dtype
         history = np.asarray(checked(record["history"], np.ndarray, "history"))

@@ -9,7 +9,7 @@ from sklearn.callback import with_callbacks
 from sklearn.exceptions import ConvergenceWarning
 
 from rosenblatt.engine.network import Floats
-from rosenblatt.estimators.base import Estimator, warn
+from rosenblatt.estimators.base import Estimator
 from rosenblatt.estimators.inputs import (
     as_engine_rows,
     check_some_weight,
@@ -19,6 +19,7 @@ from rosenblatt.estimators.inputs import (
 )
 from rosenblatt.estimators.progress import Progress
 from rosenblatt.estimators.schema import Classification, Schema, Task
+from rosenblatt.estimators.warning import warn
 from rosenblatt.training.datasets import Dataset, InMemory, Rows
 from rosenblatt.training.loop import Learner, train
 

@@ -1,4 +1,7 @@
-"""Check what users pass. The kernels check no bounds, so nothing reaches them another way."""
+"""Check what users pass. The kernels check no bounds, so nothing reaches them another way.
+
+scikit-learn is imported only for input that needs it, which a plain model's never does.
+"""
 
 import functools
 from typing import Any, NamedTuple
@@ -6,8 +9,6 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
-from sklearn.base import BaseEstimator
-from sklearn.utils.validation import check_array, column_or_1d, validate_data
 
 from rosenblatt.engine.data import Matrix
 from rosenblatt.engine.network import DType, Floats
@@ -43,6 +44,8 @@ def read_rows(X: Any, expected: Columns | None, owner: str) -> tuple[Matrix, Col
     is_plain = type(plain) in _PLAIN_TYPES and _is_numeric_table(plain)
     if is_plain and (not expected or plain.shape[1] == expected.width):
         return np.asarray(plain), expected or Columns(plain.shape[1])
+    from sklearn.utils.validation import validate_data  # noqa: PLC0415
+
     _refuse_masked(X, "X")
     # scikit-learn keeps the columns in an estimator, and names its class in messages.
     holder = _holder(owner)()
@@ -68,6 +71,8 @@ def read_rows(X: Any, expected: Columns | None, owner: str) -> tuple[Matrix, Col
 
 @functools.cache
 def _holder(name: str) -> type[Any]:
+    from sklearn.base import BaseEstimator  # noqa: PLC0415
+
     return type(name, (BaseEstimator,), {})
 
 
@@ -117,6 +122,8 @@ def check_finite(array: Matrix, name: str, dtype: DType | None = None) -> None:
 
 def check_targets(owner: str, y: Any, rows: int, name: str = "y") -> NDArray[Any]:
     """y as an array of one dimension, or two if it has several columns."""
+    from sklearn.utils.validation import check_array, column_or_1d  # noqa: PLC0415
+
     if y is None:
         raise ValueError(f"{owner} requires {name} to be passed, but the target {name} is None.")
     if sparse.issparse(y):

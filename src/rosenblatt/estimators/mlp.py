@@ -1,8 +1,8 @@
 """What both networks share: fitting, and a fitted network's weights and outputs."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any, ClassVar, Self
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,8 +14,8 @@ from rosenblatt.estimators.editable import EditableWeights
 from rosenblatt.estimators.fitted import FittedNetwork
 from rosenblatt.estimators.fitting import Given
 from rosenblatt.estimators.inputs import Columns
-from rosenblatt.estimators.mlp_settings import MLPSettings
 from rosenblatt.estimators.network_fit import NetworkFit
+from rosenblatt.estimators.plain_networks import PlainMLP
 from rosenblatt.estimators.schema import Schema, Task
 from rosenblatt.training.checks import check_settings
 from rosenblatt.training.prediction import predict_blocks
@@ -39,22 +39,9 @@ def can_fit_partially(estimator: "MLP") -> bool:
     return True
 
 
-class MLP(MLPSettings, Estimator):
-    _fitted: FittedNetwork
+class MLP(Estimator, PlainMLP):
     _editable: EditableWeights | None = None
-    _FITTED = FittedNetwork
     _RECORDED = ("_fitted", "_editable")
-    _REPORTS: ClassVar = {
-        "loss_curve_": list[float],
-        "validation_loss_curve_": list[float] | None,
-        "validation_scores_": list[float] | None,
-        "best_epoch_": int | None,
-        "best_validation_score_": float | None,
-        "best_loss_": float | None,
-        "loss_": float,
-        "n_iter_": int,
-        "t_": int,
-    }
 
     def fit(
         self,
@@ -155,14 +142,6 @@ class MLP(MLPSettings, Estimator):
         if self._editable is None:
             self._editable = EditableWeights(self._fitted.state)
         return self._editable
-
-    def _blocks(
-        self, X: Any, activation: str | None = None
-    ) -> tuple[int, Iterable[tuple[slice, Floats]]]:
-        """The number of rows, and their outputs a block at a time."""
-        fitted = self.get_fitted()
-        state, rows = fitted.state, fitted.schema.check_rows(X, type(self).__name__)
-        return rows.shape[0], predict_blocks(state, rows, activation or state.output, self.n_jobs)
 
     @classmethod
     def _with_weights(

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from rosenblatt.engine.activations import ACTIVATIONS
-from rosenblatt.estimators.base import RANDOM_STATE
+from rosenblatt.estimators.plain import RANDOM_STATE
 from rosenblatt.training.checks import (
     COUNT,
     FLAG,

@@ -6,13 +6,14 @@ from numpy.typing import NDArray
 
 from rosenblatt.engine.network import Network
 from rosenblatt.estimators.advice import advice
-from rosenblatt.estimators.base import seed_of, warn, warn_of_settings
+from rosenblatt.estimators.base import seed_of, warn_of_settings
 from rosenblatt.estimators.editable import check_layers
 from rosenblatt.estimators.fitted import FittedNetwork
 from rosenblatt.estimators.fitting import Fit, extended
 from rosenblatt.estimators.inputs import check_finite, check_some_weight
 from rosenblatt.estimators.progress import Progress
 from rosenblatt.estimators.schema import Task
+from rosenblatt.estimators.warning import warn
 from rosenblatt.training.datasets import Dataset, InMemory, Rows, Selection
 from rosenblatt.training.history import History
 from rosenblatt.training.lbfgs import LbfgsLearner

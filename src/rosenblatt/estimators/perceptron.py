@@ -1,41 +1,27 @@
 """The textbook perceptron, and its classic variants."""
 
-import math
-from collections.abc import Iterator, Mapping
-from dataclasses import KW_ONLY, dataclass, replace
-from typing import Any, ClassVar, Self
+from dataclasses import dataclass, replace
+from typing import Any, Self
 
 import numpy as np
-from numpy.typing import NDArray
-from scipy import sparse
+from sklearn.base import ClassifierMixin
 
 from rosenblatt.engine.network import Floats
-from rosenblatt.estimators.base import RANDOM_STATE, Classifier, check_partial_classes
+from rosenblatt.estimators.base import Estimator, check_partial_classes
 from rosenblatt.estimators.fitted import FittedPerceptron
 from rosenblatt.estimators.inputs import Columns
-from rosenblatt.estimators.labels import CLASS_WEIGHT
-from rosenblatt.estimators.perceptron_fit import ANSWERS, PerceptronFit, checked_weights
-from rosenblatt.estimators.schema import Classification, Schema
-from rosenblatt.estimators.sparse_inputs import sound_csr
-from rosenblatt.training.checks import (
-    ANYTHING,
-    COUNT,
-    FINITE,
-    FLAG,
-    JOBS,
-    NON_NEGATIVE,
-    NONE,
-    POSITIVE,
-    VERBOSITY,
-    check_settings,
-    one_of,
-    setting,
+from rosenblatt.estimators.perceptron_fit import PerceptronFit
+from rosenblatt.estimators.plain_perceptron import (
+    ANSWERS,
+    PlainPerceptron,
+    as_table,
+    checked_weights,
 )
-from rosenblatt.training.perceptron import answers, net_input_blocks
+from rosenblatt.estimators.schema import Classification, Schema
 
 
 @dataclass(repr=False, eq=False)
-class Perceptron(Classifier):
+class Perceptron(ClassifierMixin, Estimator, PlainPerceptron):  # type: ignore[misc]
     """Rosenblatt's perceptron: one threshold unit, or one for each class against the rest.
 
     A row's net input is x·w + bias. The unit answers +1 if that is above `thresholds`, and −1 if
@@ -86,24 +72,6 @@ class Perceptron(Classifier):
     classes_, n_features_in_, feature_names_in_, n_iter_
         As in scikit-learn.
     """
-
-    thresholds: float = setting(0.0, FINITE)
-    eta: float = setting(0.01, POSITIVE)
-    n_iter: int = setting(10, COUNT)
-    _: KW_ONLY
-    activation: str = setting("sign", one_of(ANSWERS))
-    initial_weights: Any = setting(None, ANYTHING)
-    keep: str = setting("last", one_of(["last", "average", "best"]))
-    margin: float | None = setting(None, NONE | NON_NEGATIVE)
-    alpha: float = setting(0.0, NON_NEGATIVE)
-    class_weight: Mapping[Any, float] | str | None = setting(None, CLASS_WEIGHT)
-    shuffle: bool = setting(False, FLAG)
-    random_state: int | np.random.RandomState | None = setting(None, RANDOM_STATE)
-    verbose: bool | int = setting(False, VERBOSITY)
-    n_jobs: int | None = setting(None, JOBS)
-
-    _FITTED = FittedPerceptron
-    _REPORTS: ClassVar = {"errors_": list[int], "n_iter_": int}
 
     @classmethod
     def from_weights(cls, weights: Any, *, classes: Any = None, **settings: Any) -> Self:
@@ -180,15 +148,9 @@ class Perceptron(Classifier):
     def weights_history_(self) -> Floats:
         return np.array(self._unchecked().history, self.w_.dtype).reshape(-1, *self.w_.shape)
 
-    def checked_threshold(self) -> float:
-        """`thresholds` as a float, which may have been set after the fit."""
-        if not (type(self.thresholds) is float and math.isfinite(self.thresholds)):
-            check_settings(self)
-        return float(self.thresholds)
-
     def net_input(self, X: Any) -> Any:
         """x·w + bias, for a table or a single row; with more than two classes, for each unit."""
-        table, is_one_row = _as_table(X)
+        table, is_one_row = as_table(X)
         rows, blocks = self._blocks(table)
         results = np.empty((rows, *self.w_.shape[:-1]), self.w_.dtype)
         for block, net_inputs in blocks:
@@ -198,43 +160,3 @@ class Perceptron(Classifier):
     def decision_function(self, X: Any) -> Any:
         """The net input less `thresholds`, so that a unit says yes where it is above zero."""
         return self.net_input(X) - self.checked_threshold()
-
-    def predict(self, X: Any) -> Any:
-        """The label of each row of a table, or of a single row."""
-        table, is_one_row = _as_table(X)
-        (rows, blocks), classes = self._blocks(table), self.classes_
-        labels: NDArray[Any] = np.empty(rows, classes.dtype)
-        for block, net_inputs in blocks:
-            labels[block] = classes.take(answers(net_inputs, self.checked_threshold()))
-        return labels[0] if is_one_row else labels
-
-    def _unchecked(self) -> FittedPerceptron:
-        """The fit, whose state may not have the latest edits to its weights."""
-        self._require_fit()
-        assert isinstance(self._fitted, FittedPerceptron)
-        return self._fitted
-
-    def _blocks(self, X: Any) -> tuple[int, Iterator[tuple[slice, Floats]]]:
-        """The number of rows, and their net inputs a block at a time."""
-        fitted = self._unchecked()
-        rows, weights = fitted.schema.check_rows(X, type(self).__name__), fitted.weights
-
-        def blocks() -> Iterator[tuple[slice, Floats]]:
-            threshold = self.checked_threshold()
-            for block, net_inputs in net_input_blocks(weights, rows, threshold, self.n_jobs):
-                if not np.isfinite(net_inputs).all():
-                    checked_weights(weights, weights, "w_")
-                yield block, net_inputs
-
-        return rows.shape[0], blocks()
-
-
-def _as_table(X: Any) -> tuple[Any, bool]:
-    """X with two dimensions, and whether it was a single row."""
-    if sparse.issparse(X):
-        return (sound_csr(X, "X").reshape(1, -1), True) if X.ndim == 1 else (X, False)
-    if isinstance(X, list | tuple):
-        return ([X], True) if X and np.ndim(X[0]) == 0 else (X, False)
-    if getattr(X, "ndim", 2) != 1:
-        return X, False
-    return (X.to_frame().T if hasattr(X, "to_frame") else X[None]), True

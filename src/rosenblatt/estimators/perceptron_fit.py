@@ -10,8 +10,9 @@ from rosenblatt.engine.perceptron import PerceptronRule
 from rosenblatt.estimators.base import seed_of, warn_of_settings
 from rosenblatt.estimators.fitted import FittedPerceptron
 from rosenblatt.estimators.fitting import Fit, extended
-from rosenblatt.estimators.inputs import check_finite, check_numbers
+from rosenblatt.estimators.inputs import check_finite
 from rosenblatt.estimators.labels import find_classes
+from rosenblatt.estimators.plain_perceptron import ANSWERS, checked_weights
 from rosenblatt.estimators.progress import Progress
 from rosenblatt.estimators.schema import Classification, Task
 from rosenblatt.training.datasets import Dataset, Rows, Selection
@@ -22,21 +23,7 @@ from rosenblatt.training.perceptron_learner import PerceptronLearner
 if TYPE_CHECKING:
     from rosenblatt.estimators.perceptron import Perceptron
 
-# What each activation answers for "no" and for "yes".
-ANSWERS = {"sign": (-1, 1), "step": (0, 1)}
 _ROWS_FOR_ADVICE = 1000
-
-
-def checked_weights(weights: Any, like: Floats, name: str) -> Floats:
-    """A user's weights, with a row for each unit. A lone unit's may be a vector."""
-    shape = like.shape if np.ndim(weights) == 2 else like.shape[len(like) == 1 :]
-    try:
-        numbers = check_numbers(weights, shape, name, like.dtype)
-    except ValueError as error:
-        raise ValueError(
-            f"{error} (Each unit has a bias, and then a weight for each column.)"
-        ) from None
-    return numbers.astype(like.dtype).reshape(like.shape)
 
 
 class PerceptronFit(Fit[PerceptronLearner]):

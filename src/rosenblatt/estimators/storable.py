@@ -1,43 +1,23 @@
-"""Estimators as records of plain values, which model files and pickles both hold."""
+"""Where a plain model becomes a scikit-learn estimator, and how that is pickled."""
 
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar
 
 from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted
 
 from rosenblatt.estimators.old_pickles import upgrade_pickle
-from rosenblatt.records.conformity import FORMAT_VERSION, Record, check_version, checked
-from rosenblatt.training.checks import check_settings
+from rosenblatt.estimators.plain import Recorded
+from rosenblatt.records.conformity import FORMAT_VERSION, check_version
 
 
-class Storable(BaseEstimator):  # type: ignore[misc]
-    """An estimator whose fit can be described in plain values, and restored from them."""
+class Storable(BaseEstimator, Recorded):  # type: ignore[misc]
+    """A scikit-learn estimator whose pickle holds its fit as a record."""
 
-    _REPORTS: ClassVar[dict[str, Any]] = {}  # fitted attributes that only inform, and their types
     _RECORDED: ClassVar[tuple[str, ...]]  # the attributes that `_describe_fit` stands for
 
-    def _describe_fit(self) -> Record:
-        raise NotImplementedError
-
-    def _restore_fit(self, record: Record) -> None:
-        raise NotImplementedError
-
-    def to_record(self) -> Record:
-        """The fitted estimator as plain values and arrays, in the model file's layout."""
-        check_is_fitted(self)
-        reports = {name: getattr(self, name) for name in self._REPORTS}
-        record = {"class": type(self).__name__, "settings": self.get_params(deep=False)}
-        return record | {"attributes": reports} | self._describe_fit()
-
-    @classmethod
-    def from_record(cls, record: Record) -> Self:
-        """The inverse of `to_record`. It trusts nothing in the record."""
-        model = cls(**record["settings"])
-        check_settings(model)
-        for name, annotation in cls._REPORTS.items():
-            setattr(model, name, checked(record["attributes"][name], annotation, name))
-        model._restore_fit(record)
-        return model
+    def _require_fit(self) -> None:
+        if self._RECORDED[0] not in vars(self):
+            check_is_fitted(self)
 
     def __getstate__(self) -> dict[str, Any]:
         state = {name: value for name, value in vars(self).items() if name not in self._RECORDED}

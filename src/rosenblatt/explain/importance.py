@@ -8,8 +8,8 @@ from numpy.typing import NDArray
 from scipy import sparse
 from sklearn.inspection import permutation_importance
 
-from rosenblatt.tables.encoder import Values
 from rosenblatt.tables.ensemble import TableModel
+from rosenblatt.tables.plain_encoder import Values
 from rosenblatt.tables.scoring import Tally
 
 _MOST_ROWS, _SHUFFLES = 2000, 3

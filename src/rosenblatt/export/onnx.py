@@ -11,9 +11,9 @@ from sklearn.utils.validation import check_is_fitted
 from rosenblatt.engine.activations import LEAK
 from rosenblatt.engine.expansion import HARD_LIMIT, SOFT_LIMIT
 from rosenblatt.engine.residual import NORM_EPSILON
-from rosenblatt.estimators.base import Classifier
 from rosenblatt.estimators.classifier import MLPClassifier
 from rosenblatt.estimators.perceptron import Perceptron
+from rosenblatt.estimators.plain import PlainClassifier
 from rosenblatt.estimators.regressor import MLPRegressor
 from rosenblatt.estimators.schema import Classification
 from rosenblatt.estimators.storable import Storable
@@ -123,7 +123,7 @@ def _answers(model: MLPClassifier | MLPRegressor, rows: "Tensor") -> "Tensor":
     return outputs / outputs.along_rows("ReduceSum")
 
 
-def _classify(graph: "Graph", model: Classifier, probabilities: "Tensor") -> None:
+def _classify(graph: "Graph", model: PlainClassifier, probabilities: "Tensor") -> None:
     if model.get_fitted().schema.classification.is_multilabel:
         graph.output("label", (probabilities > 0.5).cast(np.int64), len(model.classes_))
     else:

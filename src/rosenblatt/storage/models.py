@@ -3,19 +3,24 @@
 import hashlib
 import json
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import safetensors.numpy
 from safetensors import SafetensorError
 
 import rosenblatt
-from rosenblatt.estimators.storable import Storable
+from rosenblatt.estimators.plain import Recorded
 from rosenblatt.files.writing import replacing
 from rosenblatt.records.conformity import FORMAT_VERSION, Record, check_version, require
 from rosenblatt.records.values import Tensors, decode, encode
+
+if TYPE_CHECKING:
+    from rosenblatt.estimators.storable import Storable
+
+Restored = TypeVar("Restored", bound=Recorded)
 
 _CLASSES = (
     "Perceptron", "MLPClassifier", "MLPRegressor", "TableEncoder", "TableClassifier", "TableRegressor",
@@ -26,7 +31,7 @@ _FAULTS = (LookupError, ValueError, TypeError, AttributeError, ArithmeticError, 
 _LONGEST_REASON = 300  # characters, since it may quote the file
 
 
-def save(model: Storable, path: str | os.PathLike[str]) -> None:
+def save(model: "Storable", path: str | os.PathLike[str]) -> None:
     """Write a fitted estimator to a file. If that fails, an earlier file there stays whole."""
     name = type(model).__name__
     if name not in _CLASSES or type(model) is not getattr(rosenblatt, name):
@@ -37,16 +42,21 @@ def save(model: Storable, path: str | os.PathLike[str]) -> None:
     write_record(model.to_record(), path, "model")
 
 
-def load(path: str | os.PathLike[str]) -> Storable:
+def load(path: str | os.PathLike[str]) -> "Storable":
     """Read an estimator that `save` wrote. It predicts the same bits, and can go on training.
 
     Nothing in the file is run. A file that is damaged, or of a newer format, raises ValueError.
     """
+    model: Storable = restore(path, lambda name: getattr(rosenblatt, name))
+    return model
+
+
+def restore(path: str | os.PathLike[str], kind_of: Callable[[str], type[Restored]]) -> Restored:
+    """Read a model file as the class that `kind_of` gives for the estimator's name."""
     record = read_record(path, "model")
     with distrusting(path, "model"):
         require(record["class"] in _CLASSES, "class")
-        kind: type[Storable] = getattr(rosenblatt, record["class"])
-        return kind.from_record(record)
+        return kind_of(record["class"]).from_record(record)
 
 
 def write_record(record: Record, path: str | os.PathLike[str], kind: str) -> None:

@@ -6,9 +6,10 @@ from typing import Any
 import numpy as np
 from sklearn.base import is_classifier
 
-from rosenblatt.estimators.base import Model, seed_of, warn
+from rosenblatt.estimators.base import Model, seed_of
 from rosenblatt.estimators.mlp import check_trains_in_portions
 from rosenblatt.estimators.perceptron import Perceptron
+from rosenblatt.estimators.warning import warn
 from rosenblatt.files.folders import TableFiles
 from rosenblatt.storage.checkpoint import Checkpoint
 from rosenblatt.streaming.arrays import fit_on_numbers

@@ -8,7 +8,8 @@ import pandas as pd
 from scipy import sparse
 
 from rosenblatt.engine.network import Floats, Indices
-from rosenblatt.tables.encoder import TableEncoder, Values
+from rosenblatt.tables.encoder import TableEncoder
+from rosenblatt.tables.plain_encoder import Values
 from rosenblatt.training.datasets import Rows
 
 

@@ -15,7 +15,7 @@ from rosenblatt.streaming.block_shuffling import BlockShuffle
 from rosenblatt.streaming.budget import Budget
 from rosenblatt.streaming.overlap import ahead
 from rosenblatt.streaming.pieces import Expander, Piece
-from rosenblatt.tables.encoder import Values
+from rosenblatt.tables.plain_encoder import Values
 from rosenblatt.training.datasets import Dataset, Executor, Rows, most_to_fetch
 from rosenblatt.training.loop import Learner
 from rosenblatt.training.memory import scratch_file

@@ -20,11 +20,12 @@ from rosenblatt.streaming.spill import OnDisk, Spill
 from rosenblatt.streaming.survey import Survey, read_blocks
 from rosenblatt.tables.cells import Frame
 from rosenblatt.tables.columns import Number
-from rosenblatt.tables.encoder import TableEncoder, Values
+from rosenblatt.tables.encoder import TableEncoder
 from rosenblatt.tables.ensemble import TableModel
 from rosenblatt.tables.fitted import FEATURE_TYPE, having_met
 from rosenblatt.tables.holdout import ParsedRows, Split
 from rosenblatt.tables.levels import UNKNOWN
+from rosenblatt.tables.plain_encoder import Values
 from rosenblatt.tables.scoring import most_scored
 from rosenblatt.tables.targets import Target
 from rosenblatt.training.datasets import Dataset, InMemory, Rows

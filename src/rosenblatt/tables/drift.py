@@ -4,9 +4,8 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from scipy.special import bdtrc
 
-from rosenblatt.estimators.base import warn
+from rosenblatt.estimators.warning import warn
 from rosenblatt.tables.cells import Cells
 from rosenblatt.tables.columns import Column, Date, Number
 from rosenblatt.tables.indicators import Category
@@ -87,6 +86,8 @@ class Drift:
             usual = min(1, (in_training + 2) / (profile.rows + 1))
             if 2 * count <= rows * (1 + usual):
                 return False
+            from scipy.special import bdtrc  # noqa: PLC0415 (slow to import, and seldom reached)
+
             return bool(bdtrc(count - 1, rows, usual) < _FALSE_ALARMS / min(rows, 100))
 
         if not (

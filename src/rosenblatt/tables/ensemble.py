@@ -1,9 +1,8 @@
 """What the table estimators share: an encoder, and networks whose answers are averaged."""
 
 import copy
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import asdict, dataclass, replace
-from typing import Any, Self
+from collections.abc import Iterable, Sequence
+from typing import Any, Self, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,36 +10,19 @@ from sklearn.callback import with_callbacks
 from sklearn.utils import Tags
 
 from rosenblatt.engine.network import Floats
-from rosenblatt.estimators.base import RANDOM_STATE, Estimator, seed_of, warn_of_settings
+from rosenblatt.estimators.base import Estimator, seed_of, warn_of_settings
 from rosenblatt.estimators.fitting import Given, Resumer
 from rosenblatt.estimators.inputs import check_some_weight, check_targets, check_weights
 from rosenblatt.estimators.mlp import MLP
 from rosenblatt.estimators.progress import Progress, progress_bar
 from rosenblatt.estimators.schema import Classification, Task
-from rosenblatt.records.conformity import Record
 from rosenblatt.tables.cells import Frame
-from rosenblatt.tables.columns import Date
-from rosenblatt.tables.dates import DATE_FORMAT
-from rosenblatt.tables.drift import Drift
-from rosenblatt.tables.encoder import KINDS_BY_NAME, TableEncoder, Values
-from rosenblatt.tables.fitted import FEATURE_TYPE, FittedTable, ScaledRegression, having_met
+from rosenblatt.tables.encoder import TableEncoder
+from rosenblatt.tables.fitted import FEATURE_TYPE, FittedTable, having_met
 from rosenblatt.tables.members import Members
-from rosenblatt.tables.recipe import EFFORTS, Recipe
-from rosenblatt.tables.source import Source
-from rosenblatt.training.checks import (
-    COUNT,
-    JOBS,
-    NONE,
-    POSITIVE,
-    VERBOSITY,
-    Allowed,
-    each,
-    one_of,
-    setting,
-)
+from rosenblatt.tables.plain import EFFORTS, PlainTableModel
+from rosenblatt.tables.recipe import Recipe
 from rosenblatt.training.datasets import Dataset, InMemory, Rows
-
-_NETWORK = Allowed("model='mlp'", lambda settings: settings.model == "mlp")
 
 PARAMETERS = """effort : float or {"low", "normal", "high"}, default=1.0
         Roughly how much longer to train than usual. The names stand for 0.25, 1 and 4.
@@ -68,33 +50,16 @@ ATTRIBUTES = """encoder_ : TableEncoder
         As in scikit-learn."""
 
 
-@dataclass(repr=False, eq=False, kw_only=True)
-class TableModel(Estimator):
-    effort: float | str = setting(1.0, POSITIVE | one_of(EFFORTS), _NETWORK)
-    hidden_layer_sizes: int | Sequence[int] | None = setting(
-        None, NONE | COUNT | each(COUNT), _NETWORK
-    )
-    kinds: Mapping[Any, str] | None = setting(None, KINDS_BY_NAME)
-    date_format: str | None = setting(None, DATE_FORMAT)
-    random_state: int | np.random.RandomState | None = setting(None, RANDOM_STATE)
-    verbose: bool | int = setting(False, VERBOSITY)
-    n_jobs: int | None = setting(None, JOBS)
-
-    _FITTED = FittedTable
+class TableModel(Estimator, PlainTableModel):
     _RECORDED = ("_fitted", "source_")
-
-    def get_fitted(self) -> FittedTable:
-        fitted = super().get_fitted()
-        assert isinstance(fitted, FittedTable)
-        return fitted
 
     @property
     def encoder_(self) -> TableEncoder:
-        return self.get_fitted().encoder
+        return cast(TableEncoder, self.get_fitted().encoder)
 
     @property
     def networks_(self) -> Sequence[MLP]:
-        return self.get_fitted().members
+        return cast(Sequence[MLP], self.get_fitted().members)
 
     @property
     def kinds_(self) -> dict[str, str]:
@@ -125,7 +90,7 @@ class TableModel(Estimator):
             return self.fit(X, y, sample_weight)
         warn_of_settings(self)
         fitted = self.get_fitted()
-        features = fitted.encoder.transform(X)
+        features = self.encoder_.transform(X)
         labels, weights = self._check(y, sample_weight, features.shape[0])
         task = having_met(fitted.schema.task, labels)
         rows = Rows(features, task.encode(labels, FEATURE_TYPE), weights)
@@ -137,8 +102,8 @@ class TableModel(Estimator):
             twin = copy.copy(member).set_params(n_jobs=self.n_jobs)
             return twin.partial_fit(features, rows.targets[:, 0], rows.weights)  # type: ignore[no-any-return]
 
-        members = map(continued, fitted.members)
-        _adopt(self, fitted.encoder, task, members, len(fitted.members), (X, y, sample_weight))
+        members = map(continued, self.networks_)
+        _adopt(self, self.encoder_, task, members, len(fitted.members), (X, y, sample_weight))
         return self
 
     # A route that keeps the rows elsewhere fits by the next three methods.
@@ -177,37 +142,6 @@ class TableModel(Estimator):
             _adopt(self, encoder, task, finished, count, given)
         self.__dict__.pop("source_", None)
 
-    def answers(self, X: Any, drift: Drift | None = None) -> Floats:
-        """The predictions, or the probabilities. Given a `drift` to count in, it does not warn."""
-        counted = drift or Drift(self.encoder_.profiles_)
-        values = self.encoder_.values_of(Frame(X, self.n_jobs), counted)
-        if not drift:
-            counted.warn()
-        return self.answers_to(values)
-
-    def answers_to(self, values: Values) -> Floats:
-        """The same, for rows that the encoder has read already."""
-        fitted = self.get_fitted()
-        task, members, means = fitted.schema.task, fitted.members, []
-        method = "predict_proba" if task.class_count else "predict"
-        for member in members:
-            member.n_jobs = self.n_jobs
-        for block in fitted.encoder.features_in_blocks(values):
-            each = (getattr(member, method)(block) for member in members)
-            means.append(sum(answers.astype(float) for answers in each) / len(members))
-        mean = np.concatenate(means)
-        if isinstance(task, ScaledRegression):
-            return task.decode(mean)
-        return mean / mean.sum(axis=1, keepdims=True)  # type: ignore[no-any-return]
-
-    def with_date_format(self, date_format: str) -> Self:
-        """A copy that reads its dates in another format."""
-        columns = (twin := copy.copy(self)).encoder_.columns_
-        columns[:] = [
-            replace(each, form=date_format) if isinstance(each, Date) else each for each in columns
-        ]
-        return twin
-
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.input_tags = TableEncoder().__sklearn_tags__().input_tags
@@ -221,15 +155,6 @@ class TableModel(Estimator):
             weights = weights / weights.max()
             weights /= weights[weights > 0].mean()
         return labels, weights
-
-    def _describe_fit(self) -> Record:
-        source = getattr(self, "source_", None)
-        return super()._describe_fit() | {"source": source and asdict(source)}
-
-    def _restore_fit(self, record: Record) -> None:
-        super()._restore_fit(record)
-        if record["source"] is not None:
-            self.source_ = Source.from_record(record["source"])
 
 
 def check_column(owner: str, y: Any, rows: int) -> NDArray[Any]:

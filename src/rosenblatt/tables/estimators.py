@@ -1,25 +1,27 @@
 """Estimators that take a raw table."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
-from sklearn.base import RegressorMixin
+from sklearn.base import ClassifierMixin, RegressorMixin
 
 from rosenblatt.engine.network import Floats
-from rosenblatt.estimators.base import Classifier, documented
-from rosenblatt.estimators.labels import CLASS_WEIGHT, find_classes
+from rosenblatt.estimators.base import documented
+from rosenblatt.estimators.classifier import MLPClassifier
+from rosenblatt.estimators.labels import find_classes
+from rosenblatt.estimators.regressor import MLPRegressor
 from rosenblatt.estimators.schema import Classification, Task
+from rosenblatt.tables.encoder import TableEncoder
 from rosenblatt.tables.ensemble import ATTRIBUTES, PARAMETERS, TableModel
 from rosenblatt.tables.fitted import MOST_CLASSES, ScaledRegression
-from rosenblatt.training.checks import one_of, setting
+from rosenblatt.tables.plain import PlainTableClassifier, PlainTableRegressor
 
 
 @documented(PARAMETERS, ATTRIBUTES)
 @dataclass(repr=False, eq=False, kw_only=True)
-class TableClassifier(Classifier, TableModel):
+class TableClassifier(ClassifierMixin, TableModel, PlainTableClassifier):  # type: ignore[misc]
     """Predicts a class from a raw table, with no preprocessing or tuning.
 
     Parameters
@@ -38,8 +40,7 @@ class TableClassifier(Classifier, TableModel):
     {attributes}
     """
 
-    model: str = setting("mlp", one_of(["mlp", "logistic", "perceptron"]))
-    class_weight: Mapping[Any, float] | str | None = setting(None, CLASS_WEIGHT)
+    _PARTS = TableEncoder, MLPClassifier
 
     def partial_fit(self, X: Any, y: Any, sample_weight: Any = None, classes: Any = None) -> Self:
         """Train gently for one more epoch, on these rows. The encoding stays as it is.
@@ -78,7 +79,7 @@ class TableClassifier(Classifier, TableModel):
 
 @documented(PARAMETERS, ATTRIBUTES)
 @dataclass(repr=False, eq=False, kw_only=True)
-class TableRegressor(RegressorMixin, TableModel):  # type: ignore[misc]
+class TableRegressor(RegressorMixin, TableModel, PlainTableRegressor):  # type: ignore[misc]
     """Predicts a number from a raw table, with no preprocessing or tuning.
 
     A target that was never negative in training is never predicted negative.
@@ -98,7 +99,7 @@ class TableRegressor(RegressorMixin, TableModel):  # type: ignore[misc]
         Whether no target so far was negative.
     """
 
-    model: str = setting("mlp", one_of(["mlp", "linear"]))
+    _PARTS = TableEncoder, MLPRegressor
 
     def predict(self, X: Any) -> Floats:
         """A number for each row."""

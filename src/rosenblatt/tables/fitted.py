@@ -9,14 +9,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rosenblatt.engine.network import DType, Floats
-from rosenblatt.estimators.classifier import MLPClassifier
 from rosenblatt.estimators.fitted import Fitted, restore_classification
 from rosenblatt.estimators.inputs import Columns
-from rosenblatt.estimators.mlp import MLP
-from rosenblatt.estimators.regressor import MLPRegressor
+from rosenblatt.estimators.plain import PlainClassifier
+from rosenblatt.estimators.plain_networks import PlainMLP
 from rosenblatt.estimators.schema import Regression, Schema, Task, as_numbers
 from rosenblatt.records.conformity import Record, checked, require
-from rosenblatt.tables.encoder import TableEncoder
+from rosenblatt.tables.plain_encoder import PlainTableEncoder
 
 MOST_CLASSES = 1000
 FEATURE_TYPE = np.dtype(np.float32)
@@ -56,11 +55,11 @@ def having_met(task: Task, y: NDArray[Any]) -> Task:
 
 @dataclass(frozen=True, eq=False)
 class FittedTable(Fitted):
-    encoder: TableEncoder
-    members: Sequence[MLP]  # which take its features, and are averaged
+    encoder: PlainTableEncoder
+    members: Sequence[PlainMLP]  # which take its features, and are averaged
 
     @classmethod
-    def of(cls, encoder: TableEncoder, task: Task, members: Sequence[MLP]) -> Self:
+    def of(cls, encoder: PlainTableEncoder, task: Task, members: Sequence[PlainMLP]) -> Self:
         columns = Columns(encoder.n_features_in_, getattr(encoder, "feature_names_in_", None))
         return cls(Schema(columns, FEATURE_TYPE, task), encoder, members)
 
@@ -76,12 +75,14 @@ class FittedTable(Fitted):
         }
 
     @classmethod
-    def from_record(cls, record: Record, has_classes: bool) -> Self:
-        kind = MLPClassifier if has_classes else MLPRegressor
-        task = _restore_task(record, has_classes)
+    def from_record(
+        cls, record: Record, encoder_kind: type[PlainTableEncoder], kind: type[PlainMLP]
+    ) -> Self:
+        """The fit, with an encoder and networks of those classes."""
+        task = _restore_task(record, issubclass(kind, PlainClassifier))
         classes = [each["class"] for each in (record["encoder"], *record["networks"])]
-        require(classes[0] == "TableEncoder" and {*classes[1:]} == {kind.__name__}, "parts")
-        encoder = TableEncoder.from_record(record["encoder"])
+        require(classes[0] == "TableEncoder" and {*classes[1:]} == {kind.public_name()}, "parts")
+        encoder = encoder_kind.from_record(record["encoder"])
         members = list(map(kind.from_record, record["networks"]))
         for member in members:
             own = member.get_fitted().schema

@@ -8,9 +8,9 @@ import numpy as np
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 from scipy import sparse
-from sklearn.utils import murmurhash3_32
 
 from rosenblatt.tables.cells import Cells
+from rosenblatt.tables.hashing import murmur_hashes
 from rosenblatt.tables.levels import positions_in, with_codes
 
 _MOST_LEVELS = 5000
@@ -96,8 +96,8 @@ class Text:
         texts, positions = cells.distinct
         rows, words = _words(texts)
         coded = words.dictionary_encode()
-        hashes = [murmurhash3_32(word, positive=True) for word in coded.dictionary.to_pylist()]
-        buckets = (np.array(hashes) % self.width).astype(np.int32)[coded.indices.to_numpy()]
+        hashes = murmur_hashes(coded.dictionary.to_pylist())
+        buckets = (hashes % self.width).astype(np.int32)[coded.indices.to_numpy()]
         entries = np.ones(len(rows), np.float32), (rows.astype(np.int32), buckets)
         matrix = sparse.csr_array(entries, shape=(len(texts) + 1, self.width))
         lengths = np.diff(matrix.indptr)

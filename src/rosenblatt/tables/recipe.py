@@ -14,8 +14,6 @@ from rosenblatt.tables.encoder import TableEncoder
 from rosenblatt.training.datasets import Dataset, InMemory, most_to_fetch
 from rosenblatt.training.memory import require_memory
 
-EFFORTS = {"low": 0.25, "normal": 1.0, "high": 4.0}
-
 _HIDDEN = (128, 128)
 # Members take these in turn: smooth and sharp networks err differently.
 _STYLES = (("silu", 0.015), ("relu", 0.01))

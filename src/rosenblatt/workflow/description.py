@@ -4,23 +4,20 @@ import dataclasses
 from itertools import pairwise
 from typing import Any
 
-from rosenblatt.estimators.storable import Storable
-from rosenblatt.tables.encoder import TableEncoder
+from rosenblatt.estimators.fitted import Fitted, FittedNetwork
+from rosenblatt.estimators.plain import PlainModel, Recorded
+from rosenblatt.tables.fitted import FittedTable
+from rosenblatt.tables.plain_encoder import PlainTableEncoder
 from rosenblatt.tables.targets import CLASSIFICATION, REGRESSION
 from rosenblatt.workflow.text import columns_summary, columns_text, score_text
 
 
-def describe(model: Storable) -> tuple[dict[str, Any], str]:
+def describe(model: Recorded) -> tuple[dict[str, Any], str]:
     """The facts for JSON, and the same in words."""
-    facts: dict[str, Any] = {"estimator": type(model).__name__}
-    lines = [f"Estimator: {type(model).__name__}"]
-    if hasattr(model, "predict"):
-        task = CLASSIFICATION if hasattr(model, "classes_") else REGRESSION
-        is_linear = hasattr(model, "coef_")
-        shapes = [
-            model.coef_.T.shape if is_linear else each.get_fitted().state.network.widths
-            for each in getattr(model, "networks_", [model])
-        ]
+    facts: dict[str, Any] = {"estimator": model.public_name()}
+    lines = [f"Estimator: {model.public_name()}"]
+    if fitted := model.get_fitted() if isinstance(model, PlainModel) else None:
+        task, shapes = CLASSIFICATION if hasattr(model, "classes_") else REGRESSION, _shapes(fitted)
         size = sum((inputs + 1) * units for each in shapes for inputs, units in pairwise(each))
         facts.update(task=task, networks=len(shapes), layers=list(shapes[0]), parameters=size)
         layers = "-".join(map(str, shapes[0]))
@@ -34,9 +31,18 @@ def describe(model: Storable) -> tuple[dict[str, Any], str]:
         facts["reading"] = dataclasses.asdict(source.found)
         rows = f"{source.rows:,} rows of {source.file} ({source.found})"
         lines.append(f"Trained to predict {source.target!r} on {rows}")
-    if isinstance(encoder := getattr(model, "encoder_", model), TableEncoder):
+    if isinstance(encoder := getattr(fitted, "encoder", model), PlainTableEncoder):
         facts["columns"] = columns_summary(encoder)
         lines.append(columns_text(facts["columns"]))
     if source and source.score:
         lines.append(score_text(source.score))
     return facts, "\n".join(lines)
+
+
+def _shapes(fitted: Fitted) -> list[tuple[int, ...]]:
+    """The widths of each network's layers."""
+    if isinstance(fitted, FittedTable):
+        return [member.get_fitted().state.network.widths for member in fitted.members]
+    if isinstance(fitted, FittedNetwork):
+        return [fitted.state.network.widths]
+    return [(fitted.schema.columns.width, fitted.schema.task.outputs)]

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from rosenblatt.estimators.base import Estimator
+from rosenblatt.estimators.plain import Recorded
 from rosenblatt.files.blocks import Block
 from rosenblatt.streaming.budget import Budget
 from rosenblatt.tables.cells import quoted
@@ -21,7 +21,7 @@ _LISTED = 5
 
 
 def evaluate(
-    model: Estimator,
+    model: Recorded,
     source: Any,
     target: str | None = None,
     *,

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from rosenblatt.estimators.base import warn
+from rosenblatt.estimators.warning import warn
 from rosenblatt.files.blocks import Block
 from rosenblatt.workflow.frames import Table
 

@@ -10,16 +10,18 @@ import pandas as pd
 import pyarrow as pa
 
 from rosenblatt.engine.network import Floats
-from rosenblatt.estimators.base import Estimator
-from rosenblatt.estimators.perceptron import Perceptron
+from rosenblatt.estimators.plain import PlainModel, Recorded
+from rosenblatt.estimators.plain_networks import PlainMLPClassifier, PlainMLPRegressor
+from rosenblatt.estimators.plain_perceptron import PlainPerceptron
 from rosenblatt.files.blocks import Block
 from rosenblatt.files.table_file import TableFile
 from rosenblatt.streaming.budget import Budget
 from rosenblatt.streaming.overlap import ahead
 from rosenblatt.tables.cells import Cells
 from rosenblatt.tables.drift import Drift, DriftWarning
-from rosenblatt.tables.ensemble import TableModel
+from rosenblatt.tables.fitted import FittedTable
 from rosenblatt.tables.parsing import plain_numbers
+from rosenblatt.tables.plain import PlainTableModel
 from rosenblatt.tables.scoring import MOST_ANSWERS, Threshold, decide
 from rosenblatt.tables.source import Reading, Source
 from rosenblatt.tables.targets import Target, find_event, in_natural_order
@@ -31,16 +33,20 @@ from rosenblatt.workflow.rereading import read_as_in_training
 class Predictor:
     """A model, with its classes in their natural order, and a count of the rows that are unusual."""
 
-    def __init__(self, model: Estimator, log: Log, date_format: str | None = None) -> None:
-        if not isinstance(model, Estimator):
-            raise ValueError(f"A {type(model).__name__} is not one of Rosenblatt's predictors.")
-        if isinstance(model, TableModel) and date_format:
+    def __init__(self, model: Recorded, log: Log, date_format: str | None = None) -> None:
+        if not isinstance(model, PlainModel):
+            name = model.public_name() if isinstance(model, Recorded) else type(model).__name__
+            raise ValueError(f"A {name} is not one of Rosenblatt's predictors.")
+        if isinstance(model, PlainTableModel) and date_format:
             model = model.with_date_format(date_format)
         self.model, self.log = model, log
         self.threshold: Threshold | None = None
         self.source: Source | None = getattr(model, "source_", None)
-        self._drift = Drift(model.encoder_.profiles_ if isinstance(model, TableModel) else {})
-        classes = model.classes_ if model.get_fitted().schema.task.class_count else np.empty(0)
+        fitted = model.get_fitted()
+        self._encoder = fitted.encoder if isinstance(fitted, FittedTable) else None
+        self._drift = Drift(self._encoder.profiles_ if self._encoder else {})
+        schema = fitted.schema
+        classes = schema.classification.classes if schema.task.class_count else np.empty(0)
         spelled = self.source and self.source.labels
         labels = spelled if spelled and len(spelled) == len(classes) else list(map(str, classes))
         self._order = in_natural_order(labels)
@@ -58,7 +64,7 @@ class Predictor:
                 raise ValueError("--positive names the class that --threshold is for. Give both.")
             return
         labels = self.target.labels
-        if len(labels) != 2 or isinstance(self.model, Perceptron):
+        if len(labels) != 2 or isinstance(self.model, PlainPerceptron):
             raise ValueError(
                 "--threshold needs a model that gives the probabilities of two classes."
             )
@@ -77,7 +83,7 @@ class Predictor:
     def open(self, source: Any, asked: Reading, also: Sequence[str]) -> Table:
         """A table that should have the model's columns, and those `also` named."""
         names = getattr(self.model, "feature_names_in_", ())
-        needed = self.model.kinds_ if len(names) and isinstance(self.model, TableModel) else names
+        needed = self._encoder.kinds_ if len(names) and self._encoder else names
         if self.source:
             missing = dict.fromkeys([*self.source.asked.missing, *asked.missing])
             asked = replace(asked, missing=tuple(missing))
@@ -105,12 +111,15 @@ class Predictor:
         model = self.model
         with block.naming_faults():
             rows = _rows_for(model, block.table, others)
-            if isinstance(model, TableModel):
+            if isinstance(model, PlainTableModel):
                 answers = model.answers(rows, self._drift)
-            elif isinstance(model, Perceptron):
+            elif isinstance(model, PlainPerceptron):
                 answers = 1.0 * (model.predict(rows)[:, None] == model.classes_)
+            elif isinstance(model, PlainMLPClassifier) and self.target.labels:
+                answers = model.predict_proba(rows)
             else:
-                answers = model.predict_proba(rows) if self.target.labels else model.predict(rows)
+                assert isinstance(model, PlainMLPClassifier | PlainMLPRegressor)
+                answers = model.predict(rows)
         return answers[:, self._order] if self.target.labels else answers
 
     def columns(self, answers: Floats, as_spelled: bool = False) -> dict[str, Any]:
@@ -121,7 +130,7 @@ class Predictor:
             return {f"prediction_{output}": np.array(each) for output, each in enumerate(answers.T)}
         classes = pa.array(labels if as_spelled else self.target.classes.tolist())
         columns = {"prediction": classes.take(decide(answers, self.threshold))}
-        if not isinstance(self.model, Perceptron):
+        if not isinstance(self.model, PlainPerceptron):
             shown = answers.astype(float).round(8).T  # beyond these digits is float32's rounding
             for label, probabilities in zip(labels, shown, strict=True):
                 columns[f"probability_{label}"] = probabilities
@@ -150,10 +159,10 @@ class Predictor:
             self.log.warn(message, DriftWarning)
 
 
-def _rows_for(model: Estimator, table: Any, others: Sequence[str]) -> Any:
+def _rows_for(model: PlainModel, table: Any, others: Sequence[str]) -> Any:
     """The rows as the model's `predict` takes them. With no names, it takes all but the `others`."""
     if (names := getattr(model, "feature_names_in_", None)) is not None:
-        if isinstance(model, TableModel):
+        if isinstance(model, PlainTableModel):
             return table
         return pd.DataFrame(plain_numbers(table.select(names.tolist())), columns=names, copy=False)
     if table.num_columns != model.n_features_in_:
@@ -163,6 +172,6 @@ def _rows_for(model: Estimator, table: Any, others: Sequence[str]) -> Any:
             f"The table has {table.num_columns} columns to predict from, "
             f"but the model takes {model.n_features_in_}."
         )
-    if isinstance(model, TableModel):
-        return table.rename_columns(model.encoder_.names_)
+    if isinstance(model, PlainTableModel):
+        return table.rename_columns(model.get_fitted().encoder.names_)
     return plain_numbers(table)

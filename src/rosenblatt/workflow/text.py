@@ -4,7 +4,7 @@ import shlex
 import unicodedata
 from collections.abc import Iterable, Sequence
 
-from rosenblatt.tables.encoder import TableEncoder
+from rosenblatt.tables.plain_encoder import PlainTableEncoder
 from rosenblatt.tables.scoring import Score
 
 _METRICS = {
@@ -78,7 +78,7 @@ def score_text(score: Score | None) -> str:
     )
 
 
-def columns_summary(encoder: TableEncoder) -> dict[str, dict[str, str]]:
+def columns_summary(encoder: PlainTableEncoder) -> dict[str, dict[str, str]]:
     """Each column's kind, and a few words on how it is treated."""
     found = {each.name: {"kind": each.kind, "detail": each.detail} for each in encoder.columns_}
     found |= {name: {"kind": "ignore", "detail": why} for name, why in encoder.ignored_.items()}

@@ -1,0 +1,120 @@
+"""The networks as plain models."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from typing import Any, ClassVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from rosenblatt.engine.losses import LOSSES
+from rosenblatt.engine.network import Floats
+from rosenblatt.estimators.fitted import FittedNetwork
+from rosenblatt.estimators.labels import CLASS_WEIGHT
+from rosenblatt.estimators.mlp_settings import MLPSettings
+from rosenblatt.estimators.plain import PlainClassifier, PlainModel
+from rosenblatt.records.conformity import Record
+from rosenblatt.training.checks import FINITE, NONE, Allowed, one_of, setting
+from rosenblatt.training.prediction import predict_blocks
+
+REGRESSION_LOSSES = [name for name, loss in LOSSES.items() if not loss.has_classes]
+_LOSS_PARAMS = NONE | Allowed(
+    "a dict of numbers by name",
+    lambda value: (
+        isinstance(value, Mapping)
+        and all(isinstance(name, str) and FINITE.test(each) for name, each in value.items())
+    ),
+)
+
+
+class PlainMLP(MLPSettings, PlainModel):
+    _fitted: FittedNetwork
+    _REPORTS: ClassVar = {
+        "loss_curve_": list[float],
+        "validation_loss_curve_": list[float] | None,
+        "validation_scores_": list[float] | None,
+        "best_epoch_": int | None,
+        "best_validation_score_": float | None,
+        "best_loss_": float | None,
+        "loss_": float,
+        "n_iter_": int,
+        "t_": int,
+    }
+
+    def get_fitted(self) -> FittedNetwork:
+        return self._fitted
+
+    def _restore_fit(self, record: Record) -> None:
+        self._fitted = FittedNetwork.from_record(record, isinstance(self, PlainClassifier))
+
+    def _blocks(
+        self, X: Any, activation: str | None = None
+    ) -> tuple[int, Iterable[tuple[slice, Floats]]]:
+        """The number of rows, and their outputs a block at a time."""
+        fitted = self.get_fitted()
+        state, rows = fitted.state, fitted.schema.check_rows(X, self.public_name())
+        return rows.shape[0], predict_blocks(state, rows, activation or state.output, self.n_jobs)
+
+
+@dataclass(repr=False, eq=False, kw_only=True)
+class PlainMLPClassifier(PlainMLP, PlainClassifier):
+    loss: str = setting("log_loss", one_of(["log_loss", "squared_error"]))
+    class_weight: Mapping[Any, float] | str | None = setting(None, CLASS_WEIGHT)
+
+    def predict(self, X: Any) -> NDArray[Any]:
+        """The likeliest class of each row, or a 0 or 1 for each label."""
+        rows, blocks = self._blocks(X, "identity")
+        task = self._fitted.schema.classification
+        shape = (rows, task.outputs) if task.is_multilabel else (rows,)
+        labels = np.empty(shape, int if task.is_multilabel else task.classes.dtype)
+        for block, z in blocks:
+            if task.is_multilabel:
+                labels[block] = z > 0
+            else:
+                chosen = z[:, 0] > 0 if task.is_binary else z.argmax(axis=1)
+                labels[block] = task.classes.take(chosen)
+        return labels
+
+    def predict_proba(self, X: Any) -> Floats:
+        """The probability of each class in `classes_`, or of each label."""
+        task, state = self._schema().classification, self._fitted.state
+        if state.output == "logistic" and not (task.is_binary or task.is_multilabel):
+            logs = self.predict_log_proba(X)
+            return np.exp(logs, out=logs)
+        rows, blocks = self._blocks(X)
+        probabilities = np.empty((rows, len(task.classes)), state.network.dtype)
+        for block, outputs in blocks:
+            if task.is_binary:
+                probabilities[block, :1], probabilities[block, 1:] = 1 - outputs, outputs
+            else:
+                probabilities[block] = outputs
+        return probabilities
+
+    def predict_log_proba(self, X: Any) -> Floats:
+        """The logarithms of `predict_proba`, which stay finite where it rounds to zero."""
+        from scipy.special import log_expit, log_softmax  # noqa: PLC0415 (slow to import)
+
+        rows, blocks = self._blocks(X, "identity")
+        task, state = self._fitted.schema.classification, self._fitted.state
+        logs = np.empty((rows, len(task.classes)), state.network.dtype)
+        for block, z in blocks:
+            if task.is_binary or task.is_multilabel:
+                logs[block] = log_expit(np.hstack([-z, z]) if task.is_binary else z)
+            else:  # each class's own sigmoid, under the squared error, is a share of their sum
+                logs[block] = log_softmax(z if state.output == "softmax" else log_expit(z), axis=1)
+        return logs
+
+
+@dataclass(repr=False, eq=False, kw_only=True)
+class PlainMLPRegressor(PlainMLP):
+    loss: str = setting("squared_error", one_of(REGRESSION_LOSSES))
+    loss_params: Mapping[str, float] | None = setting(None, _LOSS_PARAMS)
+
+    def predict(self, X: Any) -> Floats:
+        """A number for each row, or a row of numbers if there are several outputs."""
+        rows, blocks = self._blocks(X)
+        schema = self._fitted.schema
+        predictions = np.empty((rows, schema.task.outputs), schema.dtype)
+        for block, outputs in blocks:
+            predictions[block] = outputs
+        return predictions.ravel() if schema.task.outputs == 1 else predictions
