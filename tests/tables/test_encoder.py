@@ -185,3 +185,11 @@ def test_words_are_hashed_as_in_scikit_learn():
     for some in ([], [""], words, [*words, "x" * 100_000, *words[::-1]]):
         expected = [murmurhash3_32(word, positive=True) for word in some]
         assert murmur_hashes(some).tolist() == expected
+
+
+def test_a_texts_words_do_not_depend_on_whether_the_others_are_ascii():
+    seen = pd.DataFrame({"x": [f"word{number} and more" for number in range(120)]})
+    encoder = TableEncoder(kinds={"x": "text"}).fit(seen)
+    texts = [f"One{chr(code)}two 3" for code in range(128)]
+    alone, mixed = (pd.DataFrame({"x": each}) for each in (texts, [*texts, "é"]))
+    np.testing.assert_array_equal(answers(encoder, alone), answers(encoder, mixed)[:-1])

@@ -40,7 +40,7 @@ def first_rows(dialect: Dialect, lines: list[str]) -> Grid:
     rows = []
     with contextlib.suppress(csv.Error):  # the full reading will name the fault
         for row in islice(dialect.reader(lines), _SAMPLE_ROWS):
-            rows.append([cell.strip() for cell in row])
+            rows.append(list(map(str.strip, row)))
     return rows
 
 
@@ -62,6 +62,12 @@ def find_delimiter(lines: list[str], known_names: Collection[str]) -> str:
         bonus = 0.01 if delimiter == " " and is_aligned else 0
         return has_names, splits, (share + bonus if splits else 0)
 
-    merits = {delimiter: merit(delimiter) for delimiter in _DELIMITERS}
-    best = max(merits, key=merits.__getitem__)
-    return best if any(merits[best]) else _ONE_COLUMN
+    # One that never occurs has no merit, unless for a lone name. " " splits at tabs too.
+    text = "".join(lines)
+    merits = {
+        mark: merit(mark)
+        for mark in _DELIMITERS
+        if mark in text or len(names) == 1 or (mark == " " and "\t" in text)
+    }
+    best = max(merits, key=merits.__getitem__, default=None)
+    return best if best and any(merits[best]) else _ONE_COLUMN

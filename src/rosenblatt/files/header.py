@@ -5,7 +5,7 @@ import unicodedata
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import replace
-from itertools import islice, pairwise
+from itertools import filterfalse, islice, pairwise
 from typing import Any, NamedTuple, TypeAlias
 
 import pyarrow as pa
@@ -17,6 +17,7 @@ Grid: TypeAlias = Sequence[Sequence[str]]
 
 # £000 is a unit.
 NUMERIC = re.compile(r"(?![$€£]000$)[-+−($€£¥₩ ]*[.,]?\d[\d.,:/ '-]*([eE][-+]?\d+)?[ %)$€£]*")
+_MISSING = frozenset(MISSING)
 _PERIOD = re.compile(r"\d[-/]\d")  # as in a date or a range of ages
 _YEAR = re.compile(r"(19|20)\d\d")
 _NO_VALUE = re.compile(r"[-–—.]*|none|missing|nil|n\.?a\.?|[-+]?inf(inity)?", re.IGNORECASE)
@@ -133,8 +134,8 @@ def is_word(cell: str) -> bool:
 
 def holds_numbers(cells: Iterable[str]) -> bool:
     """Whether most of a column's values are numbers or dates."""
-    are_numbers = [bool(NUMERIC.fullmatch(cell)) for cell in cells if cell not in MISSING]
-    return 2 * sum(are_numbers) > len(are_numbers)
+    counts = Counter(filterfalse(_MISSING.__contains__, cells))
+    return 2 * sum(map(counts.__getitem__, filter(NUMERIC.fullmatch, counts))) > counts.total()
 
 
 def votes_for_names(first: Sequence[str], below: Grid) -> int:
@@ -147,7 +148,7 @@ def _votes(first: Sequence[str], below: Grid) -> list[int]:
     is_series = series and 10 * sum(_series(row) == series for row in below) <= len(below)
     votes = []
     for cell, *column in zip(first, *below, strict=True):
-        values = [value for value in column if value not in MISSING]
+        values = [value for value in column if value not in _MISSING]
         if cell in MISSING or not values:
             votes.append(0)
         elif holds_numbers(values):

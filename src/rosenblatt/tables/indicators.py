@@ -17,6 +17,9 @@ _MOST_LEVELS = 5000
 _MOST_BUCKETS = 4096
 _TEXT_LENGTH = 3.0
 _VOCABULARY_TEXTS = 100_000
+# A character that is a word by itself, and what lies between words.
+_WORDS = r"([\p{Han}\p{Sc}\p{So}!?])", r"[^\pL\pN\pM\p{Sc}\p{So}!?]+"
+_ASCII_WORDS = "([$!?])", "[^a-z0-9$!?]+"  # Unicode's classes take milliseconds to compile
 
 
 @dataclass(frozen=True)
@@ -107,8 +110,9 @@ class Text:
 
 def _words(texts: Any) -> tuple[NDArray[np.int64], Any]:
     """The text that each word comes from, and the words. A Chinese character counts as one."""
-    spaced = pc.replace_substring_regex(pc.utf8_lower(texts), r"([\p{Han}\p{Sc}\p{So}!?])", r" \1 ")
-    split = pc.split_pattern_regex(spaced, r"[^\pL\pN\pM\p{Sc}\p{So}!?]+")
+    alone, between = _ASCII_WORDS if pc.all(pc.string_is_ascii(texts)).as_py() else _WORDS
+    spaced = pc.replace_substring_regex(pc.utf8_lower(texts), alone, r" \1 ")
+    split = pc.split_pattern_regex(spaced, between)
     words, rows = pc.list_flatten(split), pc.list_parent_indices(split)
     is_word = pc.not_equal(words, "")
     return rows.filter(is_word).to_numpy(), words.filter(is_word)

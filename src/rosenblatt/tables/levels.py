@@ -34,9 +34,10 @@ def keys_of(texts: Sequence[str]) -> list[Key]:
             return Decimal(text)  # a long code has more digits than a float keeps
         if not math.isnan(number):
             return number
-        folded = " ".join(unicodedata.normalize("NFKC", text).casefold().split())
-        folded = _DECIMAL_COMMA.sub(".", folded)
-        return "" if folded in _MISSING else parsing.BOOLEANS.get(folded, _MIDNIGHT.sub("", folded))
+        folded = unicodedata.normalize("NFKC", text).casefold()
+        if not folded.isalnum():
+            folded = _MIDNIGHT.sub("", _DECIMAL_COMMA.sub(".", " ".join(folded.split())))
+        return "" if folded in _MISSING else parsing.BOOLEANS.get(folded, folded)
 
     return list(map(key, texts, parsing.numbers_in(parsing.as_texts(texts)).tolist()))
 
@@ -47,10 +48,10 @@ def find_levels(texts: Sequence[str] | pa.Array, levels: Sequence[str]) -> NDArr
     places = np.array(pc.index_in(texts, parsing.as_texts(levels)).fill_null(UNKNOWN))
     if len(unknown := np.flatnonzero(places == UNKNOWN)):
         by_key: dict[Key, int] = {}
-        for place, key in enumerate(keys_of(levels)):
+        keys = keys_of([*levels, *texts.take(unknown).to_pylist()])
+        for place, key in enumerate(keys[: len(levels)]):
             by_key[key] = UNKNOWN if key in by_key else place
-        keys = keys_of(texts.take(unknown).to_pylist())
-        places[unknown] = [by_key.get(key, UNKNOWN) for key in keys]
+        places[unknown] = [by_key.get(key, UNKNOWN) for key in keys[len(levels) :]]
     return places
 
 

@@ -160,10 +160,13 @@ def are_codes(cells: Cells) -> bool:
 
 
 def read_booleans(cells: Cells) -> Parsed:
+    if cells.is_boolean:
+        return Parsed(cells.values(), [])
     texts = cells.distinct[0]
-    numbers = numbers_in(texts)
-    words = [YES_OR_NO.get(text.lower(), np.nan) for text in texts.to_pylist()]
-    return by_row(cells, np.where(np.isin(numbers, (0, 1)), numbers, words))
+    values = np.array([YES_OR_NO.get(text.lower(), np.nan) for text in texts.to_pylist()])
+    if np.isnan(values).any():
+        values = np.where(np.isin(numbers := numbers_in(texts), (0, 1)), numbers, values)
+    return by_row(cells, values)
 
 
 def are_booleans(texts: list[str]) -> bool:
