@@ -4,9 +4,11 @@ import polars as pl
 import pyarrow as pa
 import pytest
 from scipy import sparse
+from sklearn.utils import murmurhash3_32
 from tabular import answers, shop
 
 from rosenblatt import DriftWarning, TableEncoder
+from rosenblatt.tables.hashing import murmur_hashes
 
 rng = np.random.default_rng(0)
 NOISE = rng.standard_normal(120)
@@ -175,3 +177,19 @@ def test_the_whole_column_decides_the_order_of_day_and_month():
 def test_bad_tables(X, message):
     with pytest.raises(ValueError, match=message):
         TableEncoder().fit(X)
+
+
+def test_words_are_hashed_as_in_scikit_learn():
+    draw, letters = np.random.default_rng(1), list("az09é\0€語🙂")
+    words = ["".join(letters[i] for i in draw.integers(9, size=size)) for size in range(40)]
+    for some in ([], [""], words, [*words, "x" * 100_000, *words[::-1]]):
+        expected = [murmurhash3_32(word, positive=True) for word in some]
+        assert murmur_hashes(some).tolist() == expected
+
+
+def test_a_texts_words_do_not_depend_on_whether_the_others_are_ascii():
+    seen = pd.DataFrame({"x": [f"word{number} and more" for number in range(120)]})
+    encoder = TableEncoder(kinds={"x": "text"}).fit(seen)
+    texts = [f"One{chr(code)}two 3" for code in range(128)]
+    alone, mixed = (pd.DataFrame({"x": each}) for each in (texts, [*texts, "é"]))
+    np.testing.assert_array_equal(answers(encoder, alone), answers(encoder, mixed)[:-1])

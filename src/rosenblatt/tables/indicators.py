@@ -8,15 +8,18 @@ import numpy as np
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 from scipy import sparse
-from sklearn.utils import murmurhash3_32
 
 from rosenblatt.tables.cells import Cells
+from rosenblatt.tables.hashing import murmur_hashes
 from rosenblatt.tables.levels import positions_in, with_codes
 
 _MOST_LEVELS = 5000
 _MOST_BUCKETS = 4096
 _TEXT_LENGTH = 3.0
 _VOCABULARY_TEXTS = 100_000
+# A character that is a word by itself, and what lies between words.
+_WORDS = r"([\p{Han}\p{Sc}\p{So}!?])", r"[^\pL\pN\pM\p{Sc}\p{So}!?]+"
+_ASCII_WORDS = "([$!?])", "[^a-z0-9$!?]+"  # Unicode's classes take milliseconds to compile
 
 
 @dataclass(frozen=True)
@@ -96,8 +99,8 @@ class Text:
         texts, positions = cells.distinct
         rows, words = _words(texts)
         coded = words.dictionary_encode()
-        hashes = [murmurhash3_32(word, positive=True) for word in coded.dictionary.to_pylist()]
-        buckets = (np.array(hashes) % self.width).astype(np.int32)[coded.indices.to_numpy()]
+        hashes = murmur_hashes(coded.dictionary.to_pylist())
+        buckets = (hashes % self.width).astype(np.int32)[coded.indices.to_numpy()]
         entries = np.ones(len(rows), np.float32), (rows.astype(np.int32), buckets)
         matrix = sparse.csr_array(entries, shape=(len(texts) + 1, self.width))
         lengths = np.diff(matrix.indptr)
@@ -107,8 +110,9 @@ class Text:
 
 def _words(texts: Any) -> tuple[NDArray[np.int64], Any]:
     """The text that each word comes from, and the words. A Chinese character counts as one."""
-    spaced = pc.replace_substring_regex(pc.utf8_lower(texts), r"([\p{Han}\p{Sc}\p{So}!?])", r" \1 ")
-    split = pc.split_pattern_regex(spaced, r"[^\pL\pN\pM\p{Sc}\p{So}!?]+")
+    alone, between = _ASCII_WORDS if pc.all(pc.string_is_ascii(texts)).as_py() else _WORDS
+    spaced = pc.replace_substring_regex(pc.utf8_lower(texts), alone, r" \1 ")
+    split = pc.split_pattern_regex(spaced, between)
     words, rows = pc.list_flatten(split), pc.list_parent_indices(split)
     is_word = pc.not_equal(words, "")
     return rows.filter(is_word).to_numpy(), words.filter(is_word)
