@@ -7,12 +7,13 @@ from rosenblatt.engine.gather import centre_gradient, sparse_gradient
 from rosenblatt.engine.losses import assess
 from rosenblatt.engine.network import Floats
 from rosenblatt.engine.optimisers import MEASURE, Step, corrected_rate, update
-from rosenblatt.engine.partitioning import BatchPartition
+from rosenblatt.engine.partitioning import BLOCK_ROWS, BatchPartition
 from rosenblatt.engine.passes import (
     Learning,
     RowBlock,
     backward,
     forward,
+    multiply_band,
     prepare_forward,
 )
 from rosenblatt.engine.products import ALONE, PLUS, Join, multiply
@@ -20,7 +21,7 @@ from rosenblatt.engine.random_numbers import choose_rows, dropout_key, order_key
 from rosenblatt.engine.skipping import multiply_either_way
 from rosenblatt.engine.team import claimed_tasks
 from rosenblatt.engine.transposition import transpose
-from rosenblatt.engine.vector.arrays import Array
+from rosenblatt.engine.vector.arrays import Array, local_integers
 from rosenblatt.engine.vector.control import cases, steps, when
 from rosenblatt.engine.vector.entry_points import EntryPoint
 from rosenblatt.engine.vector.processor import flushing_subnormals
@@ -37,12 +38,18 @@ from rosenblatt.engine.vector.values import (
     where,
 )
 
-# The phases of a step. The last runs only when the gradient's norm is limited.
-STAGES = BACKPROPAGATE, UPDATE, UPDATE_CLIPPED = "backpropagate", "update", "update clipped"
+# The phases of a step. The first is for bands, and the last for a limit on the gradient's norm.
+MULTIPLY_BANDS, BACKPROPAGATE, UPDATE, UPDATE_CLIPPED = (
+    "bands",
+    "backpropagate",
+    "update",
+    "clipped",
+)
 
 
 class Workspace(NamedTuple):
     partition: BatchPartition
+    bands: Any  # records of `plan.Band`, or None
     products: Any  # records of `plan.GradientPiece`
     pieces: Any
     gradients: Floats  # a row for each chunk
@@ -74,8 +81,28 @@ class Batch(NamedTuple):
     losses: Array
 
 
-def stages_of(rule: Fields) -> tuple[str, ...]:
-    return STAGES[: 2 if rule.max_grad_norm is None else 3]
+def stages_of(workspace: Fields, rule: Fields) -> list[str]:
+    before = [] if workspace.bands is None else [MULTIPLY_BANDS]
+    return [
+        *before,
+        BACKPROPAGATE,
+        UPDATE,
+        *([] if rule.max_grad_norm is None else [UPDATE_CLIPPED]),
+    ]
+
+
+@routine
+def multiply_bands(net: Fields, data: Fields, workspace: Fields, batch: Batch, task: Value) -> None:
+    """Multiply the task's bands. If there are more tasks than bands, they share out the rows too."""
+    bands, partition, room = workspace.bands, workspace.partition, local_integers(BLOCK_ROWS)
+    shares = (partition.tasks - 1) / bands.rows + 1
+    for item in steps(task, bands.rows * shares, partition.tasks):
+        start, end = (batch.size * (item / bands.rows + each) / shares for each in (0, 1))
+        for position in steps(start, end, BLOCK_ROWS):
+            block = RowBlock(task, position, 0, minimum(end - position, BLOCK_ROWS), position)
+            rows = room.band(0, block.size)
+            choose_rows(data, batch.order_key, batch.start + position, rows)
+            multiply_band(net, data, bands.record(item % bands.rows), block, rows)
 
 
 def differentiate(
@@ -185,7 +212,7 @@ def descend(
     own_task: Value,
 ) -> None:
     """Take the run's steps. Every thread of the team calls this."""
-    stages, batches = stages_of(rule), (data.size - 1) / run.batch_size + 1
+    stages, batches = stages_of(workspace, rule), (data.size - 1) / run.batch_size + 1
     with flushing_subnormals():
         for phase, task in claimed_tasks(team, own_task):
             step = phase / len(stages)
@@ -202,8 +229,11 @@ def descend(
                 losses=run.losses.row(epoch),
             )
             for stage in cases(phase % len(stages), stages):
-                if stage == BACKPROPAGATE:
-                    learning = Learning(rule.dropout, dropout_key(run.seed, batch.step))
+                if stage == MULTIPLY_BANDS:
+                    multiply_bands(net, data, workspace, batch, task)
+                elif stage == BACKPROPAGATE:
+                    key = dropout_key(run.seed, batch.step)
+                    learning = Learning(rule.dropout, key, workspace.bands)
                     backpropagate(net, loss, data, workspace, learning, batch, task)
                 else:
                     improve(net, data, workspace, rule, batch, task, stage)

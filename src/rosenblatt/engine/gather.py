@@ -32,14 +32,13 @@ def prefetch_row(matrix: Array, row: Value) -> None:
 
 
 @routine
-def gather(data: Fields, rows: Array, scaling: Array, result: Array) -> None:
-    dense = data.inputs
+def gather(dense: Array, targets: Array, rows: Array, scaling: Array, result: Array) -> None:
     for top, height in cover(rows.columns, (4, 1)):
         indices = [top + offset for offset in range(height)]
         now = [rows[index] for index in indices]
         soon = [rows[minimum(index + _ROWS_AHEAD, rows.columns - 1)] for index in indices]
         for row in now:
-            data.targets.prefetch((row, 0))
+            targets.prefetch((row, 0))
         for lanes in dense.exact_vectors():
             padded = result.at(lanes.start)
             shift, factor = scaling[SHIFT, padded], scaling[FACTOR, padded]

@@ -6,9 +6,13 @@
 * *Pooled*: the tasks leave their activations and deltas side by side; then each computes a piece of
   the one gradient from all the rows, and updates those weights while it is in cache. No sum is cut
   at all. This suits networks whose weights outweigh a batch's activations.
+* Pooled, with *bands*: a large first layer is cut by its inputs. A task reads just a band's columns
+  of every row, multiplies them, and later updates that band. So those weights never leave its core.
+  The number of bands, like that of chunks, does not depend on the threads.
 """
 
 import functools
+import os
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -17,13 +21,13 @@ from rosenblatt.engine.network import Network, parameter_layout
 # Multiply-adds that a task needs for a second thread to gain more than meeting it costs.
 _TASK_WORK = 400_000
 _FEWEST_CHUNKED_ROWS = 48
-import os
 
-_BLOCK_ROWS = int(
+BLOCK_ROWS = int(
     os.environ.get("BR", 144)
 )  # enough to repay reading the weights, and few enough to stay in cache
 _LARGEST_POOLED_BATCH = 512
 _MOST_CHUNKS = 16
+_BAND_INPUTS = 384
 _MEDIUM_NETWORK, _LARGE_NETWORK = 30_000, 500_000  # parameters
 # Tasks' slots lie this far apart, or one core's prefetching would steal the other's cache lines.
 _SLOT_GAP = 256
@@ -37,6 +41,7 @@ class BatchPartition(NamedTuple):
     slots: int
     is_pooled: bool
     piece_slots: int  # how far apart the pieces keep their running penalties
+    bands: int = 0
 
 
 @functools.lru_cache(maxsize=128)
@@ -55,7 +60,7 @@ def work_per_update(network: Network) -> float:
 
 def partition_rows(rows: int, tasks: int) -> BatchPartition:
     """Each task has a share of the rows, and working matrices of its own."""
-    block = min(_BLOCK_ROWS, -(-rows // tasks))
+    block = min(BLOCK_ROWS, -(-rows // tasks))
     if tasks == 1:
         return BatchPartition(1, block, block, is_pooled=False, piece_slots=1)
     return BatchPartition(
@@ -63,7 +68,18 @@ def partition_rows(rows: int, tasks: int) -> BatchPartition:
     )
 
 
-def partition_batch(network: Network, batch_size: int, threads: int) -> BatchPartition:
+def _bands(network: Network, batch_size: int) -> int:
+    """None, unless the first layer's weights outweigh its sums and much of the rest."""
+    inputs, units = network.widths[:2]
+    is_large = inputs >= max(_BAND_INPUTS / 2, 1.5 * batch_size) and units > 1
+    if not is_large or 3 * inputs * units < parameter_layout(network).size or os.environ.get("NOB"):
+        return 0
+    return min(_MOST_CHUNKS, 1 << max(1, (inputs // _BAND_INPUTS).bit_length() - 1))
+
+
+def partition_batch(
+    network: Network, batch_size: int, is_sparse: bool, threads: int
+) -> BatchPartition:
     size = parameter_layout(network).size
     work = 3 * batch_size * work_per_row(network) + work_per_update(network)
     worthwhile = int(work // _TASK_WORK)
@@ -71,10 +87,14 @@ def partition_batch(network: Network, batch_size: int, threads: int) -> BatchPar
         return partition_rows(batch_size, 1)
     # Pooling also lets a large network use more cores than a batch has chunks.
     is_heavy = size > min(3 * batch_size * sum(network.widths[1:]), _LARGE_NETWORK)
-    if batch_size < _FEWEST_CHUNKED_ROWS or (batch_size <= _LARGEST_POOLED_BATCH and is_heavy):
-        block = min(batch_size, _BLOCK_ROWS)
+    bands = 0 if is_sparse else _bands(network, batch_size)
+    is_heavy = is_heavy or bool(os.environ.get("POOL"))
+    if batch_size < _FEWEST_CHUNKED_ROWS or (
+        batch_size <= _LARGEST_POOLED_BATCH and (is_heavy or bands)
+    ):
+        block = min(batch_size, BLOCK_ROWS)
         return BatchPartition(
-            min(threads, worthwhile), block, batch_size, is_pooled=True, piece_slots=16
+            min(threads, worthwhile), block, batch_size, is_pooled=True, piece_slots=16, bands=bands
         )
     chunk_rows = 48 if size > _MEDIUM_NETWORK else 64
     # Each chunk holds a whole gradient, so a huge network has few.

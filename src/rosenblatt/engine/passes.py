@@ -13,6 +13,7 @@ from rosenblatt.engine.products import (
     TIMES,
     WHERE_POSITIVE,
     Join,
+    add,
     multiply,
     multiply_by_one_unit,
 )
@@ -69,10 +70,11 @@ class RowBlock(NamedTuple):
 
 
 class Learning(NamedTuple):
-    """What the forward pass needs to know in training."""
+    """What the passes need to know in training."""
 
     dropout: Value | None
     dropout_key: Value
+    bands: Array | None  # records of `plan.Band`, whose sums are ready
 
 
 def _is_plain_relu(net: Fields) -> bool:
@@ -84,48 +86,61 @@ def _is_plain_relu(net: Fields) -> bool:
 def forward(net: Fields, data: Fields, block: RowBlock, learning: Learning | None) -> None:
     """Fill in each hidden layer's values, and the outputs' net inputs. In training, the slopes too."""
     layers, depth = net.layers.row(block.task), net.layers.columns - 1
-    is_sparse = isinstance(data.inputs, SparseRows)
-    if not is_sparse:
-        gather(data, block.rows(net), net.input_scaling, block.part(net, layers.record(0).inputs))
+    first_product = _read_rows(net, data, block, learning.bands if learning else None)
     for index in steps(0, depth + 1):
         layer = layers.record(index)
-        weights, bias = net.parameters.matrix(layer.weights), net.parameters.matrix(layer.bias)
         stream, inputs, values = (
             block.part(net, region) for region in (layer.stream, layer.inputs, layer.values)
         )
         slopes = block.part(net, layer.deltas) if learning and not _is_plain_relu(net) else None
-        is_dense = index >= int(is_sparse)
-        rectifies = (index < depth) & is_dense & _is_plain_relu(net)
+        rectifies = (index >= first_product) & (index < depth) & _is_plain_relu(net)
 
         if net.residual_share is not None:
             with when(layer.is_residual != 0):
                 normalise(stream, inputs, block.part(net, layer.factors))
-        if is_sparse:
-            with when(~is_dense):
-                first_bias = net.memory.matrix(layer.centred_bias)
-                multiply_sparse(
-                    data.inputs, block.rows(net), net.input_scaling, weights, first_bias, values
-                )
-        with when(is_dense):
+        with when(index >= first_product):
+            weights, bias = net.parameters.matrix(layer.weights), net.parameters.matrix(layer.bias)
             for is_single in both_ways(layer.is_single != 0):
                 if is_single:
                     multiply_by_one_unit(inputs, weights, bias, values)
                 else:
                     join = Join(where(rectifies, index.like(RECTIFIED), PLUS), bias.repeated())
                     PRODUCTS[net.product](inputs, weights, values, join)
-
-        with when(index < depth):
-            if is_sparse or not _is_plain_relu(net):
-                with when(~rectifies):
-                    activate(net.activation, values, slopes)
-            if learning and learning.dropout is not None:
-                drop_out(
-                    learning.dropout, learning.dropout_key, index, block.position, values, slopes
-                )
-            if net.residual_share is not None:
-                with when(layer.is_residual != 0):
-                    add_to_stream(stream, net.residual_share, values, slopes)
+        with when((index < depth) & ~rectifies):
+            activate(net.activation, values, slopes)
+        if learning and learning.dropout is not None:
+            with when(index < depth):
+                drop_out(*learning[:2], index, block.position, values, slopes)
+        if net.residual_share is not None:
+            with when(layer.is_residual != 0):
+                add_to_stream(stream, net.residual_share, values, slopes)
     transpose(block.part(net, layers.record(depth).values), block.by_output(net))
+
+
+def _read_rows(net: Fields, data: Fields, block: RowBlock, bands: Array | None) -> int:
+    """Take the rows into the first layer. Gives the first layer whose net inputs are still to find."""
+    layer, rows, scaling = net.layers.record((block.task, 0)), block.rows(net), net.input_scaling
+    values = block.part(net, layer.values)
+    if isinstance(data.inputs, SparseRows):
+        weights, bias = net.parameters.matrix(layer.weights), net.memory.matrix(layer.centred_bias)
+        multiply_sparse(data.inputs, rows, scaling, weights, bias, values)
+        return 1
+    if bands:
+        total = net.parameters.matrix(layer.bias).repeated()
+        for band in steps(0, bands.rows):
+            sums = block.part(net, bands.record(band).sums)
+            add(sums, choose(band == 0, total, values), values)
+        return 1
+    gather(data.inputs, data.targets, rows, scaling, block.part(net, layer.inputs))
+    return 0
+
+
+def multiply_band(net: Fields, data: Fields, band: Fields, block: RowBlock, rows: Array) -> None:
+    """The part of the first layer's net inputs that comes from a band of the columns."""
+    inputs, sums = block.part(net, band.inputs), block.part(net, band.sums)
+    own = band.first, inputs.columns
+    gather(data.inputs.strip(*own), data.targets, rows, net.input_scaling.strip(*own), inputs)
+    PRODUCTS[net.product](inputs, net.parameters.matrix(band.weights), sums, Join(ALONE, sums))
 
 
 def prepare_forward(net: Fields, data: Fields, task: Value) -> None:

@@ -1,7 +1,8 @@
 """Where a network's working matrices lie, and the pieces in which it is updated."""
 
 import functools
-from itertools import pairwise
+from collections.abc import Callable, Sequence
+from itertools import pairwise, zip_longest
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -49,6 +50,15 @@ class GradientPiece(NamedTuple):
     may_flip: int = 0
 
 
+class Band(NamedTuple):
+    """A record for a run of the first layer's inputs."""
+
+    first: int
+    inputs: Region
+    weights: Region
+    sums: Region  # its part of the net inputs
+
+
 def _records(rows: list[Any], kind: Any) -> NDArray[np.void]:
     records = np.array(rows, _record_type(kind))
     records.setflags(write=False)
@@ -66,6 +76,7 @@ def _record_type(kind: Any) -> np.dtype[np.void]:
 class Plan(NamedTuple):
     partition: BatchPartition
     layers: NDArray[np.void]  # a row for each task
+    bands: NDArray[np.void] | None
     products: NDArray[np.void]  # a row for each task: the gradient, layer by layer
     pieces: NDArray[np.void]  # the gradient, as the tasks share its update
     transposed: tuple[Region, ...]
@@ -74,13 +85,11 @@ class Plan(NamedTuple):
     gradient_shape: tuple[int, int]
 
 
-# Rows are cut at multiples of this, which suits every tile, vector and cache line.
-_GRAIN = 48
-import os
-
-_POOLED_PIECE = int(
-    os.environ.get("PP", 32_000)
-)  # numbers, so that a piece's gradient is still in cache for its update
+# Weights are cut at multiples of so many inputs, which fill whole vectors and cache lines.
+_GRAIN = 16
+# Numbers, so that a piece's gradient is still in cache for its update. One that may be flipped
+# needs more, for enough inputs to fill a tile.
+_POOLED_PIECE, _FLIPPED_PIECE = 12_000, 32_000
 
 
 def _place_working(
@@ -178,17 +187,48 @@ def _weight_piece(layer: Layer, first: int, stop: int, lanes: int) -> GradientPi
     )
 
 
+def _cuts(inputs: int, parts: int, grain: int) -> list[tuple[int, int]]:
+    """(first, stop) of at most so many runs of about equal length."""
+    edges = {min(inputs, grain * round(inputs * part / parts / grain)) for part in range(parts)}
+    return list(pairwise(sorted(edges | {inputs})))
+
+
+def _place_bands(layer: Layer, partition: BatchPartition, memory: Allocator) -> list[Band]:
+    bands = []
+    for first, stop in _cuts(layer.weights.rows, partition.bands, _GRAIN):
+        memory.size += task_gap(partition)
+        inputs, sums = (
+            memory.place(partition.slots, each) for each in (stop - first, layer.values.columns)
+        )
+        bands.append(Band(first, inputs, layer.weights.band(first, stop), sums))
+    return bands
+
+
 def _pieces(
-    network: Network, layers: list[Layer], one: Region, parts: list[int]
+    network: Network,
+    layers: list[Layer],
+    one: Region,
+    parts: Callable[[Layer], int],
+    bands: Sequence[Band] = (),
 ) -> list[GradientPiece]:
-    """Each layer's weights in about so many parts, and then the biases."""
-    pieces, vector = [], lanes(network.dtype)
-    for layer, inputs, count in zip(layers, network.widths, parts, strict=False):
-        height = -(-inputs // count)
-        is_free = not (layer.is_single or layer.transposed.rows)
-        height = round_up(height, _GRAIN if height > 32 else 2 if is_free else 16)
-        for first in range(0, inputs, height):
-            pieces.append(_weight_piece(layer, first, min(first + height, inputs), vector))
+    """Each layer's weights in about so many parts, and then the biases.
+
+    The bands' pieces take turns, so that each falls to the task that multiplied it.
+    """
+
+    def cut(layer: Layer, count: int) -> list[GradientPiece]:
+        inputs = (
+            layer.weights.columns if layer.is_single and not layer.is_sparse else layer.weights.rows
+        )
+        is_fine = inputs <= 2 * _GRAIN * count and not (layer.is_single or layer.transposed.rows)
+        cuts = _cuts(inputs, count, 2 if is_fine else _GRAIN)
+        return [_weight_piece(layer, *each, lanes(network.dtype)) for each in cuts]
+
+    banded = [layers[0]._replace(inputs=band.inputs, weights=band.weights) for band in bands]
+    turns = zip_longest(*(cut(each, -(-parts(layers[0]) // len(bands))) for each in banded))
+    pieces = [piece for turn in turns for piece in turn if piece]
+    for layer in layers[bool(bands) :]:
+        pieces += cut(layer, parts(layer))
     for layer, is_learned in zip(layers, network.biases, strict=True):
         if is_learned:
             bias = layer.bias
@@ -215,7 +255,9 @@ def _take_turns(
 def training_plan(
     network: Network, batch_size: int, is_sparse: bool, threads: int, keeps_gradient: bool
 ) -> Plan:
-    return _plan(network, partition_batch(network, batch_size, threads), is_sparse, keeps_gradient)
+    return _plan(
+        network, partition_batch(network, batch_size, is_sparse, threads), is_sparse, keeps_gradient
+    )
 
 
 def whole_batch_plan(network: Network, rows: int, is_sparse: bool, *_: object) -> Plan:
@@ -230,21 +272,23 @@ def _plan(
     memory = Allocator(network.dtype)
     one = memory.place(1, 1)._replace(pitch=0)
     tasks = _place_layers(network, partition, is_sparse, memory, learns=True)
-    sizes = [layer.weights.rows * layer.weights.pitch for layer in tasks[0]]
-    if partition.is_pooled:
-        parts = [max(1, size // _POOLED_PIECE) for size in sizes]
-    else:
-        parts = [partition.tasks if size > 1024 else 1 for size in sizes]
-    pieces = _pieces(network, tasks[0], one, parts)
+    bands = _place_bands(tasks[0][0], partition, memory) if partition.bands else []
+
+    def parts(layer: Layer) -> int:
+        size = layer.weights.rows * layer.weights.pitch
+        if size <= 1024 or not partition.is_pooled:
+            return partition.tasks if size > 1024 else 1
+        return round_up(size // (_FLIPPED_PIECE if layer.flipped.rows else _POOLED_PIECE) or 1, 2)
+
+    pieces = _pieces(network, tasks[0], one, parts, bands)
     gradient_size = parameter_layout(network).size + task_gap(partition)
     if partition.is_pooled and not keeps_gradient:
         pieces, gradient_size = _take_turns(pieces, partition)
     return Plan(
         partition,
         _records(tasks, Layer),
-        _records(
-            [_pieces(network, layers, one, [1] * len(layers)) for layers in tasks], GradientPiece
-        ),
+        _records(bands, Band) if bands else None,
+        _records([_pieces(network, layers, one, lambda _: 1) for layers in tasks], GradientPiece),
         _records(pieces, GradientPiece),
         tuple(layer.transposed for layer in tasks[0]),
         one.start,
@@ -258,4 +302,4 @@ def prediction_plan(network: Network, rows: int, is_sparse: bool, threads: int) 
     partition, memory = partition_rows(rows, threads), Allocator(network.dtype)
     layers = _records(_place_layers(network, partition, is_sparse, memory, learns=False), Layer)
     none = _records([], GradientPiece)
-    return Plan(partition, layers, none, none, (), 0, memory.size, (0, 0))
+    return Plan(partition, layers, None, none, none, (), 0, memory.size, (0, 0))

@@ -96,6 +96,12 @@ def multiply(left: Array, right: Array, result: Array, join: Join) -> None:
                 result[at] = how(total, join.other[at], gain)
 
 
+def add(first: Array, second: Array, result: Array) -> None:
+    for row in steps(0, result.rows):
+        for lanes in result.vectors():
+            result[row, lanes] = first[row, lanes] + second[row, lanes]
+
+
 @routine
 def multiply_by_one_unit(inputs: Array, weights: Array, bias: Array, result: Array) -> None:
     """result = inputs @ weights.T + bias, for weights stored as one row."""

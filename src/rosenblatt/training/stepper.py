@@ -55,7 +55,13 @@ class Stepper(ThreadPool):
         gradients = aligned_zeros(chunks * size, network.dtype).reshape(chunks, size)
         squares = np.zeros((len(plan.pieces), 16))
         self._workspace = Workspace(
-            plan.partition, plan.products, plan.pieces, gradients, state.vectors[1:], squares
+            plan.partition,
+            plan.bands,
+            plan.products,
+            plan.pieces,
+            gradients,
+            state.vectors[1:],
+            squares,
         )
         is_shared = threads > 1 and plan.partition.tasks > 1
         self._tuner = ThreadTuner(step_work, batch_size) if is_shared else None
@@ -96,7 +102,7 @@ class Stepper(ThreadPool):
         is_alone = not (tuner and tuner.uses_helpers)
         if is_alone and workspace.partition.is_pooled:
             workspace = workspace._replace(partition=workspace.partition._replace(tasks=1))
-        phases = len(stages_of(self._rule))
+        phases = len(stages_of(workspace, self._rule))
         team = Team.of(workspace.partition.tasks, len(rates) * phases)
         order = state.seed, self._shuffle, self._batch_size
         run = Steps(*order, state.epoch, batch, state.step, rates, losses)
