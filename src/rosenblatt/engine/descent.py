@@ -111,7 +111,7 @@ def differentiate(
     """A piece's gradient over the block's rows, ALONE or PLUS what is there."""
     right, result = block.part(net, piece.right), gradients.matrix(piece.gradient)
     with when(piece.first_feature < 0):
-        operands = block.part(net, piece.left).T, right, result, Join(join, result)
+        operands = block.part(net, piece.left).T, right, result, Join(join, result, only_adds=True)
         if net.product == "dense":
             multiply(*operands)
         else:

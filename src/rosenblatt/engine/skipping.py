@@ -7,12 +7,12 @@ two is therefore free, and is made for each operand as it comes.
 from itertools import pairwise
 
 from rosenblatt.engine.network import Network
-from rosenblatt.engine.products import ALONE, JOINS, Join, multiply, panels
+from rosenblatt.engine.products import ALONE, Join, first_vectors, multiply, panels
 from rosenblatt.engine.target import SKIPPING_VECTORS, lanes
 from rosenblatt.engine.transposition import transpose
 from rosenblatt.engine.vector.arrays import Array, local_integers
 from rosenblatt.engine.vector.bits import as_bits, count_bits, set_bits
-from rosenblatt.engine.vector.control import both_ways, cases, steps, when
+from rosenblatt.engine.vector.control import both_ways, steps, when
 from rosenblatt.engine.vector.routines import routine
 from rosenblatt.engine.vector.values import (
     INT64,
@@ -106,31 +106,35 @@ def _mark(left: Array, masks: Array) -> None:
 
 @routine
 def _skip(left: Array, right: Array, result: Array, join: Join) -> None:
-    masks, gain = local_integers(_HEIGHT), result.full(join.gain)
+    """The sums so far wait in the result, from one run of the left operand's columns to the next."""
+    masks = local_integers(_HEIGHT)
     for top in steps(0, left.rows, _HEIGHT):
-        height = minimum(left.rows - top, _HEIGHT)
+        own = top, minimum(left.rows - top, _HEIGHT)
         for first in steps(0, left.columns, _DEPTH):
-            depth = minimum(left.columns - first, _DEPTH)
-            part, below = left.band(top, height).strip(first, depth), right.band(first, depth)
+            run = first, minimum(left.columns - first, _DEPTH)
+            how = where(first + _DEPTH < left.columns, ALONE, join.how)
+            part, joined = (
+                left.band(*own).strip(*run),
+                join._replace(how=how, other=join.other.band(*own)),
+            )
             _mark(part, masks)
-            _add_marked(part, masks, below, result.band(top, height), first == 0)
-        for how in cases(join.how - 1, JOINS[1:]):
-            for row in steps(top, top + height):
-                for at in result.vectors():
-                    result[row, at] = how(result[row, at], join.other[row, at], gain)
+            _add_marked(part, masks, right.band(*run), result.band(*own), first > 0, joined)
 
 
 @routine
-def _add_marked(left: Array, masks: Array, right: Array, result: Array, is_first: Value) -> None:
-    for columns in panels(right, _NARROWEST, SKIPPING_VECTORS):
+def _add_marked(
+    left: Array, masks: Array, right: Array, result: Array, goes_on: Value, join: Join
+) -> None:
+    for first, width in panels(right, _NARROWEST, SKIPPING_VECTORS):
+        panel, columns = right.from_column(first), first_vectors(right, width)
+        earlier = result.from_column(first)
         for row in steps(0, left.rows):
             sums = [Variable(right.full(0)) for _ in columns]
-            with when(~is_first):
+            with when(goes_on):
                 for total, at in zip(sums, columns, strict=True):
-                    total.set(result[row, at])
+                    total.set(earlier[row, at])
             for step in set_bits(masks[row]):
                 number = right.full(left[row, step])
                 for total, at in zip(sums, columns, strict=True):
-                    total.set(fma(number, right[step, at], total))
-            for total, at in zip(sums, columns, strict=True):
-                result[row, at] = total
+                    total.set(fma(number, panel[step, at], total))
+            join.store([sums], result, row, first)

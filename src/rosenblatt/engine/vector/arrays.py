@@ -1,7 +1,7 @@
 """Arrays, as a routine reads and writes them."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -24,6 +24,7 @@ from rosenblatt.engine.vector.values import (
     lane_numbers,
     load,
     moved,
+    opaque,
     pointer_to,
     shaped,
     type_suffix,
@@ -92,6 +93,23 @@ class Array:
     def strip(self, first: Operand, count: Operand) -> "Array":
         """So many columns, from the `first`."""
         return self.T.band(first, count).T
+
+    def from_column(self, first: Operand) -> "Array":
+        """The columns from there on, which LLVM reaches by constant offsets."""
+        strip = self.strip(first, self.columns - first)
+        return replace(strip, data=opaque(strip.data))
+
+    def each_row(self, top: Operand, count: int) -> Iterator["Array"]:
+        """So many rows, each with an address of its own.
+
+        If LLVM saw that they are evenly spaced, a loop would find each from the one before, in a
+        chain of additions that is slower than the arithmetic.
+        """
+        row = self.row(top)
+        for _ in range(count):
+            yield row
+            following = moved(row.data, 1, self._stride(0))
+            row = replace(row, data=following if self.strides[0] is None else opaque(following))
 
     def repeated(self) -> "Array":
         """The first row in every row."""

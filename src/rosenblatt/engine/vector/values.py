@@ -211,8 +211,16 @@ def call(name: str, result: Any, *arguments: Any) -> Any:
 
 def moved(address: Value, count: Operand, stride: Operand) -> Value:
     """The address so many strides further on."""
+    if isinstance(count, int) and count == 0:
+        return address
     offset = (convert(count, INT64) if isinstance(count, Value) else count) * stride
     return Value(BUILDER.get().gep(address.llvm, [as_value(offset).llvm]))
+
+
+def opaque(value: Value) -> Value:
+    """The same value, with its origin hidden from the optimiser."""
+    signature = ir.FunctionType(value.type, [value.type])
+    return Value(BUILDER.get().asm(signature, "", "=r,0", [value.llvm], side_effect=False))
 
 
 def pointer_to(address: Value, pointee: Any) -> Any:
