@@ -12,13 +12,14 @@ from rosenblatt.engine.data import FACTOR, SHIFT
 from rosenblatt.engine.functions import exp, exp_negative, log, precision, sigmoid
 from rosenblatt.engine.network import Floats
 from rosenblatt.engine.vector.arrays import Array, Lanes
-from rosenblatt.engine.vector.control import steps, when
+from rosenblatt.engine.vector.control import both_ways, steps, when
 from rosenblatt.engine.vector.routines import Fields, routine
 from rosenblatt.engine.vector.values import (
     Operand,
     Value,
     Variable,
     assemble,
+    convert,
     fma,
     maximum,
     minimum,
@@ -186,10 +187,13 @@ def assess(loss: Fields, data: Fields, rows: Array, z: Array, losses: Array) -> 
                 value, delta = formula(z[output, examples], scaled, *map(z.full, loss.parameters))
                 z[output, examples] = delta * weight
                 total += value
-        weighted = total * weight
-        for lane in range(z.lanes):
-            with when(examples.start + lane <= last):
-                losses[examples.start + lane] += weighted[lane]
+        weighted = convert(total * weight, losses.element, z.lanes)
+        for is_whole in both_ways(examples.start + z.lanes <= rows.columns):
+            if is_whole:
+                losses[examples] += weighted
+            else:
+                for index in steps(examples.start, rows.columns):
+                    losses[index] += weighted[index - examples.start]
 
 
 @routine

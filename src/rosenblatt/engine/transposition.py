@@ -1,7 +1,7 @@
 """Transpose and copy matrices."""
 
 from rosenblatt.engine.vector.arrays import Array, Lanes
-from rosenblatt.engine.vector.control import cases, steps
+from rosenblatt.engine.vector.control import both_ways, cases, steps
 from rosenblatt.engine.vector.routines import routine
 from rosenblatt.engine.vector.values import Value, as_value, minimum, shuffle, where
 
@@ -14,13 +14,19 @@ def transpose(source: Array, result: Array) -> None:
     for index, size in enumerate(sizes):
         choice = where(minimum(source.rows, source.columns) >= size, index, choice)
     for size in cases(choice, sizes):
+        if size == 1:
+            for is_tall in both_ways(source.rows > source.columns):
+                copy(*((source.T, result) if is_tall else (source, result.T)))
+            continue
         for first_column in steps(0, source.columns, size):
             column = minimum(first_column, source.columns - size)
             for first_row in steps(0, source.rows, size):
                 top = minimum(first_row, source.rows - size)
-                square = [source[top + offset, Lanes(column, size)] for offset in range(size)]
-                for offset, vector in enumerate(_transposed(square)):
-                    result[column + offset, Lanes(top, size)] = vector
+                square = [row[Lanes(column, size)] for row in source.each_row(top, size)]
+                for row, vector in zip(
+                    result.each_row(column, size), _transposed(square), strict=True
+                ):
+                    row[Lanes(top, size)] = vector
 
 
 def _transposed(square: list[Value]) -> list[Value]:
@@ -38,7 +44,6 @@ def _transposed(square: list[Value]) -> list[Value]:
     return square
 
 
-@routine
 def copy(source: Array, result: Array) -> None:
     for row in steps(0, source.rows):
         for column in steps(0, source.columns):

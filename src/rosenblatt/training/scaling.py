@@ -62,7 +62,9 @@ class ColumnStatistics(NamedTuple):
         varies = self.spread > max(1e-13, float(np.finfo(dtype).eps)) * self.peak
         if self.rows < ROWS_FOR_A_SPREAD or not varies.any():
             return np.zeros_like(varies)
-        typical, wide = np.quantile(self.spread[varies], [0.5, 0.9])
+        ordered = np.sort(self.spread[varies])  # since `np.quantile` takes a tenth of a small fit
+        places = np.array([0.5, 0.9]) * (len(ordered) - 1)
+        typical, wide = np.interp(places, np.arange(len(ordered)), ordered)
         # Many columns of one size share a unit, as an embedding's do. Others may each have their own.
         are_alike = varies.sum() >= _MANY_COLUMNS and wide < 4 * typical
         return varies & (self.spread > min(typical, 1) * (5e-5 if are_alike else 1e-15))

@@ -34,6 +34,8 @@ _IDLE_SECONDS = 1.0
 # Only the main thread sees Ctrl-C. This passes it on to the threads of `in_threads`.
 _ABANDONED: ContextVar[threading.Event | None] = ContextVar("abandoned", default=None)
 
+_current_core = ctypes.CDLL(None).sched_getcpu if hasattr(os, "sched_getaffinity") else int
+
 
 def thread_count(n_jobs: int | None, work: float) -> int:
     """The threads worth using on so many multiply-adds. `n_jobs` counts as in joblib."""
@@ -178,7 +180,7 @@ class ThreadPool:
 
     def _keep_apart(self) -> None:
         """Linux may wake a helper on the caller's core, and leave it there for tens of ms."""
-        others = _allowed() and _allowed() - {ctypes.CDLL(None).sched_getcpu()}
+        others = _allowed() and _allowed() - {_current_core()}
         for thread, _ in self._helpers:
             if others and thread.native_id:
                 with contextlib.suppress(OSError):
