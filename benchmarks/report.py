@@ -101,7 +101,7 @@ def states(rows):
 
 
 def processor():
-    from rosenblatt.engine import target
+    from rosenblatt.engine.vector import target
 
     model = re.search(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
     return (

@@ -27,7 +27,7 @@ def _warm(words):
 def _cold(words):
     def run():
         with tempfile.TemporaryDirectory() as empty:
-            caches = dict.fromkeys(("ROSENBLATT_CACHE_DIR", "NUMBA_CACHE_DIR"), empty)
+            caches = {"ROSENBLATT_CACHE_DIR": empty}
             _python(words, os.environ | caches)
 
     return Trial(run, needs_warm_up=False)

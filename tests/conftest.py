@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from rosenblatt.engine import target
+from rosenblatt.engine.vector import target
 
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 
@@ -13,7 +13,7 @@ signal.signal(signal.SIGINT, signal.default_int_handler)
 
 # LLVM splits vectors that are too wide, so any processor can run the AVX-512 shapes.
 if os.environ.get("ROSENBLATT_TEST_WIDE_VECTORS"):
-    target.VECTOR_BYTES, target.TILE_ROWS = 64, 8
+    target.VECTOR_BYTES, target.TILE_ROWS, target.SKIPPING_VECTORS = 64, 8, 10
 
 
 SLOW = ("stress", "distributed", "playground/test_page.py", "test_targets.py")

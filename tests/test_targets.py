@@ -3,13 +3,12 @@
 import pytest
 from support import run_python
 
-from rosenblatt.engine import target
+from rosenblatt.engine.vector import target
 
 TARGETS = {
-    "generic": {"NUMBA_CPU_NAME": "generic", "ROSENBLATT_TEST_VECTOR_BYTES": "16"},
+    "generic": {"ROSENBLATT_CPU": "generic", "ROSENBLATT_TEST_VECTOR_BYTES": "16"},
     "avx2": {
-        "NUMBA_CPU_NAME": "haswell",
-        "NUMBA_CPU_FEATURES": "",
+        "ROSENBLATT_CPU": "x86-64-v3",
         "ROSENBLATT_TEST_VECTOR_BYTES": "32",
     },
     # Where the processor has AVX-512, the ordinary run of those tests uses it.

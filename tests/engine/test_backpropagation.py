@@ -9,12 +9,12 @@ import oracle
 import pytest
 from scipy import sparse
 
-from rosenblatt.engine import target
 from rosenblatt.engine.activations import ACTIVATIONS
 from rosenblatt.engine.data import as_examples
 from rosenblatt.engine.losses import LOSSES, Loss
 from rosenblatt.engine.network import Network, aligned_zeros, layers_of, pack, unpack
 from rosenblatt.engine.plan import training_plan
+from rosenblatt.engine.vector import target
 from rosenblatt.training.datasets import InMemory, Rows, Selection
 from rosenblatt.training.loop import train
 from rosenblatt.training.network import NetworkLearner
@@ -179,8 +179,8 @@ def test_gradients_match_the_oracle(dtype, eager_threads):
         partition = training_plan(
             network, case.data.size, sparse.issparse(case.stored), 2, True
         ).partition
-        cuts.add((partition.is_pooled, partition.tasks > 1))
-    assert len(cuts) == 3, "the cases must include whole, chunked and pooled batches"
+        cuts.add((partition.is_pooled, partition.tasks > 1, partition.bands > 0))
+    assert len(cuts) == 4, "the cases must include whole, chunked, pooled and banded batches"
 
 
 def test_gradients_match_finite_differences():

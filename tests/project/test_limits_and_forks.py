@@ -117,9 +117,9 @@ def read():
     return cells.Cells("a", pa.array(["x"])).text
 
 def compiling():
-    from numba.core.dispatcher import Dispatcher
-    compile = Dispatcher.compile
-    Dispatcher.compile = lambda *arguments: (pause(), compile(*arguments))[1]
+    from rosenblatt.engine.vector import linking
+    add = linking._add
+    linking._add = lambda *arguments: (pause(), add(*arguments))[1]
     fit()
 
 def reading():

@@ -43,7 +43,7 @@ def test_imports_point_down():
 
 def test_the_command_line_is_parsed_without_the_heavy_imports():
     program = "import sys, rosenblatt.cli.main as cli; cli.parser(); print(*sys.modules)"
-    assert not {"numpy", "numba", "sklearn", "pandas"} & set(run_python("-c", program).split())
+    assert not {"numpy", "llvmlite", "sklearn", "pandas"} & set(run_python("-c", program).split())
 
 
 def private_names(source):

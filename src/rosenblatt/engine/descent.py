@@ -28,9 +28,9 @@ from rosenblatt.engine.vector.processor import flushing_subnormals
 from rosenblatt.engine.vector.routines import Fields, routine
 from rosenblatt.engine.vector.values import (
     FLOAT64,
-    Operand,
     Value,
     Variable,
+    as_value,
     convert,
     maximum,
     minimum,
@@ -106,7 +106,7 @@ def multiply_bands(net: Fields, data: Fields, workspace: Fields, batch: Batch, t
 
 
 def differentiate(
-    net: Fields, data: Fields, piece: Fields, block: RowBlock, gradients: Array, join: Operand
+    net: Fields, data: Fields, piece: Fields, block: RowBlock, gradients: Array, join: Value
 ) -> None:
     """A piece's gradient over the block's rows, ALONE or PLUS what is there."""
     right, result = block.part(net, piece.right), gradients.matrix(piece.gradient)
@@ -188,7 +188,7 @@ def improve(
         if stage == UPDATE:
             with when(partition.is_pooled):
                 block = RowBlock(task, 0, 0, batch.size, 0)
-                differentiate(net, data, piece, block, gradients.row(0), ALONE)
+                differentiate(net, data, piece, block, gradients.row(0), as_value(ALONE))
         squares = update(rule, step, piece, gradients, net.parameters, workspace.moments)
         with when(step.alpha * piece.penalised > 0):
             slot = partition.slots + index * partition.piece_slots

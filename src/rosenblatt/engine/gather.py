@@ -4,10 +4,10 @@ from collections.abc import Iterator
 
 from rosenblatt.engine.data import FACTOR, OFFSET, SHIFT
 from rosenblatt.engine.products import PLUS
-from rosenblatt.engine.target import CACHE_LINE
 from rosenblatt.engine.vector.arrays import Array, Lanes
 from rosenblatt.engine.vector.control import cases, cover, repeat_while, steps, when
 from rosenblatt.engine.vector.routines import Fields, routine
+from rosenblatt.engine.vector.target import CACHE_LINE
 from rosenblatt.engine.vector.values import (
     INT64,
     Operand,
@@ -33,6 +33,7 @@ def prefetch_row(matrix: Array, row: Value) -> None:
 
 @routine
 def gather(dense: Array, targets: Array, rows: Array, scaling: Array, result: Array) -> None:
+    """Copy and scale dense rows. An infinity becomes NaN, which no activation hides."""
     for top, height in cover(rows.columns, (4, 1)):
         indices = [top + offset for offset in range(height)]
         now = [rows[index] for index in indices]
@@ -46,7 +47,7 @@ def gather(dense: Array, targets: Array, rows: Array, scaling: Array, result: Ar
             for later in soon:
                 dense.prefetch((later, lanes))
             for index, vector in zip(indices, vectors, strict=True):
-                result[index, padded] = (vector - shift) * factor
+                result[index, padded] = (fma(vector, 0, vector) - shift) * factor
 
 
 def _widths(weights: Array) -> Iterator[int]:

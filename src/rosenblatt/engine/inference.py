@@ -8,11 +8,12 @@ from rosenblatt.engine.passes import RowBlock, forward, prepare_forward
 from rosenblatt.engine.random_numbers import IN_ORDER, choose_rows
 from rosenblatt.engine.team import claimed_tasks
 from rosenblatt.engine.transposition import copy, transpose
-from rosenblatt.engine.vector.control import steps
+from rosenblatt.engine.vector.bits import as_bits
+from rosenblatt.engine.vector.control import steps, when
 from rosenblatt.engine.vector.entry_points import EntryPoint
 from rosenblatt.engine.vector.processor import flushing_subnormals
 from rosenblatt.engine.vector.routines import Fields
-from rosenblatt.engine.vector.values import Value, Variable, minimum
+from rosenblatt.engine.vector.values import Value, Variable, as_value, minimum
 
 
 class Outputs(NamedTuple):
@@ -21,6 +22,7 @@ class Outputs(NamedTuple):
     start: int
     activation: str  # of the outputs
     outputs: Floats
+    has_nan: Floats  # one number, which is set to 1 if any row gives NaN
     hidden: Floats | None = None  # every hidden layer's values, side by side
     loss: Objective | None = None
     losses: Floats | None = None  # added to
@@ -37,7 +39,7 @@ def infer(
             start, end = (answers.outputs.rows * each / team.tasks for each in (task, task + 1))
             for position in steps(start, end, partition.block):
                 block = RowBlock(task, 0, slot, minimum(end - position, partition.block), position)
-                choose_rows(data, IN_ORDER, answers.start + position, block.rows(net))
+                choose_rows(data, as_value(IN_ORDER), answers.start + position, block.rows(net))
                 forward(net, data, block, None)
                 _answer(net, data, block, answers)
 
@@ -45,6 +47,9 @@ def infer(
 def _answer(net: Fields, data: Fields, block: RowBlock, answers: Fields) -> None:
     layers, outputs = net.layers.row(block.task), block.by_output(net)
     depth, own = layers.rows - 1, (block.position, block.size)
+    for lanes in outputs.exact_vectors():
+        with when(as_bits(outputs[0, lanes] != outputs[0, lanes]) != 0, likely=False):
+            answers.has_nan[0] = 1
     if answers.loss:
         assess(answers.loss, data, block.rows(net), outputs, answers.losses.band(*own))
         transpose(block.part(net, layers.record(depth).values), outputs)

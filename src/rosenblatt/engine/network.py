@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from rosenblatt.engine.target import CACHE_LINE, lanes
+from rosenblatt.engine.vector.target import CACHE_LINE, lanes
 
 if TYPE_CHECKING:
     from rosenblatt.engine.losses import Loss

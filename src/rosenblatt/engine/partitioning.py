@@ -12,7 +12,6 @@
 """
 
 import functools
-import os
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -22,9 +21,7 @@ from rosenblatt.engine.network import Network, parameter_layout
 _TASK_WORK = 400_000
 _FEWEST_CHUNKED_ROWS = 48
 
-BLOCK_ROWS = int(
-    os.environ.get("BR", 144)
-)  # enough to repay reading the weights, and few enough to stay in cache
+BLOCK_ROWS = 144  # enough to repay reading the weights, and few enough to stay in cache
 _LARGEST_POOLED_BATCH = 512
 _MOST_CHUNKS = 16
 _BAND_INPUTS = 384
@@ -72,7 +69,7 @@ def _bands(network: Network, batch_size: int) -> int:
     """None, unless the first layer's weights outweigh its sums and much of the rest."""
     inputs, units = network.widths[:2]
     is_large = inputs >= max(_BAND_INPUTS / 2, 1.5 * batch_size) and units > 1
-    if not is_large or 3 * inputs * units < parameter_layout(network).size or os.environ.get("NOB"):
+    if not is_large or 3 * inputs * units < parameter_layout(network).size:
         return 0
     return min(_MOST_CHUNKS, 1 << max(1, (inputs // _BAND_INPUTS).bit_length() - 1))
 
@@ -88,7 +85,6 @@ def partition_batch(
     # Pooling also lets a large network use more cores than a batch has chunks.
     is_heavy = size > min(3 * batch_size * sum(network.widths[1:]), _LARGE_NETWORK)
     bands = 0 if is_sparse else _bands(network, batch_size)
-    is_heavy = is_heavy or bool(os.environ.get("POOL"))
     if batch_size < _FEWEST_CHUNKED_ROWS or (
         batch_size <= _LARGEST_POOLED_BATCH and (is_heavy or bands)
     ):

@@ -110,7 +110,9 @@ def forward(net: Fields, data: Fields, block: RowBlock, learning: Learning | Non
             activate(net.activation, values, slopes)
         if learning and learning.dropout is not None:
             with when(index < depth):
-                drop_out(*learning[:2], index, block.position, values, slopes)
+                drop_out(
+                    learning.dropout, learning.dropout_key, index, block.position, values, slopes
+                )
         if net.residual_share is not None:
             with when(layer.is_residual != 0):
                 add_to_stream(stream, net.residual_share, values, slopes)

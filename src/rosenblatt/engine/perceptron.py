@@ -7,8 +7,9 @@ from itertools import accumulate
 from typing import NamedTuple
 
 from rosenblatt.engine.linear import (
+    ALONG,
     GROUP,
-    LONG,
+    ROWS_AHEAD,
     add_row,
     add_to_weight,
     estimate,
@@ -22,7 +23,8 @@ from rosenblatt.engine.random_numbers import choose_rows, order_key
 from rosenblatt.engine.team import claimed_tasks
 from rosenblatt.engine.transposition import copy
 from rosenblatt.engine.vector.arrays import Array
-from rosenblatt.engine.vector.control import steps, when
+from rosenblatt.engine.vector.bits import as_bits, lowest_bit
+from rosenblatt.engine.vector.control import both_ways, steps, when
 from rosenblatt.engine.vector.entry_points import EntryPoint
 from rosenblatt.engine.vector.routines import Fields, routine
 from rosenblatt.engine.vector.values import (
@@ -31,12 +33,12 @@ from rosenblatt.engine.vector.values import (
     Variable,
     assemble,
     convert,
-    everywhere,
     minimum,
     where,
 )
 
 _BLOCK_ROWS = 2048
+SPARE_ROWS = ROWS_AHEAD + GROUP  # that are read past a block's end
 # When shrinking has made the factor this small, it is multiplied into the weights.
 _SMALLEST_FACTOR = 1e-3
 
@@ -79,7 +81,7 @@ class Visits(NamedTuple):
     errors: Indices  # tasks × epochs, added to
     running: Floats  # a row for each task
     history: Floats  # the weights after as many of the epochs as it has room for
-    rows: Indices  # for each task, room for a block
+    rows: Indices  # for each task, zeros for a block and SPARE_ROWS more
 
 
 @routine
@@ -110,17 +112,26 @@ class _Clock:
         self.factor_sum += self.factor
         self.visits += 1
 
+    def advance(self, rows: Value, shrink: Value) -> None:
+        for shrinks in both_ways(shrink != 1):
+            if shrinks:
+                for _ in steps(0, rows):
+                    self.tick(shrink)
+            else:
+                self.factor_sum += rows
+                self.visits += rows
+
 
 def _aim(label: Value, units: Fields, unit: Value, rule: Fields) -> tuple[Value, Value]:
     """The target, as ±1, and the edge that the net input must be beyond."""
     # A lone unit answers for the second of two classes.
-    is_own = label == where(units.weights.rows > 1, unit, 1)
+    is_own = label == label.like(where(units.weights.rows > 1, unit, 1))
     target = where(is_own, convert(1, FLOAT64, label.lanes), -1)
     return target, target * rule.margin + rule.threshold
 
 
 def _learn_from(
-    form: int,
+    form: str,
     data: Fields,
     row: Value,
     units: Fields,
@@ -146,44 +157,35 @@ def _learn_from(
         errors[0] += where(update != 0, unit.like(1), 0)
 
 
-def _are_clearly_right(
-    data: Fields,
-    group: list[Value],
-    soon: list[Value],
-    units: Fields,
-    unit: Value,
-    rule: Fields,
-    clock: _Clock,
-) -> Value:
-    """Most rows change nothing, and that is far quicker to show for several at once."""
-    factors = accumulate([rule.shrink] * (GROUP - 1), operator.mul, initial=clock.factor)
-    nets, doubt = estimate(data.inputs, group, units.weights, unit, assemble(list(factors)), soon)
-    target, edge = _aim(assemble([data.targets[row, 0] for row in group]), units, unit, rule)
-    return everywhere(target * (edge.like(nets) - edge) > doubt)
-
-
 def _visit_in_groups(
     data: Fields, rows: Array, units: Fields, rule: Fields, clock: _Clock, errors: Array
 ) -> None:
+    """Most rows change nothing, and that is far quicker to show for several at once."""
+    powers = accumulate([rule.shrink] * (GROUP - 1), operator.mul, initial=rule.shrink.like(1))
+    shrinking = assemble(list(powers))
     for top in steps(0, rows.columns, GROUP):
         stop = minimum(top + GROUP, rows.columns)
-        group = [rows[minimum(top + offset, stop - 1)] for offset in range(GROUP)]
-        soon = [
-            fetch_ahead(LONG, data, rows, top + offset, units.weights) for offset in range(GROUP)
-        ]
+        group = [rows[top + offset] for offset in range(GROUP)]
+        soon = [fetch_ahead(ALONG, data, rows, top + each, units.weights) for each in range(GROUP)]
+        labels = assemble([data.targets[row, 0] for row in group])
         for unit in steps(units.first, units.stop):
-            with when(~_are_clearly_right(data, group, soon, units, unit, rule, clock)):
-                own_clock = _Clock(clock.numbers)
-                for index in steps(top, stop):
+            nets, doubt = estimate(
+                data.inputs, group, units.weights, unit, shrinking * clock.factor, soon
+            )
+            target, edge = _aim(labels, units, unit, rule)
+            unclear = as_bits(~(target * (edge.like(nets) - edge) > doubt))
+            with when(unclear != 0):
+                own_clock, clear = _Clock(clock.numbers), lowest_bit(unclear)
+                own_clock.advance(clear, rule.shrink)
+                for index in steps(top + clear, stop):
                     row = rows[index]
                     _, edge = _aim(data.targets[row, 0], units, unit, rule)
                     net = net_input(
-                        LONG, data.inputs, row, units.weights, unit, own_clock.factor, edge
+                        ALONG, data.inputs, row, units.weights, unit, own_clock.factor, edge
                     )
-                    _learn_from(LONG, data, row, units, unit, net, rule, own_clock, errors)
+                    _learn_from(ALONG, data, row, units, unit, net, rule, own_clock, errors)
                     own_clock.tick(rule.shrink)
-        for _ in steps(top, stop):
-            clock.tick(rule.shrink)
+        clock.advance(stop - top, rule.shrink)
 
 
 @routine
@@ -192,14 +194,19 @@ def visit(data: Fields, rows: Array, units: Fields, rule: Fields, errors: Array)
     names, own = (FACTOR, FACTOR_SUM, VISITS), (units.first, units.stop)
     clock = _Clock(units.running[name] for name in names)
     for form in forms(data.inputs, units.weights):
-        if form == LONG:
+        if form == ALONG:
             _visit_in_groups(data, rows, units, rule, clock, errors)
             continue
         for index in steps(0, rows.columns):
             fetch_ahead(form, data, rows, index, units.weights)
             row = rows[index]
+
+            def may_err(unit: Value, net: Value, row: Value = row) -> Value:
+                target, edge = _aim(net.like(data.targets[row, 0]), units, unit, rule)
+                return target * edge.like(net) <= target * edge
+
             for unit, net in net_inputs(
-                form, data.inputs, row, units.weights, own, clock.factor, rule.threshold
+                form, data.inputs, row, units.weights, own, clock.factor, rule.threshold, may_err
             ):
                 _learn_from(form, data, row, units, unit, net, rule, clock, errors)
             clock.tick(rule.shrink)
@@ -227,7 +234,8 @@ def learn(
     """Units are independent, so each task takes some of them through all the rows."""
     for _, task in claimed_tasks(team, own_task):
         first, stop = (weights.rows * each / team.tasks for each in (task, task + 1))
-        units, room = Units(weights, sums, run.running.row(task), first, stop), run.rows.row(task)
+        units = Units(weights, sums, run.running.row(task), first, stop)
+        room = run.rows.row(task).band(0, run.rows.columns - SPARE_ROWS)
         for epoch in steps(0, run.errors.columns):
             key = order_key(rule.seed, run.epoch + epoch, rule.shuffle)
             for position in steps(run.start, run.stop, room.rows):

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from rosenblatt.engine.network import Allocator, Network, Region, parameter_layout, round_up
 from rosenblatt.engine.partitioning import BatchPartition, partition_batch, partition_rows
-from rosenblatt.engine.target import SKIPPING_VECTORS, lanes
+from rosenblatt.engine.vector.target import SKIPPING_VECTORS, lanes
 
 _REGION = np.dtype([(name, np.int64) for name in Region._fields])
 

@@ -4,10 +4,10 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 from rosenblatt.engine.functions import across
-from rosenblatt.engine.target import TILE_ROWS, TILE_VECTORS
 from rosenblatt.engine.vector.arrays import Array, Lanes
 from rosenblatt.engine.vector.control import cases, cover, steps, when
 from rosenblatt.engine.vector.routines import routine
+from rosenblatt.engine.vector.target import TILE_ROWS, TILE_VECTORS
 from rosenblatt.engine.vector.values import Operand, Value, Variable, fma, maximum, where
 
 # What becomes of each sum in a product. The last two are ReLU and its slope.

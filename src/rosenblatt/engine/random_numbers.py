@@ -1,12 +1,14 @@
 """Shuffling and dropout. Each is a hash of where it applies, so any thread can find any part."""
 
 from rosenblatt.engine.vector.arrays import Array, Lanes
+from rosenblatt.engine.vector.bits import as_bits
 from rosenblatt.engine.vector.control import cover, repeat_while, steps, when
 from rosenblatt.engine.vector.routines import Fields, routine
 from rosenblatt.engine.vector.values import (
     FLOAT32,
     INT32,
     INT64,
+    Operand,
     Value,
     Variable,
     convert,
@@ -73,27 +75,28 @@ def choose_rows(data: Fields, key: Value, first: Value, rows: Array) -> None:
         return (position.like(y) << bits) + position.like(x)
 
     for index, width in cover(rows.columns, (32, 4, 1)):
-        at = Lanes(index, width)
         positions = convert(lane_numbers(width) if width > 1 else 0, INT64, width) + (first + index)
-        rows[at] = positions
+        chosen = Variable(positions)
         with when(key != IN_ORDER):
-            rows[at] = permuted(positions)
-    for index in steps(0, rows.columns):
-        for _ in repeat_while(lambda: rows[index] >= data.size):  # noqa: B023
-            rows[index] = permuted(rows[index])
-        with when(data.subset.columns > 0):
-            rows[index] = data.subset[rows[index]]
+            chosen.set(permuted(positions))
+        rows[Lanes(index, width)] = chosen
+        with when(as_bits(chosen >= data.size) != 0):
+            for each in steps(index, index + width):
+                for _ in repeat_while(lambda: rows[each] >= data.size):  # noqa: B023
+                    rows[each] = permuted(rows[each])
+    for index in steps(0, where(data.subset.columns > 0, rows.columns, 0)):
+        rows[index] = data.subset[rows[index]]
 
 
 @routine
 def drop_out(
-    rate: Value, key: Value, layer: Value, first: Value, values: Array, slopes: Array | None
+    rate: Value, key: Value, layer: Value, first: Operand, values: Array, slopes: Array | None
 ) -> None:
     """Silence a share `rate` of the units, and scale up the rest. Rows count from `first`."""
     layer_key = _derive(key, layer)
     threshold, boost = convert((rate - 0.5) * 2.0**32, INT32), values.full(1 / (1 - rate))
     for row in steps(0, values.rows):
-        row_key = _derive(layer_key, first + row)
+        row_key = _derive(layer_key, row + first)
         for units in values.vectors():
             bits = _scramble(units.numbers(), row_key)
             factor = where(bits >= threshold, boost, 0)

@@ -8,12 +8,12 @@ from itertools import pairwise
 
 from rosenblatt.engine.network import Network
 from rosenblatt.engine.products import ALONE, Join, first_vectors, multiply, panels
-from rosenblatt.engine.target import SKIPPING_VECTORS, lanes
 from rosenblatt.engine.transposition import transpose
 from rosenblatt.engine.vector.arrays import Array, local_integers
 from rosenblatt.engine.vector.bits import as_bits, count_bits, set_bits
 from rosenblatt.engine.vector.control import both_ways, steps, when
 from rosenblatt.engine.vector.routines import routine
+from rosenblatt.engine.vector.target import SKIPPING_VECTORS, lanes
 from rosenblatt.engine.vector.values import (
     INT64,
     Value,

@@ -17,7 +17,7 @@ from rosenblatt.estimators.progress import Progress
 from rosenblatt.estimators.schema import Classification, Task
 from rosenblatt.training.datasets import Dataset, Rows, Selection
 from rosenblatt.training.memory import require_memory
-from rosenblatt.training.perceptron import HISTORY_NUMBERS, PerceptronState
+from rosenblatt.training.perceptron import HISTORY_NUMBERS, PerceptronState, is_faster_by_column
 from rosenblatt.training.perceptron_learner import PerceptronLearner
 
 if TYPE_CHECKING:
@@ -41,7 +41,7 @@ class PerceptronFit(Fit[PerceptronLearner]):
         if not earlier:
             check_finite(X, "X")
         state = earlier.state if earlier else self._first_state()
-        state = state.prepared(model.keep, is_sparse=not isinstance(X, np.ndarray))
+        state = state.prepared(model.keep, is_faster_by_column(X, len(state.weights)))
         state.seed = seed_of(model, state.seed)
         rule = self._rule(self._class_weights(dataset), state)
         selection = Selection(dataset.rows, held_out)

@@ -1,5 +1,6 @@
 """The networks as plain models."""
 
+import functools
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any, ClassVar
@@ -10,6 +11,7 @@ from numpy.typing import NDArray
 from rosenblatt.engine.losses import LOSSES
 from rosenblatt.engine.network import Floats
 from rosenblatt.estimators.fitted import FittedNetwork
+from rosenblatt.estimators.inputs import check_finite, read_rows
 from rosenblatt.estimators.labels import CLASS_WEIGHT
 from rosenblatt.estimators.mlp_settings import MLPSettings
 from rosenblatt.estimators.plain import PlainClassifier, PlainModel
@@ -52,8 +54,14 @@ class PlainMLP(MLPSettings, PlainModel):
     ) -> tuple[int, Iterable[tuple[slice, Floats]]]:
         """The number of rows, and their outputs a block at a time."""
         fitted = self.get_fitted()
-        state, rows = fitted.state, fitted.schema.check_rows(X, self.public_name())
-        return rows.shape[0], predict_blocks(state, rows, activation or state.output, self.n_jobs)
+        state, dtype = fitted.state, fitted.schema.dtype
+        rows = read_rows(X, fitted.schema.columns, self.public_name())[0]
+        check = functools.partial(check_finite, rows, "X", dtype)
+        # Otherwise the kernel notices, which saves reading the rows twice.
+        if rows.dtype != dtype or not isinstance(rows, np.ndarray):
+            check()
+        output = activation or state.output
+        return rows.shape[0], predict_blocks(state, rows, output, self.n_jobs, None, check)
 
 
 @dataclass(repr=False, eq=False, kw_only=True)
@@ -82,12 +90,11 @@ class PlainMLPClassifier(PlainMLP, PlainClassifier):
             logs = self.predict_log_proba(X)
             return np.exp(logs, out=logs)
         rows, blocks = self._blocks(X)
-        probabilities = np.empty((rows, len(task.classes)), state.network.dtype)
+        if not task.is_binary:
+            return _joined(rows, blocks)
+        probabilities = np.empty((rows, 2), state.network.dtype)
         for block, outputs in blocks:
-            if task.is_binary:
-                probabilities[block, :1], probabilities[block, 1:] = 1 - outputs, outputs
-            else:
-                probabilities[block] = outputs
+            probabilities[block, :1], probabilities[block, 1:] = 1 - outputs, outputs
         return probabilities
 
     def predict_log_proba(self, X: Any) -> Floats:
@@ -112,9 +119,18 @@ class PlainMLPRegressor(PlainMLP):
 
     def predict(self, X: Any) -> Floats:
         """A number for each row, or a row of numbers if there are several outputs."""
-        rows, blocks = self._blocks(X)
-        schema = self._fitted.schema
-        predictions = np.empty((rows, schema.task.outputs), schema.dtype)
-        for block, outputs in blocks:
-            predictions[block] = outputs
-        return predictions.ravel() if schema.task.outputs == 1 else predictions
+        predictions = _joined(*self._blocks(X))
+        return predictions.ravel() if predictions.shape[1] == 1 else predictions
+
+
+def _joined(rows: int, blocks: Iterable[tuple[slice, Floats]]) -> Floats:
+    """The blocks as one array, without holding them all beside it."""
+    whole = None
+    for block, outputs in blocks:
+        if len(outputs) == rows:
+            whole = outputs
+        else:
+            whole = np.empty((rows, outputs.shape[1]), outputs.dtype) if whole is None else whole
+            whole[block] = outputs
+    assert whole is not None
+    return whole

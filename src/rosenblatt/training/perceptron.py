@@ -41,9 +41,9 @@ class PerceptronState:
         sums = None if self.sums is None else weights.astype(float) * self.visits
         return replace(self, weights=weights, sums=sums, best=None)
 
-    def prepared(self, keep: str, is_sparse: bool) -> "PerceptronState":
-        """A copy to train. For sparse rows, one cache line holds a column's weights for all units."""
-        order: Any = "F" if is_sparse else "C"
+    def prepared(self, keep: str, is_by_column: bool) -> "PerceptronState":
+        """A copy to train. By column, all units' weights for an input lie side by side."""
+        order: Any = "F" if is_by_column else "C"
         state = replace(self, keep=keep, weights=np.array(self.weights, order=order))
         if keep != self.keep:
             state.sums = state.best = None
@@ -52,6 +52,11 @@ class PerceptronState:
                 state.sums, state.visits = np.zeros(state.weights.shape), 0
             state.sums = np.array(state.sums, order=order)
         return state
+
+
+def is_faster_by_column(X: Matrix, units: int) -> bool:
+    """Whether a vector is better filled with units than with a row's values."""
+    return not isinstance(X, np.ndarray) or (units > 3 and X.shape[1] < 8 * units)
 
 
 def work_per_row(entries: float, is_sparse: bool, units: int) -> float:
@@ -65,9 +70,9 @@ def net_input_blocks(
     is_sparse, dtype = not isinstance(X, np.ndarray), weights.dtype
     work = work_per_row(X.size / X.shape[0], is_sparse, len(weights))
     threads = thread_count(n_jobs, work * X.shape[0])
-    stored = weights if is_sparse else np.ascontiguousarray(weights)
+    stored = weights if is_sparse and np.isfortran(weights) else np.ascontiguousarray(weights)
     with ThreadPool(threads) as pool:
-        for block, part in row_blocks(X, len(weights), work):
+        for block, part in row_blocks(X, dtype, len(weights), work):
             results = np.empty((part.shape[0], len(weights)), dtype)
             team = Team.of(threads, 1)
             pool.run(respond, team, as_examples(part, dtype), stored, threshold, results)

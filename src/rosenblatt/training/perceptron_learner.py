@@ -7,6 +7,7 @@ from rosenblatt.engine.network import Floats, round_up
 from rosenblatt.engine.perceptron import (
     ALL_VISITS,
     FACTOR,
+    SPARE_ROWS,
     PerceptronRule,
     Visits,
     block_rows,
@@ -41,8 +42,8 @@ class PerceptronStepper(ThreadPool):
         self._data = data = as_examples(X, state.weights.dtype, targets, weights, visited)
         entries, units = entries_per_row(data), len(state.weights)
         work = work_per_row(X.shape[1] if entries is None else entries, entries is not None, units)
-        # Sparse rows keep all units' weights in the same cache lines, which threads would fight over.
-        most = units if entries is None else 1
+        # By column, all units' weights share cache lines, which threads would fight over.
+        most = 1 if np.isfortran(state.weights) else units
         tasks = min(most, thread_count(n_jobs, work * data.size * epochs))
         super().__init__(tasks)
         self._state, self._rule, self._tasks = state, rule, tasks
@@ -55,7 +56,7 @@ class PerceptronStepper(ThreadPool):
         errors, running = np.zeros((self._tasks, epochs), np.int64), np.zeros((self._tasks, 32))
         running[:, FACTOR] = 1
         kept = np.empty((min(epochs - 1, room), *weights.shape), weights.dtype)
-        rows = np.empty((self._tasks, block_rows(self._rule.shrink)), np.int64)
+        rows = np.zeros((self._tasks, block_rows(self._rule.shrink) + SPARE_ROWS), np.int64)
         try:
             for start in range(0, size, self._rows_per_call):
                 stop = min(start + self._rows_per_call, size)
@@ -102,7 +103,7 @@ class PerceptronLearner(LearnerOf[PerceptronState, PerceptronStepper]):
         return len(self.errors)
 
     def to_record(self) -> Record:
-        state = vars(self.state.prepared(self.state.keep, is_sparse=False))
+        state = vars(self.state.prepared(self.state.keep, is_by_column=False))
         progress = {"state": state, "errors": list(self.errors), "weights": np.array(self.weights)}
         return super().to_record() | progress
 

@@ -7,8 +7,8 @@ from typing import Any, TypeAlias
 import numpy as np
 from llvmlite import ir
 
-from rosenblatt.engine.target import VECTOR_BYTES
 from rosenblatt.engine.vector.control import steps, when
+from rosenblatt.engine.vector.target import VECTOR_BYTES
 from rosenblatt.engine.vector.values import (
     ADDRESS,
     BUILDER,
@@ -197,7 +197,8 @@ class _Record:
     """Each field is read when it is asked for."""
 
     def __init__(self, dtype: np.dtype[Any], address: Value) -> None:
-        self._fields, self._address = dtype.fields or {}, address
+        self._fields: Any = dtype.fields
+        self._address = address
 
     def __getattr__(self, name: str) -> Any:
         dtype, offset, *_ = self._fields[name]

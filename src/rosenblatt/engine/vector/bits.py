@@ -18,9 +18,14 @@ def count_bits(mask: Value) -> Value:
     return intrinsic("ctpop", mask)
 
 
+def lowest_bit(mask: Value) -> Value:
+    """The position of the lowest bit that is set. There must be one."""
+    return Value(call("llvm.cttz.i64", INT64, mask.llvm, ir.IntType(1)(1)))
+
+
 def set_bits(mask: Value) -> Iterator[Value]:
     """Loop over the positions of the bits that are set, from the lowest."""
     left = Variable(mask)
     for _ in repeat_while(lambda: left != 0):
-        yield Value(call("llvm.cttz.i64", INT64, left.llvm, ir.IntType(1)(1)))
+        yield lowest_bit(left)
         left.set(left & (left - 1))

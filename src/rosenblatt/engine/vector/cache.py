@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 import llvmlite
 
-from rosenblatt.engine import target
+from rosenblatt.engine.vector import target
 
 _ENGINE = Path(__file__).parents[1]
 

@@ -10,8 +10,7 @@ from typing import Any
 
 from llvmlite import binding, ir
 
-from rosenblatt.engine import target
-from rosenblatt.engine.vector import cache
+from rosenblatt.engine.vector import cache, target
 from rosenblatt.engine.vector.values import BUILDER
 
 PREFIX = "routine."  # of the symbols that are compiled here

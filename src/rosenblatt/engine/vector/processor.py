@@ -7,9 +7,9 @@ from contextlib import contextmanager
 
 from llvmlite import ir
 
-from rosenblatt.engine.target import FEATURES, IS_X86
 from rosenblatt.engine.vector.arrays import Array
 from rosenblatt.engine.vector.linking import import_function
+from rosenblatt.engine.vector.target import FEATURES, IS_X86
 from rosenblatt.engine.vector.values import (
     BUILDER,
     FLOAT32,

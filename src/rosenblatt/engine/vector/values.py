@@ -264,11 +264,6 @@ def minimum(value: Value, ceiling: Operand) -> Value:
     return where(value > ceiling, ceiling, value)
 
 
-def everywhere(condition: Value) -> Value:
-    """Whether it holds in every lane."""
-    return Value(BUILDER.get().bitcast(condition.llvm, ir.IntType(condition.lanes))) == -1
-
-
 def shuffle(first: Value, second: Value, picks: Sequence[int]) -> Value:
     """A vector of lanes picked from the two, which are numbered end to end."""
     mask = ir.VectorType(INT32, len(picks))(list(picks))
