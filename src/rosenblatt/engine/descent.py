@@ -49,8 +49,8 @@ MULTIPLY_BANDS, BACKPROPAGATE, UPDATE, UPDATE_CLIPPED = (
 
 class Workspace(NamedTuple):
     partition: BatchPartition
-    bands: Any  # records of `plan.Band`, or None
-    products: Any  # records of `plan.GradientPiece`
+    bands: Any  # records of `placement.Band`, or None
+    products: Any  # records of `pieces.GradientPiece`
     pieces: Any
     gradients: Floats  # a row for each chunk
     moments: Floats
@@ -178,10 +178,8 @@ def improve(
         for index in steps(0, pieces.rows):
             squared_norm += workspace.squares[index, 0]
         factor = minimum(rule.max_grad_norm / sqrt(squared_norm), 1)
-        step, gradients = (
-            Step(rule.optimiser, rate.like(0), factor, rate, decay),
-            gradients.band(0, 1),
-        )
+        step = Step(rule.optimiser, rate.like(0), factor, rate, decay)
+        gradients = gradients.band(0, 1)
 
     for index in steps(task, pieces.rows, partition.tasks):
         piece = pieces.record(index)
@@ -216,10 +214,8 @@ def descend(
     with flushing_subnormals():
         for phase, task in claimed_tasks(team, own_task):
             step = phase / len(stages)
-            epoch, start = (
-                (run.batch + step) / batches,
-                (run.batch + step) % batches * run.batch_size,
-            )
+            epoch = (run.batch + step) / batches
+            start = (run.batch + step) % batches * run.batch_size
             batch = Batch(
                 start=start,
                 size=minimum(data.size - start, run.batch_size),

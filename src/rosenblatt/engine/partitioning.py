@@ -20,11 +20,11 @@ from rosenblatt.engine.network import Network, parameter_layout
 # Multiply-adds that a task needs for a second thread to gain more than meeting it costs.
 _TASK_WORK = 400_000
 _FEWEST_CHUNKED_ROWS = 48
-
 BLOCK_ROWS = 144  # enough to repay reading the weights, and few enough to stay in cache
 _LARGEST_POOLED_BATCH = 512
 _MOST_CHUNKS = 16
 _BAND_INPUTS = 384
+GRAIN = 16  # weights are cut at multiples of so many inputs, which fill vectors and cache lines
 _MEDIUM_NETWORK, _LARGE_NETWORK = 30_000, 500_000  # parameters
 # Tasks' slots lie this far apart, or one core's prefetching would steal the other's cache lines.
 _SLOT_GAP = 256
@@ -65,8 +65,14 @@ def partition_rows(rows: int, tasks: int) -> BatchPartition:
     )
 
 
+def cuts(inputs: int, parts: int, grain: int = GRAIN) -> list[tuple[int, int]]:
+    """(first, stop) of at most so many runs of about equal length."""
+    edges = {min(inputs, grain * round(inputs * part / parts / grain)) for part in range(parts)}
+    return list(pairwise(sorted(edges | {inputs})))
+
+
 def _bands(network: Network, batch_size: int) -> int:
-    """None, unless the first layer's weights outweigh its sums and much of the rest."""
+    """There are none, unless the first layer's weights outweigh its sums and much of the rest."""
     inputs, units = network.widths[:2]
     is_large = inputs >= max(_BAND_INPUTS / 2, 1.5 * batch_size) and units > 1
     if not is_large or 3 * inputs * units < parameter_layout(network).size:
@@ -85,9 +91,8 @@ def partition_batch(
     # Pooling also lets a large network use more cores than a batch has chunks.
     is_heavy = size > min(3 * batch_size * sum(network.widths[1:]), _LARGE_NETWORK)
     bands = 0 if is_sparse else _bands(network, batch_size)
-    if batch_size < _FEWEST_CHUNKED_ROWS or (
-        batch_size <= _LARGEST_POOLED_BATCH and (is_heavy or bands)
-    ):
+    is_pooled = batch_size <= _LARGEST_POOLED_BATCH and (is_heavy or bands)
+    if is_pooled or batch_size < _FEWEST_CHUNKED_ROWS:
         block = min(batch_size, BLOCK_ROWS)
         return BatchPartition(
             min(threads, worthwhile), block, batch_size, is_pooled=True, piece_slots=16, bands=bands

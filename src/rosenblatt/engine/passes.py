@@ -32,7 +32,7 @@ PRODUCTS = {"dense": multiply, "skipping": multiply_skipping}
 class Net(NamedTuple):
     """A network at work."""
 
-    layers: Any  # records of `plan.Layer`, a row for each task
+    layers: Any  # records of `placement.Layer`, a row for each task
     parameters: Floats
     memory: Floats  # holds the working matrices
     rows: Indices  # which row of the data each slot holds
@@ -74,7 +74,7 @@ class Learning(NamedTuple):
 
     dropout: Value | None
     dropout_key: Value
-    bands: Array | None  # records of `plan.Band`, whose sums are ready
+    bands: Array | None  # records of `placement.Band`, whose sums are ready
 
 
 def _is_plain_relu(net: Fields) -> bool:

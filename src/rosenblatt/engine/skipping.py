@@ -113,10 +113,8 @@ def _skip(left: Array, right: Array, result: Array, join: Join) -> None:
         for first in steps(0, left.columns, _DEPTH):
             run = first, minimum(left.columns - first, _DEPTH)
             how = where(first + _DEPTH < left.columns, ALONE, join.how)
-            part, joined = (
-                left.band(*own).strip(*run),
-                join._replace(how=how, other=join.other.band(*own)),
-            )
+            joined = join._replace(how=how, other=join.other.band(*own))
+            part = left.band(*own).strip(*run)
             _mark(part, masks)
             _add_marked(part, masks, right.band(*run), result.band(*own), first > 0, joined)
 

@@ -2,10 +2,12 @@
 
 import ctypes
 import functools
+import gc
 import os
 import sys
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any
 
 from llvmlite import binding, ir
@@ -38,10 +40,23 @@ def link(symbol: str, result: Any, parameters: Sequence[Any], write: Callable[..
     with _lock:
         if not _load(symbol):
             _explain_the_wait()
-            compiled = _compile(symbol, ir.FunctionType(result, parameters), write)
+            with _without_collecting():
+                compiled = _compile(symbol, ir.FunctionType(result, parameters), write)
             cache.write(symbol, compiled)
             _add(symbol, compiled)
         return _addresses[symbol]
+
+
+@contextmanager
+def _without_collecting() -> Iterator[None]:
+    """Instructions are many small objects. The collections that they set off would take a fifth of the time."""
+    was_collecting = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_collecting:
+            gc.enable()
 
 
 def _load(symbol: str) -> bool:
