@@ -94,8 +94,8 @@ def with_other_code(data):
     return data[:start] + bytes(each ^ 0xFF for each in data[start : start + 32]) + data[start + 32 :]
 
 assert is_compiled_again() and not is_compiled_again()
-entry, routine = sorted(pathlib.Path("cache").rglob("*.o"), key=lambda file: "entry" not in file.name)
-for file in (entry, routine):
+adapter, routine = pathlib.Path("cache").rglob("*.o")
+for file in (adapter, routine):
     for damage in (lambda data: data[: len(data) // 2], lambda _: b"", with_other_code):
         file.write_bytes(damage(file.read_bytes()))
         with mock.patch("os.replace", side_effect=OSError(errno.EROFS, "Read-only file system")):

@@ -58,7 +58,7 @@ def panels(matrix: Array, narrowest: int, widest: int) -> Iterator[tuple[Value, 
         done += width
 
 
-def _tiles(rows: Value, right: Array) -> Iterator[tuple[Operand, int, Value, int]]:
+def _tiles(rows: Value, right: Array, widest: int) -> Iterator[tuple[Operand, int, Value, int]]:
     """Loop over (top row, height, first column, vectors) for tiles whose sums fit the registers."""
     with when(rows > 1):
         # A tile of two rows takes as long as one of four, so 6 + 2 rows are better as 4 + 4.
@@ -72,7 +72,7 @@ def _tiles(rows: Value, right: Array) -> Iterator[tuple[Operand, int, Value, int
                 yield top, height, vector * right.lanes, width
     # A lone row needs wide tiles to have enough sums in flight.
     with when(rows == 1):
-        for first, width in panels(right, 1, 8):
+        for first, width in panels(right, 1, widest):
             yield 0, 1, first, width
 
 
@@ -82,7 +82,8 @@ def multiply(left: Array, right: Array, result: Array, join: Join) -> None:
 
     Each element is summed in order, so its bits do not depend on how the rows are shared out.
     """
-    for top, height, first, width in _tiles(left.rows, right):
+    # A bias's gradient is a lone row in every step. Elsewhere one is rare, and not worth compiling for.
+    for top, height, first, width in _tiles(left.rows, right, 8 if join.only_adds else 4):
         rows, panel = list(left.each_row(top, height)), right.from_column(first)
         tile = [[Variable(right.full(0)) for _ in range(width)] for _ in rows]
         for step in steps(0, left.columns):

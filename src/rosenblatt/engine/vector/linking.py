@@ -49,7 +49,7 @@ def link(symbol: str, result: Any, parameters: Sequence[Any], write: Callable[..
 
 @contextmanager
 def _without_collecting() -> Iterator[None]:
-    """Instructions are many small objects. The collections that they set off would take a fifth of the time."""
+    """Instructions are many small objects, and would set off collections of the whole heap."""
     was_collecting = gc.isenabled()
     gc.disable()
     try:

@@ -26,22 +26,28 @@ def routine(body: Callable[Arguments, None]) -> Callable[Arguments, None]:
 
     @functools.wraps(body)
     def emit_call(*arguments: Any) -> None:
-        passed: list[Any] = []
-
-        def note(value: Value) -> str:
-            passed.append(value.llvm)
-            return str(value.type)
-
-        def write(*parameters: Any) -> None:
-            supply = iter(parameters)
-            body(*_replacing(arguments, lambda _: Value(next(supply))))  # type: ignore[call-arg]
-            BUILDER.get().ret_void()
-
-        symbol = symbol_for(body, _replacing(arguments, note))
-        link(symbol, ir.VoidType(), [each.type for each in passed], write)
-        call(symbol, ir.VoidType(), *passed)
+        call(compile_for(body, arguments)[0], ir.VoidType(), *passed_at_run_time(arguments))
 
     return emit_call  # type: ignore[return-value]
+
+
+def compile_for(body: Callable[..., None], arguments: tuple[Any, ...]) -> tuple[str, int]:
+    """The symbol and the address of the routine that takes arguments of these kinds."""
+
+    def write(*parameters: Any) -> None:
+        supply = iter(parameters)
+        body(*_replacing(arguments, lambda _: Value(next(supply))))
+        BUILDER.get().ret_void()
+
+    symbol = symbol_for(body, _replacing(arguments, lambda value: str(value.type)))
+    parameters = [each.type for each in passed_at_run_time(arguments)]
+    return symbol, link(symbol, ir.VoidType(), parameters, write)
+
+
+def passed_at_run_time(arguments: tuple[Any, ...]) -> list[Any]:
+    passed: list[Any] = []
+    _replacing(arguments, lambda value: passed.append(value.llvm))
+    return passed
 
 
 def choose(condition: Value, chosen: Array, otherwise: Array) -> Array:
@@ -52,7 +58,7 @@ def choose(condition: Value, chosen: Array, otherwise: Array) -> Array:
     return array
 
 
-def symbol_for(body: Callable[..., None], kinds: object) -> str:
+def symbol_for(body: Callable[..., Any], kinds: object) -> str:
     code = body.__code__
     key = repr((_source_digest(code.co_filename), code.co_firstlineno, kinds))
     return f"{PREFIX}{body.__name__.strip('<>')}.{hashlib.sha256(key.encode()).hexdigest()[:16]}"
