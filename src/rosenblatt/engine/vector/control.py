@@ -2,9 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any, TypeVar
-
-from llvmlite import ir
+from typing import TypeVar
 
 from rosenblatt.engine.vector.values import BUILDER, INT64, Operand, Value, Variable, convert, where
 
@@ -28,19 +26,8 @@ def repeat_while(condition: Callable[[], Value]) -> Iterator[None]:
     builder.cbranch(condition().llvm, body, after)
     builder.position_at_end(body)
     yield
-    builder.branch(test).set_metadata("llvm.loop", _as_written(builder.module))
+    builder.branch(test)
     builder.position_at_end(after)
-
-
-def _as_written(module: Any) -> Any:
-    """Tell LLVM to leave a loop be: unrolling or vectorising it again only slows compilation."""
-    hints = [
-        module.add_metadata(["llvm.loop.unroll.disable"]),
-        module.add_metadata(["llvm.loop.isvectorized", ir.IntType(32)(1)]),
-    ]
-    node = ir.MDValue(module, hints, name=str(len(module.metadata)))
-    node.operands = (node, *hints)
-    return node
 
 
 def cover(extent: Operand, sizes: Sequence[int], start: Operand = 0) -> Iterator[tuple[Value, int]]:

@@ -90,11 +90,24 @@ def _compile(symbol: str, signature: Any, write: Callable[..., None]) -> cache.C
 
     with binding.parse_assembly(str(module), binding.create_context()) as parsed:
         parsed.verify()
-        passes = binding.create_pass_builder(machine, binding.create_pipeline_tuning_options(1))
-        passes.getModulePassManager().run(parsed, passes)
+        _optimise(parsed, machine)
         code = machine.emit_object(parsed)
     names = [each.name for each in module.functions if each is not function]
     return cache.Compiled(code, [name for name in names if name.startswith(PREFIX)])
+
+
+def _optimise(module: Any, machine: Any) -> None:
+    """Routines are written as they should run, so a few passes do as well as LLVM's whole set."""
+    builder = binding.create_pass_builder(machine, binding.create_pipeline_tuning_options(1))
+    passes = binding.create_new_module_pass_manager()
+    if hasattr(passes, "add_sroa_pass"):
+        passes.add_sroa_pass()
+        passes.add_instruction_combine_pass()
+        passes.add_simplify_cfg_pass()
+        passes.add_loop_rotate_pass()
+    else:  # llvmlite 0.44
+        passes = builder.getModulePassManager()
+    passes.run(module, builder)
 
 
 def _machine() -> Any:
