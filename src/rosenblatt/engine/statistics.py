@@ -48,6 +48,8 @@ def sum_columns(data: Fields, first: Value, stop: Value, table: Array, total: Ar
             rows, weights = zip(*(example(top + offset) for offset in range(height)), strict=True)
             for lanes in inputs.exact_vectors():
                 values = [inputs[row, lanes] for row in rows]
+                for row in rows:
+                    inputs.prefetch((row + 2 * height, lanes))
                 _observe(table, Lanes(lanes.start, lanes.count), values, weights)
     else:
         for position in steps(first, stop):
