@@ -12,7 +12,7 @@ import rosenblatt
 import rosenblatt.streaming
 from rosenblatt import TableClassifier, TableEncoder, TableRegressor
 from rosenblatt.distributed import fit
-from rosenblatt.streaming.pieces import Expander, Piece
+from rosenblatt.streaming.pieces import Assembler, Piece
 
 FRAME, AMOUNT = shop(2400)
 LABEL = np.where(AMOUNT > 3, "high", "low")
@@ -53,7 +53,7 @@ def test_a_sorted_table_is_learned_as_in_one_process(client, model, tmp_path):
 
 def test_portions_hold_each_rows_features_once():
     piece = Piece(ENCODER.values_of(FRAME), AMOUNT[:, None])
-    portions = list(Expander(ENCODER).portions(piece, 100 + np.arange(2400), [0], 160))
+    portions = list(Assembler(ENCODER).portions(piece, 100 + np.arange(2400), [0], 160))
     positions = np.concatenate([portion.positions for portion in portions]) - 100
     assert (len(portions), sorted(positions)) == (15, list(range(2400)))
     features = sparse.vstack([sparse.csr_array(portion.X) for portion in portions])

@@ -10,7 +10,7 @@ import pytest
 from scipy import sparse
 
 from rosenblatt.engine.activations import ACTIVATIONS
-from rosenblatt.engine.data import as_examples
+from rosenblatt.engine.data import as_examples, form_of
 from rosenblatt.engine.losses import LOSSES, Loss
 from rosenblatt.engine.network import Network, aligned_zeros, layers_of, pack, unpack
 from rosenblatt.engine.plan import training_plan
@@ -177,7 +177,7 @@ def test_gradients_match_the_oracle(dtype, eager_threads):
         assert_close(flat(layers_of(network, gradient)), flat(expected), dtype)
         assert_padding_is_zero(network, gradient)
         partition = training_plan(
-            network, case.data.size, sparse.issparse(case.stored), 2, True
+            network, case.data.size, form_of(case.data), 2, True
         ).partition
         cuts.add((partition.is_pooled, partition.tasks > 1, partition.bands > 0))
     assert len(cuts) == 4, "the cases must include whole, chunked, pooled and banded batches"

@@ -23,7 +23,7 @@ from rosenblatt.estimators.inputs import (
 from rosenblatt.estimators.mlp import MLP
 from rosenblatt.estimators.perceptron import Perceptron
 from rosenblatt.estimators.schema import Schema
-from rosenblatt.streaming.pieces import Expander, Piece
+from rosenblatt.streaming.pieces import Assembler, Piece
 
 
 def fit_on_numbers(
@@ -48,7 +48,7 @@ def fit_on_numbers(
     seed = seed_of(model, 0 if isinstance(model, Perceptron) and not model.shuffle else None)
     partitions = partitions.converted(partial(_encode, fit.schema))
     classes = fit.schema.task.class_count
-    shards = Shards(partitions, count, seed, classes, Expander(), average, model.n_jobs)
+    shards = Shards(partitions, count, seed, classes, Assembler(), average, model.n_jobs)
     fit.advise(fit.run(shards, validation, given), shards)
 
 

@@ -11,7 +11,7 @@ import numpy as np
 from rosenblatt.distributed.shards import Shards
 from rosenblatt.engine.network import Floats, pack, unpack
 from rosenblatt.engine.optimisers import UpdateRule
-from rosenblatt.streaming.pieces import Expander, Piece
+from rosenblatt.streaming.pieces import Assembler, Piece
 from rosenblatt.training.datasets import Rows, Selection
 from rosenblatt.training.loop import Learner
 from rosenblatt.training.network import NetworkLearner
@@ -21,7 +21,6 @@ from rosenblatt.training.settings import Settings
 from rosenblatt.training.state import State
 from rosenblatt.training.stepper import Stepper
 
-_PORTION_BYTES = 2**23  # of features that a task makes at a time
 _FEWEST_STEPS, _MOST_STEPS = 8, 500  # in a round
 _WANDER = 0.05  # how far a weight may move in one
 _SMALLEST_BATCH = 8  # with fewer rows, SGD diverged at rates that suit one process
@@ -60,8 +59,7 @@ def rotate(shards: Shards, learners: Sequence[Learner], active: Sequence[Learner
         order = np.roll(np.arange(count), -(learners.index(learner) * count // len(learners)))
         ends = np.take(shards.sizes, order).cumsum()
         shard = int(order[np.searchsorted(ends, learner.done, "right")])
-        seed = [learner.seed or 0, learner.epochs_done, shard]
-        task = partial(_visit, learner.for_stepping(shards.n_jobs), shards.starts[shard], seed)
+        task = partial(_visit, learner.for_stepping(shards.n_jobs), shards.starts[shard])
         home = homes[shard] if count >= len(learners) else None
         futures.append(cluster.submit(task, shards.futures[shard], shards.shared, home=home))
         sizes.append(shards.sizes[shard])
@@ -71,14 +69,12 @@ def rotate(shards: Shards, learners: Sequence[Learner], active: Sequence[Learner
 
 
 def _visit(
-    sent: Learner, start: int, seed: list[int], piece: Piece, expander: Expander
+    sent: Learner, start: int, piece: Piece, assembler: Assembler
 ) -> tuple[State | PerceptronState, float]:
     learner = sent.for_stepping(sent.n_jobs)
-    learner.state, done, total = copy.deepcopy(sent.state), sent.done, 0.0  # Dask may repeat a task
-    size = expander.portion_size(_PORTION_BYTES, learner.batch_size)
-    for portion in expander.portions(piece, start + np.arange(piece.rows), seed, size):
-        total, done = total + learner.step(portion, done)[0], done + portion.size
-    return learner.state, total
+    learner.state = copy.deepcopy(sent.state)  # Dask may repeat a task
+    rows = assembler.rows(piece, start + np.arange(piece.rows))
+    return learner.state, learner.step(rows, sent.done)[0]
 
 
 def average(shards: Shards, learners: Sequence[Learner], active: Sequence[Learner]) -> None:

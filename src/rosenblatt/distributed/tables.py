@@ -15,11 +15,12 @@ from rosenblatt.estimators.base import seed_of, warn_of_settings
 from rosenblatt.estimators.fitting import Given
 from rosenblatt.estimators.inputs import check_some_weight, check_weights
 from rosenblatt.estimators.schema import Task, as_numbers
-from rosenblatt.streaming.pieces import Expander, Piece
+from rosenblatt.streaming.pieces import Assembler, Piece
 from rosenblatt.tables.cells import Frame
 from rosenblatt.tables.encoder import TableEncoder
 from rosenblatt.tables.ensemble import TableModel, check_column
-from rosenblatt.tables.fitted import FEATURE_TYPE, having_met
+from rosenblatt.tables.fitted import FEATURE_TYPE
+from rosenblatt.tables.regression import having_met
 
 # Bounds on the sample that the encoder learns from.
 _MOST_ROWS, _MOST_CELLS, _FEWEST_ROWS = 100_000, 5_000_000, 2000
@@ -35,8 +36,8 @@ def table_shards(
 ) -> Shards:
     """At `most` so many shards, from partitions of `Values` and encoded targets."""
     count = min(most, max(1, partitions.rows // _SHARD_ROWS))
-    expander = Expander(for_workers(encoder))
-    return Shards(partitions, count, seed, task.class_count, expander, rotate, encoder.n_jobs)
+    assembler = Assembler(encoder.expansion_)
+    return Shards(partitions, count, seed, task.class_count, assembler, rotate, encoder.n_jobs)
 
 
 def fit_table(model: TableModel, partitions: Partitions, most: int, given: Given) -> None:
@@ -76,4 +77,6 @@ def _weight(piece: Piece) -> tuple[float, int]:
 
 def _encode(encoder: TableEncoder, task: Task, mean_weight: float, piece: Piece) -> Piece:
     weights = None if piece.weights is None else piece.weights / mean_weight
-    return Piece(encoder.values_of(piece.X), task.encode(piece.y, FEATURE_TYPE), weights)
+    return Piece(
+        encoder.located(encoder.values_of(piece.X)), task.encode(piece.y, FEATURE_TYPE), weights
+    )

@@ -1,11 +1,13 @@
 """Gradient descent: a run of batches in one compiled call."""
 
+from types import SimpleNamespace
 from typing import Any, NamedTuple
 
-from rosenblatt.engine.data import SparseRows
+from rosenblatt.engine.data import SparseRows, TableRows
 from rosenblatt.engine.gather import centre_gradient, sparse_gradient
+from rosenblatt.engine.lookup import marked_levels, scatter, unsum_gradient
 from rosenblatt.engine.losses import assess
-from rosenblatt.engine.network import Floats
+from rosenblatt.engine.network import Floats, Indices, Region
 from rosenblatt.engine.optimisers import MEASURE, Step, corrected_rate, update
 from rosenblatt.engine.partitioning import BLOCK_ROWS, BatchPartition
 from rosenblatt.engine.passes import (
@@ -28,6 +30,7 @@ from rosenblatt.engine.vector.processor import flushing_subnormals
 from rosenblatt.engine.vector.routines import Fields, routine
 from rosenblatt.engine.vector.values import (
     FLOAT64,
+    Operand,
     Value,
     Variable,
     as_value,
@@ -54,6 +57,7 @@ class Workspace(NamedTuple):
     pieces: Any
     gradients: Floats  # a row for each chunk
     moments: Floats
+    marks: Indices  # a bit for each of a table's features that has a gradient
     squares: Floats  # a row for each piece, which begins with its Σ gradient²
 
 
@@ -106,9 +110,16 @@ def multiply_bands(net: Fields, data: Fields, workspace: Fields, batch: Batch, t
 
 
 def differentiate(
-    net: Fields, data: Fields, piece: Fields, block: RowBlock, gradients: Array, join: Value
+    net: Fields,
+    data: Fields,
+    piece: Fields,
+    block: RowBlock,
+    workspace: Fields,
+    chunk: Operand,
+    join: Value,
 ) -> None:
     """A piece's gradient over the block's rows, ALONE or PLUS what is there."""
+    gradients = workspace.gradients.row(chunk)
     right, result = block.part(net, piece.right), gradients.matrix(piece.gradient)
     with when(piece.first_feature < 0):
         operands = block.part(net, piece.left).T, right, result, Join(join, result, only_adds=True)
@@ -124,6 +135,12 @@ def differentiate(
             with when(net.is_centred):
                 totals = net.memory.matrix(net.layers.record((block.task, 0)).delta_totals)
                 centre_gradient(scaling, right, first, totals, result)
+    if isinstance(data.inputs, TableRows):
+        with when(piece.first_feature >= 0):
+            layer, scaling = net.layers.record((block.task, 0)), net.input_scaling
+            of_sums, whole = net.memory.matrix(layer.sums_gradient), gradients.matrix(layer.weights)
+            scatter(data.inputs, block.rows(net), scaling, right, of_sums, whole, workspace.marks)
+            unsum_gradient(data.inputs.expansion, scaling, of_sums, result, join)
 
 
 def backpropagate(
@@ -154,7 +171,7 @@ def backpropagate(
             join = where(position > start, position.like(PLUS), ALONE)
             for index in steps(0, workspace.products.columns):
                 piece = workspace.products.record((task, index))
-                differentiate(net, data, piece, block, workspace.gradients.row(task), join)
+                differentiate(net, data, piece, block, workspace, task, join)
 
 
 @routine
@@ -186,7 +203,7 @@ def improve(
         if stage == UPDATE:
             with when(partition.is_pooled):
                 block = RowBlock(task, 0, 0, batch.size, 0)
-                differentiate(net, data, piece, block, gradients.row(0), as_value(ALONE))
+                differentiate(net, data, piece, block, workspace, 0, as_value(ALONE))
         squares = update(rule, step, piece, gradients, net.parameters, workspace.moments)
         with when(step.alpha * piece.penalised > 0):
             slot = partition.slots + index * partition.piece_slots
@@ -196,6 +213,14 @@ def improve(
         else:
             with when(piece.transposed.rows > 0):
                 transpose(net.parameters.matrix(piece.weights), net.memory.matrix(piece.transposed))
+    if isinstance(data.inputs, TableRows):
+        weights = net.layers.record((task, 0)).weights
+        for feature in marked_levels(workspace.marks):
+            row = Region(weights.start + feature * weights.pitch, 1, weights.columns, weights.pitch)
+            level = SimpleNamespace(numbers=row, gradient=row, penalised=1)
+            update(rule, step, level, gradients, net.parameters, workspace.moments)
+            for units in gradients.row(0).matrix(row).vectors():
+                gradients.row(0).matrix(row)[0, units] = 0
 
 
 @EntryPoint

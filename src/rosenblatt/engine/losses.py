@@ -46,6 +46,11 @@ def huber(z: Value, target: Value, delta: Value) -> tuple[Value, Value]:
     return clipped * (error - clipped * 0.5), clipped
 
 
+def quantile(z: Value, target: Value, level: Value) -> tuple[Value, Value]:
+    slope = where(z > target, 1 - level, -level)
+    return (z - target) * slope, slope
+
+
 def poisson(z: Value, target: Value) -> tuple[Value, Value]:
     error = exp(z) - target
     log_target = log(maximum(target, float(precision(z).tiny)))
@@ -89,6 +94,7 @@ LOSSES = {
     "squared_error": LossFunction("identity", squared_error),
     "absolute_error": LossFunction("identity", absolute_error, is_robust=True),
     "huber": LossFunction("identity", huber, is_robust=True, parameters=(Parameter("delta", 1.0),)),
+    "quantile": LossFunction("identity", quantile, True, (Parameter("quantile", 0.5, high=1.0),)),
     "poisson": LossFunction("exp", poisson),
 }
 

@@ -15,6 +15,7 @@ import functools
 from itertools import pairwise
 from typing import NamedTuple
 
+from rosenblatt.engine.data import Form
 from rosenblatt.engine.network import Network, parameter_layout
 
 # Multiply-adds that a task needs for a second thread to gain more than meeting it costs.
@@ -80,17 +81,15 @@ def _bands(network: Network, batch_size: int) -> int:
     return min(_MOST_CHUNKS, 1 << max(1, (inputs // _BAND_INPUTS).bit_length() - 1))
 
 
-def partition_batch(
-    network: Network, batch_size: int, is_sparse: bool, threads: int
-) -> BatchPartition:
+def partition_batch(network: Network, batch_size: int, form: Form, threads: int) -> BatchPartition:
     size = parameter_layout(network).size
     work = 3 * batch_size * work_per_row(network) + work_per_update(network)
     worthwhile = int(work // _TASK_WORK)
-    if worthwhile < 2:
+    if worthwhile < 2 or form.looked_up is not None:  # a table's networks train side by side
         return partition_rows(batch_size, 1)
     # Pooling also lets a large network use more cores than a batch has chunks.
     is_heavy = size > min(3 * batch_size * sum(network.widths[1:]), _LARGE_NETWORK)
-    bands = 0 if is_sparse else _bands(network, batch_size)
+    bands = 0 if form.is_sparse else _bands(network, batch_size)
     is_pooled = batch_size <= _LARGEST_POOLED_BATCH and (is_heavy or bands)
     if is_pooled or batch_size < _FEWEST_CHUNKED_ROWS:
         block = min(batch_size, BLOCK_ROWS)

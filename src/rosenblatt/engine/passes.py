@@ -3,8 +3,9 @@
 from typing import Any, NamedTuple
 
 from rosenblatt.engine.activations import activate
-from rosenblatt.engine.data import SparseRows
+from rosenblatt.engine.data import SparseRows, TableRows
 from rosenblatt.engine.gather import centre_bias, gather, multiply_sparse
+from rosenblatt.engine.lookup import look_up, sum_weights
 from rosenblatt.engine.network import Floats, Indices
 from rosenblatt.engine.products import (
     ALONE,
@@ -127,6 +128,10 @@ def _read_rows(net: Fields, data: Fields, block: RowBlock, bands: Array | None) 
         weights, bias = net.parameters.matrix(layer.weights), net.memory.matrix(layer.centred_bias)
         multiply_sparse(data.inputs, rows, scaling, weights, bias, values)
         return 1
+    if isinstance(data.inputs, TableRows):
+        sums, bias = net.memory.matrix(layer.running_sums), net.memory.matrix(layer.centred_bias)
+        look_up(data, rows, scaling, net.parameters.matrix(layer.weights), sums, bias, values)
+        return 1
     if bands:
         total = net.parameters.matrix(layer.bias).repeated()
         for band in steps(0, bands.rows):
@@ -147,11 +152,13 @@ def multiply_band(net: Fields, data: Fields, band: Fields, block: RowBlock, rows
 
 def prepare_forward(net: Fields, data: Fields, task: Value) -> None:
     """What a task does once, before `forward` on its blocks."""
+    layer = net.layers.record((task, 0))
+    weights, bias = net.parameters.matrix(layer.weights), net.parameters.matrix(layer.bias)
+    centred, sums = net.memory.matrix(layer.centred_bias), net.memory.matrix(layer.running_sums)
     if isinstance(data.inputs, SparseRows):
-        layer = net.layers.record((task, 0))
-        weights, bias = net.parameters.matrix(layer.weights), net.parameters.matrix(layer.bias)
-        result = net.memory.matrix(layer.centred_bias)
-        centre_bias(net.input_scaling, net.is_centred, weights, bias, result)
+        centre_bias(net.input_scaling, net.is_centred, weights, bias, centred)
+    elif isinstance(data.inputs, TableRows):
+        sum_weights(data.inputs.expansion, net.input_scaling, weights, bias, sums, centred)
 
 
 @routine

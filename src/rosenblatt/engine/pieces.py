@@ -45,6 +45,8 @@ def gradient_pieces(
         is_one_row = layer.is_single and not layer.is_sparse
         inputs = layer.weights.columns if is_one_row else layer.weights.rows
         is_fine = inputs <= 2 * GRAIN * parts and not (layer.is_single or layer.transposed.rows)
+        if layer.sums_gradient.rows:  # a table's levels are updated only when they occur
+            return [_weight_piece(layer, 0, layer.running_sums.rows, lanes(network.dtype))]
         runs = cuts(inputs, parts, 2 if is_fine else GRAIN)
         return [_weight_piece(layer, *run, lanes(network.dtype)) for run in runs]
 

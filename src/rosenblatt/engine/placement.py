@@ -3,6 +3,7 @@
 from itertools import pairwise
 from typing import NamedTuple
 
+from rosenblatt.engine.data import Form
 from rosenblatt.engine.network import Allocator, Network, Region, parameter_layout, round_up
 from rosenblatt.engine.partitioning import BatchPartition, cuts
 from rosenblatt.engine.vector.target import SKIPPING_VECTORS, lanes
@@ -25,6 +26,8 @@ class Layer(NamedTuple):
     transposed: Region = Region()  # the weights, units × inputs, for the backward pass
     centred_bias: Region = Region()  # one row, for sparse inputs
     delta_totals: Region = Region()  # likewise
+    running_sums: Region = Region()  # of the weights, for a table's numbers
+    sums_gradient: Region = Region()  # and one more row
     flipped: Region = Region()  # room for some of the first layer's gradient, units × inputs
     by_output: Region = Region()  # the last layer's values, transposed
 
@@ -68,7 +71,7 @@ def _place_working(
 
 
 def place_layers(
-    network: Network, partition: BatchPartition, is_sparse: bool, memory: Allocator, learns: bool
+    network: Network, partition: BatchPartition, form: Form, memory: Allocator, learns: bool
 ) -> list[list[Layer]]:
     """The layers as each task sees them."""
     transposed = [
@@ -78,18 +81,23 @@ def place_layers(
         for index, (inputs, units) in enumerate(pairwise(network.widths))
     ]
     pool = (
-        _place_working(network, partition.slots, is_sparse, memory, learns)
+        _place_working(network, partition.slots, form.is_sparse, memory, learns)
         if partition.is_pooled
         else None
     )
     tasks = []
     for _ in range(partition.tasks):
         memory.size += task_gap(partition)
-        own = pool or _place_working(network, partition.block, is_sparse, memory, learns)
+        own = pool or _place_working(network, partition.block, form.is_sparse, memory, learns)
         layers = [
             layer._replace(transposed=copy) for layer, copy in zip(own, transposed, strict=True)
         ]
-        if is_sparse:
+        if form.looked_up is not None:
+            sums, gradient = (
+                memory.place(form.looked_up + each, network.widths[1]) for each in (0, 1)
+            )
+            layers[0] = layers[0]._replace(running_sums=sums, sums_gradient=gradient)
+        if form.is_sparse:
             bias, totals = (memory.place(1, network.widths[1]) for _ in range(2))
             layers[0] = layers[0]._replace(centred_bias=bias, delta_totals=totals)
         elif learns and _may_flip(network):

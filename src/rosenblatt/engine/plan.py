@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from rosenblatt.engine.data import Form
 from rosenblatt.engine.network import Allocator, Network, Region, parameter_layout
 from rosenblatt.engine.partitioning import BatchPartition, partition_batch, partition_rows
 from rosenblatt.engine.pieces import GradientPiece, gradient_pieces, take_turns
@@ -28,24 +29,22 @@ class Plan(NamedTuple):
 
 @functools.lru_cache(maxsize=32)
 def training_plan(
-    network: Network, batch_size: int, is_sparse: bool, threads: int, keeps_gradient: bool
+    network: Network, batch_size: int, form: Form, threads: int, keeps_gradient: bool
 ) -> Plan:
-    partition = partition_batch(network, batch_size, is_sparse, threads)
-    return _plan(network, partition, is_sparse, keeps_gradient)
+    partition = partition_batch(network, batch_size, form, threads)
+    return _plan(network, partition, form, keeps_gradient)
 
 
-def whole_batch_plan(network: Network, rows: int, is_sparse: bool, *_: object) -> Plan:
+def whole_batch_plan(network: Network, rows: int, form: Form, *_: object) -> Plan:
     """Training reuses its memory from block to block. Here every row keeps its own, to be read."""
     partition = BatchPartition(1, rows, rows, is_pooled=False, piece_slots=1)
-    return _plan(network, partition, is_sparse, keeps_gradient=True)
+    return _plan(network, partition, form, keeps_gradient=True)
 
 
-def _plan(
-    network: Network, partition: BatchPartition, is_sparse: bool, keeps_gradient: bool
-) -> Plan:
+def _plan(network: Network, partition: BatchPartition, form: Form, keeps_gradient: bool) -> Plan:
     memory = Allocator(network.dtype)
     one = memory.place(1, 1)._replace(pitch=0)
-    tasks = place_layers(network, partition, is_sparse, memory, learns=True)
+    tasks = place_layers(network, partition, form, memory, learns=True)
     bands = place_bands(tasks[0][0], partition, memory) if partition.bands else []
     pieces = gradient_pieces(network, tasks[0], one, partition, bands)
     gradient_size = parameter_layout(network).size + task_gap(partition)
@@ -65,9 +64,9 @@ def _plan(
 
 
 @functools.lru_cache(maxsize=32)
-def prediction_plan(network: Network, rows: int, is_sparse: bool, threads: int) -> Plan:
+def prediction_plan(network: Network, rows: int, form: Form, threads: int) -> Plan:
     partition, memory = partition_rows(rows, threads), Allocator(network.dtype)
-    layers = _records(place_layers(network, partition, is_sparse, memory, learns=False), Layer)
+    layers = _records(place_layers(network, partition, form, memory, learns=False), Layer)
     none = _records([], GradientPiece)
     return Plan(partition, layers, None, none, none, (), 0, memory.size, (0, 0))
 

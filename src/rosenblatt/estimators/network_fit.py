@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Any
 
 from numpy.typing import NDArray
 
-from rosenblatt.engine.network import Network
+from rosenblatt.engine.network import Indices, Network
 from rosenblatt.estimators.advice import advice
 from rosenblatt.estimators.base import seed_of, warn_of_settings
 from rosenblatt.estimators.editable import check_layers
@@ -38,12 +38,18 @@ class NetworkFit(Fit[NetworkLearner]):
         if earlier and not earlier.state.has_classes:  # the loss may be another by now
             self.schema = self.schema.with_task(model._task_with(self.schema.task.outputs))
 
-    def start(self, dataset: Dataset, validation: Rows | None = None) -> NetworkLearner:
+    def start(
+        self, dataset: Dataset, validation: Rows | None = None, held_out: Indices | None = None
+    ) -> NetworkLearner:
+        """`held_out` gives the positions of the validation rows, which are otherwise drawn."""
         model = self.model
         stops_early = model.early_stopping and not validation and model.solver != "lbfgs"
         if stops_early and self.is_partial and self.is_fresh:
             warn("early_stopping=True has no effect: it applies only with fit, not partial_fit.")
-        state, selection = self.prepare(dataset, holds_out=stops_early and not self.is_partial)
+        state, selection = self.prepare(
+            dataset, stops_early and not self.is_partial and held_out is None
+        )
+        selection = selection if held_out is None else selection._replace(held_out=held_out)
         if selection.held_out is not None:
             validation = dataset.take(selection.held_out)
         examples = None

@@ -183,7 +183,7 @@ def _number(column: Number, values: "Tensor") -> "Tensor":
     scaled = unclipped.apply("Clip", -HARD_LIMIT, HARD_LIMIT).cast(np.float32)
     parts = []
     if column.knots:
-        middles, widths = column.bins
+        middles, widths = column.parts[0].bins
         parts.append(((scaled - middles) / widths).apply("Clip", -0.5, 0.5) * column.ramp_height)
     if column.flags_missing:
         parts.append(is_missing.cast(np.float32))

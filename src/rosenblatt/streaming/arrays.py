@@ -20,7 +20,7 @@ from rosenblatt.files.folders import TableFiles
 from rosenblatt.storage.checkpoint import Checkpoint
 from rosenblatt.streaming.budget import Budget
 from rosenblatt.streaming.overlap import ahead
-from rosenblatt.streaming.pieces import Expander, Piece
+from rosenblatt.streaming.pieces import Assembler, Piece
 from rosenblatt.streaming.spill import OnDisk, Spill
 from rosenblatt.streaming.survey import read_blocks
 from rosenblatt.tables.cells import cells_of
@@ -46,12 +46,12 @@ def fit_on_numbers(
             if reader.has_classes:
                 counts += np.bincount(piece.y, minlength=MOST_CLASSES)
             spill.append(piece if reader.has_classes else reader.encoded(fit, piece))
-        expander, totals = Expander(), np.array([spill.rows], float)
+        assembler, totals = Assembler(), np.array([spill.rows], float)
         if reader.has_classes:
-            expander = Expander(None, numbers := reader.class_numbers(fit, piece))
+            assembler = Assembler(None, numbers := reader.class_numbers(fit, piece))
             classes, count = numbers[:, 0].astype(np.intp), fit.schema.task.class_count
             totals = np.bincount(classes, counts[: len(classes)], count)
-        dataset = OnDisk(spill, expander, totals, budget)
+        dataset = OnDisk(spill, assembler, totals, budget)
         fit.advise(fit.run(dataset, resume=checkpoint.follow), dataset)
 
 
@@ -133,17 +133,17 @@ class _Passing(Dataset):
 
     def __init__(self, pieces: Iterator[Piece], first: Piece, numbers: Floats) -> None:
         self._pieces, self._first = pieces, first
-        self._expander, self._labels = Expander(None, numbers), len(numbers)
+        self._assembler, self._labels = Assembler(None, numbers), len(numbers)
 
     def take(self, positions: Indices) -> Rows:
-        return self._expander.rows(self._first)
+        return self._assembler.rows(self._first)
 
     def executor(self, learners: Sequence[Learner], threads: int) -> Executor:
         def advance(_: Sequence[Learner]) -> None:
             for piece in chain([self._first], self._pieces):
                 if piece.y.max() >= self._labels:
                     raise _NewClassError
-                learner.take(self._expander.rows(piece)._replace(positions=np.arange(0)))
+                learner.take(self._assembler.rows(piece)._replace(positions=np.arange(0)))
             learner.count([0], self.rows)
 
         (learner,) = learners

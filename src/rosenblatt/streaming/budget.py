@@ -38,9 +38,9 @@ class Budget(NamedTuple):
     def _for_data(self) -> float:
         return max(self.total - _LIBRARIES, self.total / 4)
 
-    def holds(self, files: TableFiles, feature_bytes: float = 0) -> bool:
-        """Whether the files can be trained on in memory, with features of that size."""
-        room = max(self._for_data - 1.2 * feature_bytes, 0)
+    def holds(self, files: TableFiles) -> bool:
+        """Whether the files can be trained on in memory."""
+        room = self._for_data
         most_cells = room / _BYTES_PER_CELL
         if files.is_within(most_cells):  # even at a byte each. This also leaves a pipe unread.
             return True

@@ -1,14 +1,15 @@
 """Some rows with their targets and weights, in any of the forms that are kept on disk or on a cluster."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 from scipy import sparse
 
+from rosenblatt.engine.data import CompactFeatures
+from rosenblatt.engine.expansion import Expansion
 from rosenblatt.engine.network import Floats, Indices
-from rosenblatt.tables.encoder import TableEncoder
 from rosenblatt.tables.plain_encoder import Values
 from rosenblatt.training.datasets import Rows
 
@@ -28,37 +29,16 @@ class Piece(NamedTuple):
         return Piece(*(take(part, rows) for part in self))
 
 
-class Expander(NamedTuple):
+class Assembler(NamedTuple):
     """Turns pieces, whose targets are encoded, into the rows that a model takes."""
 
-    encoder: TableEncoder | None = None  # for `Values`, whose features take far more room
+    expansion: Expansion | None = None  # for `Values` that an encoder has located
     class_numbers: Floats | None = None  # for labels that were numbered as they came
 
-    @property
-    def row_bytes(self) -> int:
-        """The size of a row's features, or 0 if it is stored as it is used."""
-        return self.encoder.bytes_per_row if self.encoder else 0
-
-    def portion_size(self, most_bytes: int, batch_size: int) -> int:
-        """The rows, in whole batches, whose features take about so many bytes."""
-        return batch_size * max(1, most_bytes // (self.row_bytes or 1) // batch_size)
-
-    def rows(self, piece: Piece) -> Rows:
-        X = self.encoder.features_of(piece.X) if self.encoder else piece.X
+    def rows(self, piece: Piece, positions: Indices | None = None) -> Rows:
+        X = CompactFeatures(*piece.X, self.expansion) if self.expansion else piece.X
         targets = piece.y if self.class_numbers is None else self.class_numbers[piece.y]
-        return Rows(X, targets, piece.weights)
-
-    def portions(
-        self, piece: Piece, positions: Indices, seed: list[int], size: int, skipped: int = 0
-    ) -> Iterator[Rows]:
-        """The piece, which lies at those positions. To be expanded, it is shuffled and cut to `size`."""
-        if not self.encoder:
-            yield self.rows(piece)._replace(positions=positions)
-            return
-        order = np.random.default_rng([4, *seed]).permutation(piece.rows)
-        for start in range(skipped, piece.rows, size):
-            chosen = order[start : start + size]
-            yield self.rows(piece.of(chosen))._replace(positions=positions[chosen])
+        return Rows(X, targets, piece.weights, positions=positions)
 
 
 def join(pieces: Sequence[Piece | None]) -> Piece:

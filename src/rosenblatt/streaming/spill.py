@@ -14,14 +14,14 @@ from rosenblatt.engine.network import Floats, Indices
 from rosenblatt.streaming.block_shuffling import BlockShuffle
 from rosenblatt.streaming.budget import Budget
 from rosenblatt.streaming.overlap import ahead
-from rosenblatt.streaming.pieces import Expander, Piece
+from rosenblatt.streaming.pieces import Assembler, Piece
 from rosenblatt.tables.plain_encoder import Values
 from rosenblatt.training.datasets import Dataset, Executor, Rows, most_to_fetch
 from rosenblatt.training.loop import Learner
 from rosenblatt.training.memory import scratch_file
 from rosenblatt.training.threads import in_threads
 
-_BLOCKS_IN_A_LOAD, _BLOCKS_IN_A_PORTION = 4, 3
+_BLOCKS_IN_A_LOAD = 4
 _ENTRY = np.dtype([("column", np.int32), ("value", np.float32)])
 
 
@@ -98,33 +98,31 @@ class Spill(ExitStack):
 
 
 class OnDisk(Dataset):
-    """A spill's rows. Learners go through them together, so that each is read and expanded once."""
+    """A spill's rows. Learners go through them together, so that each is read once."""
 
-    def __init__(self, spill: Spill, expander: Expander, totals: Floats, budget: Budget) -> None:
-        self._spill, self._expander = spill, expander
+    def __init__(self, spill: Spill, assembler: Assembler, totals: Floats, budget: Budget) -> None:
+        self._spill, self._assembler = spill, assembler
         self._totals, self._block = totals, budget.block
         self.rows = spill.rows
-        self.most_to_fetch = most_to_fetch(expander.row_bytes or spill.bytes_per_row)
+        self.most_to_fetch = most_to_fetch(spill.bytes_per_row)
 
     def take(self, positions: Indices) -> Rows:
         is_break = np.diff(positions) > 1
         starts = positions[np.append(True, is_break)]
         stops = positions[np.append(is_break, True)] + 1
-        return self._expander.rows(self._spill.read(starts, stops))
+        return self._assembler.rows(self._spill.read(starts, stops))
 
     def executor(self, learners: Sequence[Learner], threads: int) -> Executor:
         first, lead = learners[0], min(learners, key=lambda learner: learner.is_done)
         load_rows = max(1, _BLOCKS_IN_A_LOAD * self._block // self._spill.bytes_per_row)
         shuffle = BlockShuffle(self.rows, load_rows, first.batch_size, first.seed)
-        size = self._expander.portion_size(_BLOCKS_IN_A_PORTION * self._block, first.batch_size)
 
         def portions(epoch: int, done: int) -> Iterator[Rows]:
             for load in range(done // shuffle.size, shuffle.count):
                 starts, stops = shuffle.runs(epoch, load)
                 piece, lengths = self._spill.read(starts, stops), stops - starts
                 positions = np.arange(piece.rows) + np.repeat(stops - lengths.cumsum(), lengths)
-                seed, skipped = [first.seed or 0, epoch, load], max(0, done - load * shuffle.size)
-                yield from self._expander.portions(piece, positions, seed, size, skipped)
+                yield self._assembler.rows(piece, positions)
 
         epochs = range(lead.epochs_done, lead.epochs)
         coming = ahead(chain.from_iterable(map(portions, epochs, chain([lead.done], repeat(0)))))

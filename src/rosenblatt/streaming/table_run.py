@@ -14,7 +14,7 @@ from rosenblatt.estimators.schema import Task
 from rosenblatt.files.blocks import Block
 from rosenblatt.storage.checkpoint import Checkpoint
 from rosenblatt.streaming.budget import Budget
-from rosenblatt.streaming.pieces import Expander, Piece, join
+from rosenblatt.streaming.pieces import Assembler, Piece, join
 from rosenblatt.streaming.sampling import Reservoir
 from rosenblatt.streaming.spill import OnDisk, Spill
 from rosenblatt.streaming.survey import Survey, read_blocks
@@ -22,10 +22,11 @@ from rosenblatt.tables.cells import Frame
 from rosenblatt.tables.columns import Number
 from rosenblatt.tables.encoder import TableEncoder
 from rosenblatt.tables.ensemble import TableModel
-from rosenblatt.tables.fitted import FEATURE_TYPE, having_met
+from rosenblatt.tables.fitted import FEATURE_TYPE
 from rosenblatt.tables.holdout import ParsedRows, Split
 from rosenblatt.tables.levels import UNKNOWN
 from rosenblatt.tables.plain_encoder import Values
+from rosenblatt.tables.regression import having_met
 from rosenblatt.tables.scoring import most_scored
 from rosenblatt.tables.targets import Target
 from rosenblatt.training.datasets import Dataset, InMemory, Rows
@@ -47,6 +48,7 @@ class Parsing(NamedTuple):
     task: Task
 
     def piece(self, values: Values, truth: NDArray[Any]) -> Piece:
+        values = self.encoder.located(values)
         if self.target.labels:
             return Piece(values, truth[:, None].astype(FEATURE_TYPE))
         return Piece(values, self.task.encode(truth, FEATURE_TYPE))
@@ -58,7 +60,9 @@ Store: TypeAlias = Callable[["TableRun", Parsing, Iterator[Chunk]], AbstractCont
 
 @contextmanager
 def in_memory(run: "TableRun", parsing: Parsing, chunks: Iterator[Chunk]) -> Iterator[Dataset]:
-    yield InMemory(Expander(parsing.encoder).rows(join([chunk.piece for chunk in chunks])))
+    yield InMemory(
+        Assembler(parsing.encoder.expansion_).rows(join([chunk.piece for chunk in chunks]))
+    )
 
 
 @contextmanager
@@ -68,7 +72,7 @@ def on_disk(run: "TableRun", parsing: Parsing, chunks: Iterator[Chunk]) -> Itera
         for piece in filter(None, (chunk.piece for chunk in chunks)):
             spill.append(piece)
             totals += Rows(piece.X, piece.y).totals(parsing.task.class_count)
-        yield OnDisk(spill, Expander(parsing.encoder), totals, run.budget)
+        yield OnDisk(spill, Assembler(parsing.encoder.expansion_), totals, run.budget)
 
 
 class Trained(NamedTuple):
@@ -197,7 +201,7 @@ class _Findings:
     """What only a whole pass can show."""
 
     def __init__(self, run: TableRun) -> None:
-        self._classes, self._rows, self.lowest = len(run.target.labels), 0, 0
+        self._classes, self._rows, self.lowest = len(run.target.labels), 0, np.inf
         self._held = Reservoir(most_scored(self._classes), run.seed)
         self._positions: list[Indices] = [np.zeros(0, np.intp)]
         self._sums = np.zeros(max(1, self._classes))
@@ -206,7 +210,10 @@ class _Findings:
         self, block: Block, truth: NDArray[Any], is_held: NDArray[np.bool_], positions: Indices
     ) -> None:
         kept = truth[~is_held]
-        self._rows, self.lowest = self._rows + len(kept), kept.min(initial=self.lowest)
+        self._rows, self.lowest = (
+            self._rows + len(kept),
+            kept.astype(float).min(initial=self.lowest),
+        )
         classes = self._classes
         self._sums += np.bincount(kept.astype(int), None, classes) if classes else kept.sum()
         if is_held.any():

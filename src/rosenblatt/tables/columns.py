@@ -4,15 +4,14 @@ import functools
 import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
-from itertools import accumulate
-from typing import Any, ClassVar, Self, TypeAlias
+from typing import Any, ClassVar, NamedTuple, Self, TypeAlias
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from rosenblatt.engine.expansion import HARD_LIMIT, Expansion
+from rosenblatt.engine.expansion import HARD_LIMIT, KNOT_ROOM, SOFT_LIMIT, Expansion
 from rosenblatt.tables import dates, parsing
 from rosenblatt.tables.cells import UNITS, Cells, RowError, quoted
 from rosenblatt.tables.indicators import Category, Text
@@ -27,6 +26,35 @@ _BINS_IN_A_TABLE = 640
 _ROWS_FOR_FULL_RAMPS = 3000
 _STATISTICS_ROWS = 100_000
 _MOST_UNPARSEABLE = 1000
+_QUANTILES = 16
+_DAY = 86400
+# Each cycle's period in seconds, and its harmonics. Months are of no one length, and so have ramps.
+WAVES = {"year": (365.2425 * _DAY, 3), "week": (7 * _DAY, 3), "day": (_DAY, 4)}
+MONTH = "month"
+
+
+class Part(NamedTuple):
+    """One of the numbers that a column gives the engine. Its features are itself, its ramps and its flag."""
+
+    name: str
+    centre: float = 0.0
+    spread: float = 1.0
+    knots: tuple[float, ...] = ()
+    ramp_height: float = 1.0
+    flags_missing: bool = False
+    limit: float = math.inf  # which it softly approaches
+    ceiling: float = math.inf
+
+    @property
+    def features(self) -> list[str]:
+        bins = [f"{self.name} bin {number}" for number in range(1, len(self.knots))]
+        return [self.name, *bins] + ([f"{self.name} missing"] if self.flags_missing else [])
+
+    @property
+    def bins(self) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
+        """The bins' middles and widths."""
+        knots = np.array(self.knots, np.float32)
+        return (knots[1:] + knots[:-1]) / 2, knots[1:] - knots[:-1]
 
 
 def _scaled(values: Numbers, centre: float, spread: float) -> NDArray[np.float32]:
@@ -58,6 +86,7 @@ class Number:
     form: str = ""  # a number's unit, or a date's format
     unparseable: tuple[str, ...] = ()  # texts that training took for missing values
     is_fraction: bool = False  # from −1 to 1 and with no unit, so that 12% may not mean 12
+    quantiles: tuple[float, ...] = ()  # the middles of equal shares of the values
 
     @classmethod
     def for_cells(cls, cells: Cells, date_format: str | None) -> Self:
@@ -95,6 +124,7 @@ class Number:
         spread = (high - low) / 2 or float(finite.max() / 4 - finite.min() / 4) or 1.0
         bins = min(_MOST_BINS, len(finite) // _ROWS_PER_BIN, _BINS_IN_A_TABLE // columns)
         knots = np.unique(_scaled(_edges(sample, bins), centre, spread))
+        shares = (np.arange(_QUANTILES) + 0.5) / _QUANTILES
         return replace(
             self,
             centre=centre,
@@ -103,12 +133,17 @@ class Number:
             ramp_height=min(1.0, math.sqrt(len(finite) / _ROWS_FOR_FULL_RAMPS)),
             flags_missing=bool(np.isnan(values).any()),
             is_fraction=not self.form and bool(abs(finite).max() <= 1),
+            quantiles=tuple(np.quantile(sample, shares, method="inverted_cdf").tolist()),
         )
 
     @property
+    def parts(self) -> list[Part]:
+        scale = self.centre, self.spread, self.knots, self.ramp_height
+        return [Part(self.name, *scale, self.flags_missing, SOFT_LIMIT)]
+
+    @property
     def features(self) -> list[str]:
-        bins = [f"{self.name} bin {number}" for number in range(1, len(self.knots))]
-        return [self.name, *bins] + ([f"{self.name} missing"] if self.flags_missing else [])
+        return [name for part in self.parts for name in part.features]
 
     @functools.cached_property
     def width(self) -> int:
@@ -122,12 +157,6 @@ class Number:
             f"{quoted(self.unparseable, 3)} taken for missing values" if self.unparseable else "",
         )
         return "; ".join(filter(None, notes))
-
-    @property
-    def bins(self) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
-        """The bins' middles and widths."""
-        knots = np.array(self.knots, np.float32)
-        return (knots[1:] + knots[:-1]) / 2, knots[1:] - knots[:-1]
 
     def parse(self, cells: Cells) -> Parsed:
         if not cells.is_time:
@@ -203,11 +232,12 @@ class Boolean(Number):
 
 @dataclass(frozen=True)
 class Date(Number):
-    """A number of seconds, and its place in the year, the week and the day."""
+    """A number of seconds, and its place in the year, the month, the week and the day."""
 
     kind: ClassVar[str] = "date"
-    _CYCLES: ClassVar = (("year", 365.2425 * 86400, 3), ("week", 7 * 86400, 3), ("day", 86400, 4))
     zone: str = ""  # to which times that have one are moved
+    cycles: tuple[str, ...] = tuple(WAVES)
+    last: float = math.inf  # later dates have this one's own features, and their own cycles
 
     @classmethod
     def for_cells(cls, cells: Cells, date_format: str | None) -> Self:
@@ -241,47 +271,84 @@ class Date(Number):
     def detail(self) -> str:
         return "; ".join(filter(None, (super().detail, self.zone and f"in zone {self.zone}")))
 
+    def learn(self, values: Numbers, columns: int) -> Self:
+        """A cycle that the dates have not been all the way round would be mistaken for a trend."""
+        known = values[np.isfinite(values)]
+        span = float(np.ptp(known)) if len(known) else 0
+        is_seen = {
+            "year": span > 1.2 * WAVES["year"][0],
+            "week": span >= 7 * _DAY,
+            "day": bool((known % _DAY).any()),
+            MONTH: span > 60 * _DAY
+            and len(np.unique(_days_of_month(known[:_STATISTICS_ROWS])[0])) > 4,
+        }
+        cycles = tuple(cycle for cycle in is_seen if is_seen[cycle])
+        last = float(known.max()) if len(known) else math.inf
+        return replace(super().learn(values, columns), cycles=cycles, last=last)
+
     @property
-    def features(self) -> list[str]:
-        waves = [
-            f"{self.name} {cycle} {wave} {harmonic}"
-            for cycle, _, harmonics in self._CYCLES
-            for harmonic in range(1, harmonics + 1)
-            for wave in ("sin", "cos")
-        ]
-        return super().features + waves
+    def parts(self) -> list[Part]:
+        parts = [super().parts[0]._replace(ceiling=self.last)]
+        for cycle in (each for each in WAVES if each in self.cycles):
+            harmonics = range(1, WAVES[cycle][1] + 1)
+            parts += [
+                Part(f"{self.name} {cycle} {wave} {k}")
+                for k in harmonics
+                for wave in ("sin", "cos")
+            ]
+        if MONTH in self.cycles:
+            knots = tuple((day - 16) / 8 for day in range(1, 32))
+            day = Part(f"{self.name} day of month", 16, 8, knots, self.ramp_height)
+            parts += [day, Part(f"{self.name} last of month")]
+        return parts
 
     def parse(self, cells: Cells) -> Parsed:
         return dates.read_dates(cells, self.form, self.zone)
 
-    def waves(self, values: Numbers) -> NDArray[np.float32]:
-        """The column's last features, as rows × waves."""
-        waves: list[Any] = []
-        for cycle, period, harmonics in self._CYCLES:
-            seconds = values // 86400 * 86400 if cycle == "week" else values
+    def derived(self, values: Numbers) -> list[Any]:
+        """The values of each of its parts but the first."""
+        derived: list[Any] = []
+        for cycle in (each for each in WAVES if each in self.cycles):
+            period, harmonics = WAVES[cycle]
+            seconds = values // _DAY * _DAY if cycle == "week" else values
             angles = (seconds % period * (2 * np.pi / period)).astype(np.float32)
             for harmonic in range(1, harmonics + 1):
-                waves += np.sin(harmonic * angles), np.cos(harmonic * angles)
-        return np.nan_to_num(waves).T
+                derived += np.sin(harmonic * angles), np.cos(harmonic * angles)
+        return [*derived, *_days_of_month(values)] if MONTH in self.cycles else derived
 
 
-def expansion_of(columns: Sequence[Number]) -> tuple[Expansion, list[int]]:
-    """The columns as the engine takes them, and the edges between their features."""
-    edges = [0, *accumulate(column.width for column in columns)]
-    middles, widths = np.zeros((2, edges[-1]), np.float32)
-    stops = [first + max(1, len(each.knots)) for each, first in zip(columns, edges, strict=False)]
-    for column, first, stop in zip(columns, edges, stops, strict=False):
-        middles[first + 1 : stop], widths[first + 1 : stop] = column.bins
+def _days_of_month(seconds: Numbers) -> tuple[Numbers, Numbers]:
+    """The day of the month, and 1 if it is the last."""
+    is_missing = ~(abs(seconds) < 1e15)
+    days = (np.where(is_missing, 0, seconds) // _DAY).astype(np.int64).astype("M8[D]")
+    months = days.astype("M8[M]")
+    day, is_last = (days - months).astype(float) + 1, (days + 1).astype("M8[M]") != months
+    return np.where(is_missing, np.nan, day), np.where(is_missing, np.nan, is_last)
+
+
+def expansion_of(columns: Sequence[Number]) -> Expansion:
+    """The columns' parts as the engine takes them."""
+    parts = [part for column in columns for part in column.parts]
+    edges = np.cumsum([0, *(len(part.features) for part in parts)])
+    knots = np.full((len(parts), KNOT_ROOM), np.inf, np.float32)
+    for row, part in zip(knots, parts, strict=True):
+        row[: len(part.knots)] = part.knots
+
+    def each(name: str, dtype: Any = float) -> Any:
+        return np.array([getattr(part, name) for part in parts], dtype)
+
     return Expansion(
-        np.array([column.centre for column in columns], float),
-        np.array([column.spread for column in columns], float),
-        np.array([column.ramp_height for column in columns], np.float32),
-        np.array(edges[:-1], np.int64),
-        np.array(stops, np.int64),
-        np.array(stops, np.int64) * np.array([column.flags_missing for column in columns], bool),
-        middles,
-        widths,
-    ), edges
+        centres=each("centre"),
+        spreads=each("spread"),
+        ceilings=each("ceiling"),
+        firsts=edges[:-1],
+        ramps=np.array([max(0, len(part.knots) - 1) for part in parts], np.int64),
+        flags=np.where(each("flags_missing", bool), edges[1:] - 1, edges[:-1]),
+        ramp_heights=each("ramp_height", np.float32),
+        bends=each("limit", np.float32) ** -2,
+        knots=knots,
+        width=int(edges[-1]),
+    )
 
 
 Column: TypeAlias = Number | Category | Text

@@ -51,6 +51,7 @@ class TableEncoder(TransformerMixin, Storable, PlainTableEncoder):  # type: igno
 
     _RECORDED = (
         "columns_",
+        "expansion_",
         "names_",
         "ignored_",
         "profiles_",
@@ -135,7 +136,7 @@ class TableEncoder(TransformerMixin, Storable, PlainTableEncoder):  # type: igno
             raise ValueError(
                 f"In these {frame.rows} sample(s), no column is left to learn from. Left out: {reasons}."
             )
-        self.columns_ = [column for column, _, _ in used]
+        self._set_columns([column for column, _, _ in used])
         self.ignored_ = ignored
         self.profiles_ = {column.name: profile for column, _, profile in used}
         self._set_names(frame.names, frame.has_names)

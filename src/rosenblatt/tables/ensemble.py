@@ -1,7 +1,7 @@
 """What the table estimators share: an encoder, and networks whose answers are averaged."""
 
 import copy
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any, Self, cast
 
 import numpy as np
@@ -18,10 +18,11 @@ from rosenblatt.estimators.progress import Progress, progress_bar
 from rosenblatt.estimators.schema import Classification, Task
 from rosenblatt.tables.cells import Frame
 from rosenblatt.tables.encoder import TableEncoder
-from rosenblatt.tables.fitted import FEATURE_TYPE, FittedTable, having_met
+from rosenblatt.tables.fitted import FEATURE_TYPE, Findings, FittedTable
 from rosenblatt.tables.members import Members
 from rosenblatt.tables.plain import EFFORTS, PlainTableModel
 from rosenblatt.tables.recipe import Recipe
+from rosenblatt.tables.regression import having_met
 from rosenblatt.training.datasets import Dataset, InMemory, Rows
 
 PARAMETERS = """effort : float or {"low", "normal", "high"}, default=1.0
@@ -46,6 +47,8 @@ ATTRIBUTES = """encoder_ : TableEncoder
         The kind of each column that is used, and the reason for each that is not.
     networks_ : list
         The fitted networks, which take the encoder's features.
+    feature_importances_ : ndarray
+        Each input column's share of the rise in held-out loss when the columns are shuffled in turn.
     n_features_in_, feature_names_in_
         As in scikit-learn."""
 
@@ -76,7 +79,7 @@ class TableModel(Estimator, PlainTableModel):
         labels, weights = self._check(y, sample_weight, frame.rows)
         task = having_met(self.task_for(labels, weights), labels)
         targets = task.encode(labels, FEATURE_TYPE)
-        features = encoder.features_of(encoder.learn(frame, targets[:, 0]))
+        features = encoder.compact(encoder.learn(frame, targets[:, 0]))
         dataset = InMemory(Rows(features, targets, weights))
         self.train_on(dataset, encoder, task, (X, y, sample_weight))
         return self
@@ -99,11 +102,15 @@ class TableModel(Estimator, PlainTableModel):
             rows = rows.weighted(task.class_weights(self.class_weight))
 
         def continued(member: MLP) -> MLP:
-            twin = copy.copy(member).set_params(n_jobs=self.n_jobs)
-            return twin.partial_fit(features, rows.targets[:, 0], rows.weights)  # type: ignore[no-any-return]
+            fit = (twin := copy.copy(member).set_params(n_jobs=self.n_jobs)).new_fit(
+                is_partial=True
+            )
+            fit.run(InMemory(rows))
+            return twin  # type: ignore[no-any-return]
 
         members = map(continued, self.networks_)
-        _adopt(self, self.encoder_, task, members, len(fitted.members), (X, y, sample_weight))
+        given, count = (X, y, sample_weight), len(fitted.members)
+        _adopt(self, self.encoder_, task, members, lambda: fitted.findings, count, given)
         return self
 
     # A route that keeps the rows elsewhere fits by the next three methods.
@@ -132,14 +139,14 @@ class TableModel(Estimator, PlainTableModel):
         is_mlp = self.model == "mlp"
         effort = EFFORTS[self.effort] if isinstance(self.effort, str) else self.effort
         hidden, effort = (self.hidden_layer_sizes, float(effort)) if is_mlp else ((), 1.0)
-        recipe = Recipe.of(dataset, encoder, task, hidden, effort)
-        count = recipe.members if is_mlp else 1
+        recipe = Recipe.of(dataset, encoder, task, hidden, effort, getattr(self, "quantile", 0.5))
+        count = recipe.members + recipe.scouts * recipe.can_hold_out if is_mlp else 1
         with progress_bar("Training", count, self.verbose) as show:
-            members = Members(recipe, dataset, seed_of(self), self.n_jobs, resume, show)
+            members = Members(recipe, encoder, dataset, seed_of(self), self.n_jobs, resume, show)
             trained = {"mlp": members.networks, "perceptron": members.perceptron}
             networks = trained.get(self.model, members.linear_model)()
             finished = (_finished(network, class_weights) for network in networks)
-            _adopt(self, encoder, task, finished, count, given)
+            _adopt(self, encoder, task, finished, lambda: members.findings, count, given)
         self.__dict__.pop("source_", None)
 
     def __sklearn_tags__(self) -> Tags:
@@ -172,6 +179,7 @@ def _adopt(
     encoder: TableEncoder,
     task: Task,
     networks: Iterable[MLP],
+    findings: Callable[[], Findings],
     count: int,
     given: Given,
 ) -> None:
@@ -179,7 +187,7 @@ def _adopt(
     members: list[MLP] = []
 
     def attributes() -> dict[str, Any]:
-        return {"_fitted": FittedTable.of(encoder, task, list(members))}
+        return {"_fitted": FittedTable.of(encoder, task, list(members), findings())}
 
     with Progress(model, count, *given) as progress:
         for network in networks:

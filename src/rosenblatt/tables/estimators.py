@@ -15,8 +15,9 @@ from rosenblatt.estimators.regressor import MLPRegressor
 from rosenblatt.estimators.schema import Classification, Task
 from rosenblatt.tables.encoder import TableEncoder
 from rosenblatt.tables.ensemble import ATTRIBUTES, PARAMETERS, TableModel
-from rosenblatt.tables.fitted import MOST_CLASSES, ScaledRegression
+from rosenblatt.tables.fitted import MOST_CLASSES
 from rosenblatt.tables.plain import PlainTableClassifier, PlainTableRegressor
+from rosenblatt.tables.regression import ScaledRegression
 
 
 @documented(PARAMETERS, ATTRIBUTES)
@@ -82,19 +83,25 @@ class TableClassifier(ClassifierMixin, TableModel, PlainTableClassifier):  # typ
 class TableRegressor(RegressorMixin, TableModel, PlainTableRegressor):  # type: ignore[misc]
     """Predicts a number from a raw table, with no preprocessing or tuning.
 
-    A target that was never negative in training is never predicted negative.
+    A target that was never negative in training is never predicted negative, and one that was
+    always positive is never predicted as zero.
 
     Parameters
     ----------
     model : {"mlp", "linear"}, default="mlp"
-        Several networks averaged, or ridge regression.
+        Several networks averaged, or a linear model.
+    loss : {"squared_error", "absolute_error", "poisson", "quantile"}, default="squared_error"
+        These predict the mean, the median, the mean of a count, and a quantile.
+    quantile : float, default=0.5
+        The share of targets that should lie below the prediction, with `loss="quantile"`.
     {parameters}
 
     Attributes
     ----------
     {attributes}
     target_mean_, target_spread_ : float
-        The networks predict the target less its mean, over its standard deviation.
+        The networks predict the target less the first, over the second. A skewed target has a mean of 0
+        here; or with a median or a quantile, these are of its logarithm.
     is_non_negative_ : bool
         Whether no target so far was negative.
     """
@@ -106,7 +113,7 @@ class TableRegressor(RegressorMixin, TableModel, PlainTableRegressor):  # type: 
         return self.answers(X)
 
     def task_for(self, y: NDArray[Any], weights: Floats | None, classes: Any = None) -> Task:
-        return ScaledRegression.of(y, weights)
+        return ScaledRegression.of(y, weights, self.loss)
 
     @property
     def target_mean_(self) -> float:
@@ -118,7 +125,7 @@ class TableRegressor(RegressorMixin, TableModel, PlainTableRegressor):  # type: 
 
     @property
     def is_non_negative_(self) -> bool:
-        return self._task().is_non_negative
+        return self._task().floor >= 0
 
     def _task(self) -> ScaledRegression:
         task = self.get_fitted().schema.task

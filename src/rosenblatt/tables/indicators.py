@@ -29,6 +29,7 @@ class Category:
     kind: ClassVar[str] = "category"
     name: str
     levels: tuple[str, ...] = ()  # "" is the missing value
+    counts: tuple[int, ...] = ()  # of each level's rows in training
 
     def learn(self, cells: Cells) -> Self:
         cells = with_codes(cells)
@@ -36,8 +37,8 @@ class Category:
         fewest = 2 if len(texts) > 20 else 1
         pairs = zip(counts.tolist(), texts, strict=True)
         ranked = sorted((-count, text) for count, text in pairs if count >= fewest)
-        common = [text for _, text in ranked[:_MOST_LEVELS]]
-        return replace(self, levels=tuple(sorted(common)))
+        common = dict(sorted((text, -count) for count, text in ranked[:_MOST_LEVELS]))
+        return replace(self, levels=tuple(common), counts=tuple(common.values()))
 
     @property
     def features(self) -> list[str]:

@@ -16,8 +16,9 @@ from rosenblatt.tables.cells import Frame
 from rosenblatt.tables.columns import Date
 from rosenblatt.tables.dates import DATE_FORMAT
 from rosenblatt.tables.drift import Drift
-from rosenblatt.tables.fitted import FittedTable, ScaledRegression
+from rosenblatt.tables.fitted import FittedTable
 from rosenblatt.tables.plain_encoder import KINDS_BY_NAME, PlainTableEncoder, Values
+from rosenblatt.tables.regression import LOSSES
 from rosenblatt.tables.source import Source
 from rosenblatt.training.checks import (
     COUNT,
@@ -27,6 +28,7 @@ from rosenblatt.training.checks import (
     VERBOSITY,
     Allowed,
     each,
+    number,
     one_of,
     setting,
 )
@@ -34,6 +36,9 @@ from rosenblatt.training.checks import (
 Parts = tuple[type[PlainTableEncoder], type[PlainMLP]]  # the classes of an encoder and a network
 
 EFFORTS = {"low": 0.25, "normal": 1.0, "high": 4.0}
+_NO_FINDINGS = "The model is from release 0.1, or had too few rows to hold any out. Train it again."
+_SHARE = number("a number between 0 and 1", lambda value: 0 < value < 1)
+_QUANTILE_LOSS = Allowed("loss='quantile'", lambda settings: settings.loss == "quantile")
 _NETWORK = Allowed("model='mlp'", lambda settings: settings.model == "mlp")
 
 
@@ -56,29 +61,28 @@ class PlainTableModel(PlainModel):
         assert isinstance(fitted, FittedTable)
         return fitted
 
-    def answers(self, X: Any, drift: Drift | None = None) -> Floats:
-        """The predictions, or the probabilities. Given a `drift` to count in, it does not warn."""
+    @property
+    def feature_importances_(self) -> Floats:
+        if (importances := self.get_fitted().findings.importances) is None:
+            raise AttributeError(f"There is no feature_importances_. {_NO_FINDINGS}")
+        return importances[:, 0].copy()
+
+    def values_of(self, X: Any, drift: Drift | None = None) -> Values:
+        """The rows as the encoder reads them. Given a `drift` to count in, it does not warn."""
         encoder = self.get_fitted().encoder
         counted = drift or Drift(encoder.profiles_)
         values = encoder.values_of(Frame(X, self.n_jobs), counted)
         if not drift:
             counted.warn()
-        return self.answers_to(values)
+        return values
+
+    def answers(self, X: Any, drift: Drift | None = None) -> Floats:
+        """The predictions, or the probabilities."""
+        return self.answers_to(self.values_of(X, drift))
 
     def answers_to(self, values: Values) -> Floats:
         """The same, for rows that the encoder has read already."""
-        fitted = self.get_fitted()
-        task, members, means = fitted.schema.task, fitted.members, []
-        method = "predict_proba" if task.class_count else "predict"
-        for member in members:
-            member.n_jobs = self.n_jobs
-        for block in fitted.encoder.features_in_blocks(values):
-            each = (getattr(member, method)(block) for member in members)
-            means.append(sum(answers.astype(float) for answers in each) / len(members))
-        mean = np.concatenate(means)
-        if isinstance(task, ScaledRegression):
-            return task.decode(mean)
-        return mean / mean.sum(axis=1, keepdims=True)  # type: ignore[no-any-return]
+        return self.get_fitted().answers(values, self.n_jobs)
 
     def with_date_format(self, date_format: str) -> Self:
         """A copy that reads its dates in another format."""
@@ -111,5 +115,19 @@ class PlainTableClassifier(PlainTableModel, PlainClassifier):
 @dataclass(repr=False, eq=False, kw_only=True)
 class PlainTableRegressor(PlainTableModel):
     model: str = setting("mlp", one_of(["mlp", "linear"]))
+    loss: str = setting("squared_error", one_of(LOSSES))
+    quantile: float = setting(0.5, _SHARE, _QUANTILE_LOSS)
 
     _PARTS: ClassVar[Parts] = PlainTableEncoder, PlainMLPRegressor
+
+    def predict_interval(self, X: Any, coverage: float = 0.9) -> Floats:
+        """Rows × 2: the lowest and highest value of a range that holds that share of such rows' targets."""
+        return self.intervals_of(self.values_of(X), coverage)
+
+    def intervals_of(self, values: Values, coverage: float) -> Floats:
+        """The same, for rows that the encoder has read already."""
+        if not _SHARE.test(coverage):
+            raise ValueError(f"The coverage must be {_SHARE.description}, not {coverage!r}.")
+        if not (fitted := self.get_fitted()).findings.ranges:
+            raise ValueError(f"There are no ranges. {_NO_FINDINGS}")
+        return fitted.answers(values, self.n_jobs, coverage)

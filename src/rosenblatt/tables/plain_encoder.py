@@ -1,6 +1,6 @@
 """A fitted encoder as a plain model: it reads cells into values, and expands those into features."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import asdict, dataclass
 from typing import Any, NamedTuple
 
@@ -8,12 +8,12 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from rosenblatt.engine.data import Matrix, frozen
-from rosenblatt.engine.expansion import expand
+from rosenblatt.engine.data import CompactFeatures, Matrix, frozen
+from rosenblatt.engine.expansion import expand, locate
 from rosenblatt.estimators.plain import Recorded
 from rosenblatt.records.conformity import Record, checked, conforms, require
 from rosenblatt.tables.cells import MOST_COLUMNS, Cells, Frame
-from rosenblatt.tables.columns import Column, Date, Number, Numbers, expansion_of
+from rosenblatt.tables.columns import Column, Date, Number, expansion_of
 from rosenblatt.tables.dates import DATE_FORMAT
 from rosenblatt.tables.drift import Drift, Profile
 from rosenblatt.tables.kinds import KINDS
@@ -28,14 +28,13 @@ KINDS_BY_NAME = NONE | Allowed(
 )
 
 _MOST_DENSE_LEVELS = 400
-_BLOCK_BYTES = 2**25  # of features, when predicting
 _BLOCK_ROWS = 4096
 
 
 class Values(NamedTuple):
     """A table that has been read but not expanded, and so is far smaller than its features."""
 
-    numbers: Numbers  # rows × the columns of numbers, booleans and dates
+    numbers: NDArray[Any]  # rows × the columns of numbers, booleans and dates
     indicators: Any  # sparse: rows × all the levels and buckets
 
     @classmethod
@@ -75,13 +74,6 @@ class PlainTableEncoder(Recorded):
         is_sparse = self.width - dense > _MOST_DENSE_LEVELS
         return 20 * (dense + len(self.columns_)) if is_sparse else 4 * self.width
 
-    def features_in_blocks(self, values: Values) -> Iterator[Matrix]:
-        """The features of some rows at a time, since they may take far more room than the table."""
-        count, rows = len(values.numbers), max(1, _BLOCK_BYTES // self.bytes_per_row)
-        for start in range(0, count, rows):
-            some = values if count <= rows else values.of(slice(start, start + rows))
-            yield self.features_of(some)
-
     def values_of(
         self, X: Any, drift: Drift | None = None, unparseable: dict[str, list[str]] | None = None
     ) -> Values:
@@ -113,6 +105,10 @@ class PlainTableEncoder(Recorded):
 
         return Values.of_columns(frame.map(read, list(columns)), frame.rows)
 
+    def _set_columns(self, columns: list[Column]) -> None:
+        self.columns_ = columns
+        self.expansion_ = expansion_of([each for each in columns if isinstance(each, Number)])
+
     def _set_names(self, names: list[str], has_names: bool) -> None:
         self.names_, self.n_features_in_ = names, len(names)
         self.__dict__.pop("feature_names_in_", None)
@@ -140,7 +136,7 @@ class PlainTableEncoder(Recorded):
         for each in profiles.values():
             require(min(each.rows, each.missing, each.rare) >= 0, "profiles")
         self._set_names(names, checked(record["has_names"], bool, "column names"))
-        self.columns_: list[Column] = columns
+        self._set_columns(columns)
         self.ignored_: dict[str, str] = ignored
         self.profiles_: dict[str, Profile] = profiles
 
@@ -148,32 +144,53 @@ class PlainTableEncoder(Recorded):
         """The columns, of which those with dense features come first."""
         return sorted(self.columns_, key=lambda column: not isinstance(column, Number))
 
-    def features_of(self, values: Values) -> Matrix:
-        """Expand the values into features. This is the second half of `transform`."""
-        (rows, levels), indicators = values.indicators.shape, values.indicators
+    def located(self, values: Values) -> Values:
+        """The values with each number as its coordinates, which is how rows are kept for training."""
+        how, (rows, count) = self.expansion_, values.numbers.shape
         columns = [column for column in self.columns_ if isinstance(column, Number)]
-        expansion, edges = expansion_of(columns)
-        dense_width, is_sparse = edges[-1], levels > _MOST_DENSE_LEVELS
-        if (values.numbers.shape, dense_width + levels) != ((rows, len(columns)), self.width):
-            raise ValueError("These values were not read by this encoder.")
-        if rows > _BLOCK_ROWS:
-            require_memory(rows * self.bytes_per_row, "The encoded table", "Use fewer rows.")
-        result = np.zeros((rows, dense_width if is_sparse else self.width), np.float32)
+        dates = {index: each for index, each in enumerate(columns) if isinstance(each, Date)}
+        coordinates = np.empty((rows, 2 * len(how.firsts)), np.float32)
 
         def fill(start: int) -> None:
-            block = slice(start, start + _BLOCK_ROWS)
-            numbers = frozen(values.numbers[block], np.float64)
-            if columns:
-                expand(numbers, expansion, result[block])
-            for column, own, stop in zip(columns, numbers.T, edges[1:], strict=True):
-                if isinstance(column, Date):
-                    waves = column.waves(own)
-                    result[block, stop - waves.shape[1] : stop] = waves
-            if levels and not is_sparse:
-                starts = indicators.indptr[start : start + _BLOCK_ROWS + 1]
-                entries = slice(starts[0], starts[-1])
-                at = np.repeat(np.arange(start, start + len(starts) - 1), np.diff(starts))
-                result[at, dense_width + indicators.indices[entries]] = indicators.data[entries]
+            numbers = values.numbers[start : start + _BLOCK_ROWS]
+            if dates:
+                derived = (
+                    dates[at].derived(own) if at in dates else []
+                    for at, own in enumerate(numbers.T)
+                )
+                numbers = np.array(
+                    [
+                        each
+                        for pair in zip(numbers.T, derived, strict=True)
+                        for each in (pair[0], *pair[1])
+                    ]
+                ).T
+            if (count, numbers.shape[1]) != (len(columns), len(how.firsts)):
+                raise ValueError("These values were not read by this encoder.")
+            locate(frozen(numbers, np.float64), how, coordinates[start : start + _BLOCK_ROWS])
 
-        in_threads(fill, range(0, rows, _BLOCK_ROWS), thread_count(self.n_jobs, 8 * result.size))
-        return sparse.hstack([sparse.csr_array(result), indicators], "csr") if is_sparse else result
+        threads = thread_count(self.n_jobs, 300 * coordinates.size)
+        in_threads(fill, range(0, rows, _BLOCK_ROWS), threads)
+        return Values(coordinates, values.indicators)
+
+    def compact(self, values: Values) -> CompactFeatures:
+        return CompactFeatures(*self.located(values), self.expansion_)
+
+    def features_of(self, values: Values) -> Matrix:
+        """Expand the values into features. This is the second half of `transform`."""
+        if (rows := len(values.numbers)) > _BLOCK_ROWS:
+            require_memory(rows * self.bytes_per_row, "The encoded table", "Use fewer rows.")
+        return expanded(self.compact(values))
+
+
+def expanded(X: CompactFeatures) -> Matrix:
+    """The features themselves: dense, unless there are many levels and words."""
+    indicators, dense_width = X.indicators, X.expansion.width
+    is_sparse = indicators.shape[1] > _MOST_DENSE_LEVELS
+    features = np.zeros((X.shape[0], dense_width if is_sparse else X.shape[1]), np.float32)
+    expand(frozen(X.coordinates, np.float32), X.expansion, features)
+    if is_sparse:
+        return sparse.hstack([sparse.csr_array(features), indicators], "csr")
+    rows = np.repeat(np.arange(len(features)), np.diff(indicators.indptr))
+    features[rows, dense_width + indicators.indices] = indicators.data
+    return features

@@ -1,6 +1,7 @@
 """The networks that a table gets, and how long each trains. docs/tables.md gives this in words."""
 
 import math
+import os
 import statistics
 from collections.abc import Sequence
 from itertools import pairwise
@@ -8,52 +9,68 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from rosenblatt.engine.losses import LOSSES
 from rosenblatt.engine.network import Floats
 from rosenblatt.estimators.schema import Task
 from rosenblatt.tables.encoder import TableEncoder
-from rosenblatt.training.datasets import Dataset, InMemory, most_to_fetch
+from rosenblatt.training.datasets import Dataset, InMemory
 from rosenblatt.training.memory import require_memory
 
-_HIDDEN = (128, 128)
+
+def K(name, default):
+    return type(default)(os.environ.get(name, default))
+
+
+_HIDDEN = (K("H1", 128), K("H2", 128))
 # Members take these in turn: smooth and sharp networks err differently.
-_STYLES = (("silu", 0.015), ("relu", 0.01))
+_STYLES = (("silu", 0.015 * K("LR", 1.0)), ("relu", 0.01 * K("LR", 1.0)))
 _LINEAR_RATE = 0.07
-_STEPS, _MOST_EPOCHS, _FEWEST_EPOCHS = 1600, 150, 3
+_STEPS, _MOST_EPOCHS, _FEWEST_EPOCHS = K("STEPS", 1600), K("ME", 150), 3
 _USUAL_ROWS = 10_000  # beyond these, batches grow and there are more of them
 _SMALL_TABLE = 2000  # rows, below which members are cheap and their errors vary most
 _HUGE_TABLE = 3_000_000  # rows, from which one epoch may be enough
-_HELD_OUT, _MOST_HELD_OUT = 0.12, 20_000
+_HELD_OUT, _MOST_HELD_OUT = K("HO", 0.15), 20_000
 _FEWEST_ROWS_TO_HOLD_OUT = 40
 _LARGEST_FOR_LBFGS = 2**27  # bytes of features, which any route can bring into memory
-_PRIOR = 0.1  # the L2 penalty, against the loss summed over all the rows
+_PRIOR = K("PRIOR", 0.1)  # the L2 penalty, against the loss summed over all the rows
+_RARE = K("RARE", 10)
 
 
 class Recipe(NamedTuple):
     """It depends on the table's size and the settings alone, and so is the same on every route."""
 
     rows: int
-    classes: int  # or 0, for a regression
+    task: Task
+    quantile: float
     widths: tuple[int, ...]
     bytes_per_row: int  # of features
     can_hold_out: bool  # whether there are rows to spare for early stopping
     batch_size: int
     epochs: int
     members: int
-    scouts: int  # the first members, which show how long the rest should train
+    scouts: int  # which come first, in pairs, and show how the members should train
 
     @classmethod
     def of(
-        cls, dataset: Dataset, encoder: TableEncoder, task: Task, hidden: Any, effort: float
+        cls,
+        dataset: Dataset,
+        encoder: TableEncoder,
+        task: Task,
+        hidden: Any,
+        effort: float,
+        quantile: float,
     ) -> "Recipe":
         """Effort goes half into more members, and half into longer training."""
         rows, more = dataset.rows, math.sqrt(effort)
         growth = max(1, rows / _USUAL_ROWS)
-        batch = min(rows, int(np.clip(rows // 8, 16, min(128 * growth**0.3, 512))))
+        batch = min(rows, int(np.clip(rows // 8, 16, min(K("BS", 128) * growth**0.3, 512))))
         steps, fewest = _STEPS * growth**0.4 * more, _FEWEST_EPOCHS if rows < _HUGE_TABLE else 1
         epochs = max(fewest, round(min(steps * batch / rows, _MOST_EPOCHS * more)))
         hidden = np.atleast_1d(_HIDDEN if hidden is None else hidden).astype(int).tolist()
         widths = (encoder.width, *hidden, task.outputs)
-        members, scouts = (12, 4) if rows < _SMALL_TABLE else (4, 2)
+        members, scouts = (
+            (K("MS", 8), K("SS", 4)) if rows < _SMALL_TABLE else (K("ML", 4), K("SL", 4))
+        )
         members = 2 * max(1, round(members * more / 2))
         require_memory(
             (60 * members + 12) * sum(map(math.prod, pairwise(widths))),
@@ -63,9 +80,7 @@ class Recipe(NamedTuple):
         weights = dataset.sample().weights if isinstance(dataset, InMemory) else None
         spare = (rows if weights is None else np.count_nonzero(weights)) - task.class_count
         can_hold_out, size = bool(spare >= _FEWEST_ROWS_TO_HOLD_OUT), encoder.bytes_per_row
-        return cls(
-            rows, task.class_count, widths, size, can_hold_out, batch, epochs, members, scouts
-        )
+        return cls(rows, task, quantile, widths, size, can_hold_out, batch, epochs, members, scouts)
 
     @property
     def work(self) -> float:
@@ -80,18 +95,52 @@ class Recipe(NamedTuple):
             "learning_rate_init": rate,
             "n_iter_no_change": max(2, int(0.4 * self.epochs)),
             "warmup_fraction": 0.05,
-            "weight_decay": 0.05,
-            "dropout": 0.1 if self.classes else 0.0,
+            "weight_decay": K("WD", 0.05),
+            "dropout": K("DC", 0.1) if self.task.class_count else K("DR", 0.0),
         }
-        most = min(_MOST_HELD_OUT, most_to_fetch(self.bytes_per_row))
-        stopping = {"early_stopping": True, "validation_fraction": min(_HELD_OUT, most / self.rows)}
-        return settings | stopping if self.can_hold_out else settings
+        return settings
+
+    @property
+    def held_out_share(self) -> float:
+        return min(_HELD_OUT, _MOST_HELD_OUT / self.rows)
+
+    @property
+    def loss_settings(self) -> dict[str, Any]:
+        loss = getattr(self.task, "loss", "log_loss")
+        return {"loss": loss} | (
+            {"loss_params": {"quantile": self.quantile}} if loss == "quantile" else {}
+        )
+
+    @property
+    def suits_lbfgs(self) -> bool:
+        is_smooth = not LOSSES[self.loss_settings["loss"]].is_robust
+        return is_smooth and self.rows * self.bytes_per_row <= _LARGEST_FOR_LBFGS
+
+    def error_settings(self, rows: int, scout: Any, seed: int) -> dict[str, Any]:
+        """For a network that learns the size of a scout's errors, from that scout's hidden layers."""
+        batch = int(np.clip(rows // 16, 4, 128))
+        own = self._replace(
+            rows=rows,
+            batch_size=batch,
+            epochs=int(np.clip(K("RS", 300) * 2 * batch // rows, 3, 20)),
+        )
+        weights, biases = ([*each[:-1], 0 * each[-1]] for each in (scout.coefs_, scout.intercepts_))
+        return own._descent(seed, (weights, biases)) | {
+            "loss_params": None,
+            "activation": scout.activation,
+            "loss": "poisson",
+            "learning_rate_init": K("RLR", 0.003),
+            "early_stopping": True,
+            "n_iter_no_change": own.epochs,
+        }
+
+    def lbfgs_settings(self, seed: int) -> dict[str, Any]:
+        """Ridge or logistic regression."""
+        exact = {"solver": "lbfgs", "alpha": 1.0, "max_iter": 500} | self.loss_settings
+        return exact | {"hidden_layer_sizes": (), "scale": False, "random_state": seed}
 
     def linear_settings(self, seed: int) -> dict[str, Any]:
-        """Ridge or logistic regression: by L-BFGS, or if the features are many, by minibatches."""
-        if self.rows * self.bytes_per_row <= _LARGEST_FOR_LBFGS:
-            exact = {"solver": "lbfgs", "alpha": 1.0, "max_iter": 500}
-            return exact | {"hidden_layer_sizes": (), "scale": False, "random_state": seed}
+        """The same by minibatches."""
         return self._descent(seed) | {
             "alpha": self.batch_size / self.rows,
             "learning_rate_init": _LINEAR_RATE,
@@ -107,19 +156,21 @@ class Recipe(NamedTuple):
 
     def after_scouting(self, best_epochs: Sequence[int | None]) -> "Recipe":
         """A noisy table overfits early. Its networks do better if the rate has fallen by then."""
-        enough = 2 * statistics.median(epoch or self.epochs for epoch in best_epochs)
-        return self._replace(epochs=int(min(self.epochs, max(enough, _FEWEST_EPOCHS))))
+        enough = K("EN", 2.0) * statistics.median(epoch or self.epochs for epoch in best_epochs)
+        return self._replace(
+            epochs=int(min(self.epochs * K("LONG", 1.0), max(enough, _FEWEST_EPOCHS)))
+        )
 
-    def _descent(self, seed: int) -> dict[str, Any]:
-        return {
+    def _descent(self, seed: int, weights: Any = None) -> dict[str, Any]:
+        return self.loss_settings | {
             "hidden_layer_sizes": self.widths[1:-1],
-            "initial_weights": _first_weights(self.widths, seed),
+            "initial_weights": weights or _first_weights(self.widths, seed),
             "solver": "adam",
             "batch_size": self.batch_size,
             "max_iter": self.epochs,
             "tol": 0.0,
             "learning_rate": "cosine",
-            "beta_2": 0.95,
+            "beta_2": K("B2", 0.95),
             "scale": False,
             "random_state": seed,
         }

@@ -6,7 +6,7 @@ import numpy as np
 
 from rosenblatt.engine.expansion import HARD_LIMIT
 from rosenblatt.records.conformity import Record, conforms, require
-from rosenblatt.tables.columns import COLUMNS, Column, Date, Number
+from rosenblatt.tables.columns import COLUMNS, MONTH, WAVES, Column, Date, Number
 from rosenblatt.tables.dates import DATE_FORMAT, ISO
 from rosenblatt.tables.indicators import Category
 from rosenblatt.tables.zones import on_the_clock
@@ -27,11 +27,15 @@ def restore_column(record: Record) -> Column:
 
 def _is_sound(column: Column) -> bool:
     if isinstance(column, Category):
-        return len(set(column.levels)) == column.width > 0 and _is_unicode("".join(column.levels))
+        are_counts = len(column.counts) in (0, column.width) and min(column.counts, default=1) > 0
+        are_levels = len(set(column.levels)) == column.width > 0
+        return are_counts and are_levels and _is_unicode("".join(column.levels))
     if not isinstance(column, Number):
         return 0 < column.width <= _MOST_BUCKETS
     if isinstance(column, Date):
         if column.form not in ("", ISO) and not DATE_FORMAT.test(column.form):
+            return False
+        if not {*column.cycles} <= {*WAVES, MONTH} or math.isnan(column.last):
             return False
         if column.zone:
             on_the_clock(np.zeros(1), column.zone)  # which raises for a zone that there is not
@@ -41,7 +45,9 @@ def _is_sound(column: Column) -> bool:
         and 0 <= column.ramp_height <= 1
         and 1 != len(column.knots) <= _MOST_KNOTS
         and all(abs(knot) <= HARD_LIMIT for knot in column.knots)
-        and bool(np.all(column.bins[1] > 0))
+        and bool(np.all(column.parts[0].bins[1] > 0))
+        and len(column.quantiles) <= _MOST_KNOTS
+        and all(map(math.isfinite, column.quantiles))
         and _is_unicode(column.form)
     )
 

@@ -2,7 +2,7 @@
 
 import time
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import TYPE_CHECKING, NamedTuple, TypeAlias
 
 import numpy as np
@@ -39,6 +39,10 @@ class Rows(NamedTuple):
     def of(self, chosen: Indices) -> "Rows":
         weights = None if self.weights is None else self.weights[chosen]
         return Rows(self.X[chosen], self.targets[chosen], weights)
+
+    def copied(self) -> "Rows":
+        """Just the rows that are in use."""
+        return self if self.subset is None else self.of(self.subset)
 
     def weighted(self, class_weights: Floats | None) -> "Rows":
         if class_weights is None:
@@ -77,6 +81,8 @@ class Dataset(ABC):
 
     rows: int
     most_to_fetch: int
+    # If given, it cuts a portion, for a batch size and a seed, into those that a learner can take.
+    parts_of: Callable[[Rows, int, list[int]], Iterable[Rows]] | None = None
     _totals: Floats  # of each class, or of all the rows
 
     def totals(self, classes: int) -> Floats:

@@ -6,9 +6,11 @@ from typing import Any, Generic, Self, TypeVar
 
 from rosenblatt.records.conformity import Record, checked, require
 from rosenblatt.training.datasets import Dataset, InMemory, Rows, Selection
+from rosenblatt.training.perceptron import PerceptronState
+from rosenblatt.training.state import State
 from rosenblatt.training.threads import ThreadPool
 
-Model = TypeVar("Model")
+Model = TypeVar("Model", State, PerceptronState)
 Worker = TypeVar("Worker", bound=ThreadPool)
 
 
@@ -40,7 +42,7 @@ class LearnerOf(ABC, Generic[Model, Worker]):
     seed: int | None  # of the rows' order, or None to keep it
 
     def __init__(self, dataset: Dataset, selection: Selection, n_jobs: int | None) -> None:
-        self.selection, self.n_jobs = selection, n_jobs
+        self.selection, self.n_jobs, self._parts_of = selection, n_jobs, dataset.parts_of
         self.rows = selection.size if isinstance(dataset, InMemory) else dataset.rows  # in an epoch
         self.done, self._sum = 0, 0.0  # this epoch's rows so far, and their loss or errors
         self.observer: Callable[[], bool] | None = None  # hears of each epoch, and may ask to stop
@@ -68,6 +70,16 @@ class LearnerOf(ABC, Generic[Model, Worker]):
 
     def step(self, portion: Rows, done: int, epochs: int = 1) -> list[float]:
         """Update the state from rows that follow `done` others. Gives each pass's loss or errors."""
+        if not self._parts_of:
+            return self._step(portion, done, epochs)
+        total = 0.0
+        for part in self._parts_of(
+            portion, self.batch_size, [self.seed or 0, self.state.epoch, done]
+        ):
+            total, done = total + self._step(part, done, 1)[0], done + part.size
+        return [total]
+
+    def _step(self, portion: Rows, done: int, epochs: int) -> list[float]:
         is_whole = portion.positions is None
         if self._stepper is None:  # one for all the rows serves every epoch
             rows = self.selection.of(portion)

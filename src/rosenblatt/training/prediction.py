@@ -4,7 +4,14 @@ from collections.abc import Callable, Iterable, Iterator
 
 import numpy as np
 
-from rosenblatt.engine.data import Examples, Matrix, as_examples, entries_per_row
+from rosenblatt.engine.data import (
+    CompactFeatures,
+    Examples,
+    Matrix,
+    as_examples,
+    entries_per_row,
+    form_of,
+)
 from rosenblatt.engine.inference import Outputs, infer
 from rosenblatt.engine.losses import Objective
 from rosenblatt.engine.network import Floats
@@ -15,6 +22,7 @@ from rosenblatt.training.state import State
 from rosenblatt.training.threads import CALL_WORK, ThreadPool, thread_count
 
 _BLOCK_NUMBERS = 2**19  # in a block's outputs, and in its inputs if they are copied
+_TYPICAL_ROWS = 256
 _SMALL_WORK = 30_000_000  # multiply-adds, which take about as long as setting up threads
 
 
@@ -37,13 +45,14 @@ def block_size(numbers_per_row: float, work_per_row: float) -> int:
 
 
 class ForwardPass(ThreadPool):
-    """The working memory and threads for so many rows. `entries` is their mean, if sparse."""
+    """The working memory and threads for so many rows that are `like` those."""
 
-    def __init__(self, state: State, rows: int, entries: float | None, n_jobs: int | None) -> None:
-        self.rows, self.work_per_row = rows, work_per_row(state.network, entries)
+    def __init__(self, state: State, rows: int, like: Examples, n_jobs: int | None) -> None:
+        self.rows = rows
+        self.work_per_row = work_per_row(state.network, entries_per_row(like))
         threads = thread_count(n_jobs, rows * self.work_per_row)
         super().__init__(threads)
-        plan = prediction_plan(state.network, min(rows, 1024), entries is not None, threads)
+        plan = prediction_plan(state.network, min(rows, 1024), form_of(like), threads)
         self._net, self._partition, self._dtype = (
             state.at_work(plan),
             plan.partition,
@@ -93,17 +102,20 @@ def predict_blocks(
     A dense row that is not finite gives NaN, and then `on_nan` is called.
     """
     # Setting up costs more than a few rows do. Popping it keeps it from other threads meanwhile.
-    predictor = state.idle.pop(ForwardPass, None)
-    if predictor is None:
+    predictor, rows = state.idle.pop(type(X), None), X.shape[0]
+    if predictor is None and isinstance(X, np.ndarray | CompactFeatures):
         few = min(BLOCK_ROWS, int(_SMALL_WORK // work_per_row(state.network)) + 1)
-        if X.shape[0] <= few and isinstance(X, np.ndarray):
-            predictor = ForwardPass(state, few, None, 1)
+        predictor = ForwardPass(state, few, _like(state, X), 1) if rows <= few else None
     try:
-        if predictor and X.shape[0] <= predictor.rows and isinstance(X, np.ndarray):
+        if predictor and rows <= predictor.rows:
             return [(slice(None), predictor.outputs(X, activation, hidden, on_nan))]
         return _in_blocks(state, X, activation, n_jobs, hidden, on_nan)
     finally:
-        state.idle[ForwardPass] = predictor
+        state.idle[type(X)] = predictor
+
+
+def _like(state: State, X: Matrix) -> Examples:
+    return as_examples(X[:_TYPICAL_ROWS] if X.shape[0] > _TYPICAL_ROWS else X, state.network.dtype)
 
 
 def _in_blocks(
@@ -114,8 +126,8 @@ def _in_blocks(
     hidden: Floats | None,
     on_nan: Callable[[], None] | None,
 ) -> Iterator[tuple[slice, Floats]]:
-    network, entries = state.network, None if isinstance(X, np.ndarray) else X.nnz / X.shape[0]
-    with ForwardPass(state, X.shape[0], entries, n_jobs) as predictor:
+    network = state.network
+    with ForwardPass(state, X.shape[0], _like(state, X), n_jobs) as predictor:
         for block, part in row_blocks(X, network.dtype, network.widths[-1], predictor.work_per_row):
             values = None if hidden is None else hidden[block]
             yield block, predictor.outputs(part, activation, values, on_nan)
@@ -125,7 +137,7 @@ def assess_blocks(
     state: State, data: Examples, n_jobs: int | None
 ) -> Iterator[tuple[Floats, Floats, Floats, Floats]]:
     """(outputs in the user's units, targets, weights, weighted losses) of each block."""
-    with ForwardPass(state, data.size, entries_per_row(data), n_jobs) as predictor:
+    with ForwardPass(state, data.size, data, n_jobs) as predictor:
         size = block_size(4 * state.network.widths[-1] + 4, predictor.work_per_row)
         for start in range(0, data.size, size):
             count = min(size, data.size - start)

@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from rosenblatt.engine.data import Examples, entries_per_row
+from rosenblatt.engine.data import Examples, entries_per_row, form_of
 from rosenblatt.engine.descent import Steps, Workspace, descend, stages_of
 from rosenblatt.engine.network import Floats, aligned_zeros, parameter_layout
 from rosenblatt.engine.optimisers import MEASURE, UpdateRule
@@ -46,13 +46,14 @@ class Stepper(ThreadPool):
 
         keeps_gradient = rule.optimiser == MEASURE or rule.max_grad_norm is not None
         self._plan = plan = self.plan_for(
-            network, batch_size, entries is not None, threads, keeps_gradient
+            network, batch_size, form_of(data), threads, keeps_gradient
         )
         self._slots = plan.partition.slots + len(plan.pieces) * plan.partition.piece_slots
         self._net, self._loss = state.at_work(plan), state.objective
         self._net.memory[plan.one] = 1
         chunks, size = plan.gradient_shape
         gradients = aligned_zeros(chunks * size, network.dtype).reshape(chunks, size)
+        marks = np.zeros(network.widths[0] // 64 + 1, np.int64)
         squares = np.zeros((len(plan.pieces), 16))
         self._workspace = Workspace(
             plan.partition,
@@ -61,6 +62,7 @@ class Stepper(ThreadPool):
             plan.pieces,
             gradients,
             state.vectors[1:],
+            marks,
             squares,
         )
         is_shared = threads > 1 and plan.partition.tasks > 1

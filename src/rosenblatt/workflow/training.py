@@ -109,9 +109,6 @@ def train_table(
         heard.say(columns_text(columns_summary(run.encoder)))
         warn_of_data(run, heard)
 
-        # A table that fits may yet have features that do not.
-        if isinstance(table, TableFiles) and not is_streamed:
-            is_streamed = not budget.holds(table, survey.rows * run.encoder.bytes_per_row)
         if on_cluster:
             heard.say(f"Training on the cluster at {scheduler}.")
         elif is_streamed:

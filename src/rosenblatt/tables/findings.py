@@ -1,0 +1,101 @@
+"""What a table's first networks show on the rows that they held out: which columns matter, and trends."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+from scipy import sparse
+
+from rosenblatt.engine.data import CompactFeatures
+from rosenblatt.engine.network import Floats
+from rosenblatt.tables.columns import Column, Date, Number
+from rosenblatt.tables.plain_encoder import PlainTableEncoder, Values
+from rosenblatt.tables.prediction import Trend, examples_for, mean_outputs
+from rosenblatt.training.datasets import Rows
+from rosenblatt.training.prediction import assess_blocks
+from rosenblatt.training.state import State
+
+_SHUFFLED_CELLS, _FEWEST_ROWS, _MOST_ROWS = 4e6, 100, 3000  # which bound the time of a wide table
+_TREND_ROWS, _TREND_DATES = 200, 12
+_STRAIGHT = 0.9  # the share of the variance over time that a line must explain
+
+
+class Scouting(NamedTuple):
+    """Networks, and rows that none of them trained on."""
+
+    states: Sequence[State]
+    rows: Rows
+
+    @property
+    def weights(self) -> Floats:
+        return np.ones(self.rows.size) if self.rows.weights is None else self.rows.weights
+
+    def losses(self, X: CompactFeatures) -> Floats:
+        """Each row's loss, as the networks' mean, if it had those features."""
+        total = np.zeros(self.rows.size)
+        for state in self.states:
+            data = examples_for(state, self.rows._replace(X=X))
+            total += np.concatenate([losses for *_, losses in assess_blocks(state, data, 1)])
+        return total / len(self.states)
+
+
+def permutation_importances(
+    scoutings: Sequence[Scouting], encoder: PlainTableEncoder, seed: int
+) -> tuple[Floats, Floats]:
+    """How much the loss rises when each column is shuffled, and the standard error of that.
+
+    The columns are in the order of their features.
+    """
+    columns, generator = encoder.columns_in_feature_order(), np.random.default_rng(seed)
+    most = int(np.clip(_SHUFFLED_CELLS / len(columns) ** 2, _FEWEST_ROWS, _MOST_ROWS))
+    rises = []
+    for states, rows in scoutings:
+        some = Scouting(states, rows.of(generator.permutation(rows.size)[:most]))
+        usual = some.losses(some.rows.X)
+        rises.append([some.losses(each) - usual for each in _shuffled(some.rows.X, columns)])
+    by_row = np.hstack(rises)
+    return by_row.mean(axis=1), by_row.std(axis=1) / np.sqrt(by_row.shape[1])
+
+
+def _shuffled(X: CompactFeatures, columns: Sequence[Column]) -> Iterator[CompactFeatures]:
+    """The rows, which are in a random order, with one column after another moved down by a row."""
+    moved, first = X[np.roll(np.arange(X.shape[0]), 1)], 0
+    for column in (each for each in columns if isinstance(each, Number)):
+        own, coordinates = (
+            slice(first, first := first + 2 * len(column.parts)),
+            X.coordinates.copy(),
+        )
+        coordinates[:, own] = moved.coordinates[:, own]
+        yield CompactFeatures(coordinates, X.indicators, X.expansion)
+    both, first = [each.indicators.tocoo() for each in (X, moved)], 0
+    rows, features, values = (
+        np.concatenate([getattr(each, part) for each in both]) for part in ("row", "col", "data")
+    )
+    is_moved = np.arange(len(rows)) >= X.indicators.nnz
+    for column in (each for each in columns if not isinstance(each, Number)):
+        kept = ((first <= features) & (features < (first := first + column.width))) == is_moved
+        indicators = sparse.csr_array(
+            (values[kept], (rows[kept], features[kept])), X.indicators.shape
+        )
+        yield CompactFeatures(X.coordinates, indicators, X.expansion)
+
+
+def straight_trends(scouting: Scouting, encoder: PlainTableEncoder) -> list[Trend]:
+    """For each date along which the mean answer moves in a straight line, that line's slope."""
+    columns, trends, first = [each for each in encoder.columns_ if isinstance(each, Number)], [], 0
+    X = scouting.rows.X[np.arange(0, scouting.rows.size, scouting.rows.size // _TREND_ROWS + 1)]
+    for index, column in enumerate(columns):
+        own, first = slice(first, first + 2), first + 2 * len(column.parts)
+        if not isinstance(column, Date) or len(set(column.quantiles)) < _TREND_DATES / 2:
+            continue
+        dates = np.zeros((_TREND_DATES, len(columns)))
+        dates[:, index] = np.linspace(column.quantiles[0], column.last, _TREND_DATES)
+        means = []
+        for coordinates in encoder.located(Values.of_numbers(dates)).numbers:
+            X.coordinates[:, own] = coordinates[own]
+            means.append(mean_outputs(scouting.states, X, 1).mean())
+        levels = np.log(means) if scouting.states[0].is_log else np.array(means)
+        slope, offset = np.polyfit(elapsed := dates[:, index] - column.last, levels, 1)
+        if np.var(levels - slope * elapsed - offset) < (1 - _STRAIGHT) * np.var(levels):
+            trends.append(Trend(index, column.last, float(slope)))
+    return trends

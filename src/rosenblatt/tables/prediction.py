@@ -1,0 +1,67 @@
+"""What a table's networks answer together, and how far the truth may lie from that."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from rosenblatt.engine.data import CompactFeatures, Examples
+from rosenblatt.engine.network import Floats
+from rosenblatt.estimators.plain_networks import PlainMLP
+from rosenblatt.tables.plain_encoder import expanded
+from rosenblatt.training.datasets import Rows
+from rosenblatt.training.prediction import predict_blocks
+from rosenblatt.training.state import State
+from rosenblatt.training.threads import in_threads, thread_count
+
+_BLOCK_ROWS, _BLOCK_FEATURES = 4096, 2**23  # at a time, if they are looked up or expanded
+
+
+class Trend(NamedTuple):
+    """A straight line that goes on past a date column's last value, in the networks' net output."""
+
+    column: int  # among the numbers
+    last: float
+    slope: float  # for each second
+
+
+def looks_up(widths: Sequence[int]) -> bool:
+    """Whether such a network takes compact features. A linear model needs them expanded."""
+    return len(widths) > 2
+
+
+def examples_for(state: State, rows: Rows) -> Examples:
+    X = rows.X if looks_up(state.network.widths) else expanded(rows.X)
+    return rows._replace(X=X).examples(state.network.dtype)
+
+
+def mean_outputs(states: Sequence[State], X: CompactFeatures, n_jobs: int | None) -> Floats:
+    """Rows × outputs, as the mean over the networks."""
+    rows, widths = X.shape[0], states[0].network.widths
+    size = _BLOCK_ROWS if looks_up(widths) else _BLOCK_FEATURES // (X.expansion.width + 400) + 1
+    total = np.zeros((rows, widths[-1]))
+
+    def add(start: int) -> None:
+        some, own = X if rows <= size else X[start : start + size], total[start : start + size]
+        features = some if looks_up(widths) else expanded(some)
+        for state in states:
+            for block, outputs in predict_blocks(state, features, state.output, 1):
+                own[block] += outputs
+
+    in_threads(add, range(0, rows, size), thread_count(n_jobs, 2e4 * rows * len(states)))
+    return total / len(states)
+
+
+@dataclass(frozen=True, eq=False)
+class Ranges:
+    """The truth is the prediction, plus the row's expected error times a draw from `ratios`."""
+
+    networks: Sequence[PlainMLP]  # whose mean is that expected error
+    ratios: Floats  # their quantiles, evenly spaced from 0 to 1
+
+    def offsets(self, X: CompactFeatures, coverage: float, n_jobs: int | None) -> Floats:
+        """Rows × 2, from the networks' mean to the ends of the range."""
+        ends = np.array([1 - coverage, 1 + coverage]) / 2
+        ratios = np.interp(ends, np.linspace(0, 1, len(self.ratios)), self.ratios)
+        return mean_outputs([each.get_fitted().state for each in self.networks], X, n_jobs) * ratios

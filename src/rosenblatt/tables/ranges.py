@@ -1,0 +1,78 @@
+"""Learn how far from its prediction each row's target may lie, from rows that were held out."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from rosenblatt.engine.data import CompactFeatures
+from rosenblatt.engine.network import Floats
+from rosenblatt.estimators.mlp import MLP
+from rosenblatt.tables.findings import Scouting
+from rosenblatt.tables.prediction import Ranges, mean_outputs
+from rosenblatt.training.datasets import Rows
+
+_QUANTILES = 400
+_MOST_ROWS = 20_000
+_SMALLEST_ERROR = (
+    0.02  # of the mean error, so that a row that is known exactly cannot swamp the ratios
+)
+
+# Trains networks to predict the rows' targets, each holding out some positions.
+Trainer = Callable[[Rows, Sequence[Any]], Sequence[MLP]]
+
+
+def learn_ranges(scoutings: Sequence[Scouting], members: int, train: Trainer, seed: int) -> Ranges:
+    """Two networks each learn the size of the errors on half the rows, and are tried on the rest."""
+    generator = np.random.default_rng(seed)
+    errors, noise = map(np.concatenate, zip(*map(_errors, scoutings), strict=True))
+    order = generator.permutation(len(errors))[:_MOST_ROWS]
+    rows, errors, noise = (
+        _joined([each.rows for each in scoutings]).of(order),
+        errors[order],
+        noise[order],
+    )
+    weights = np.ones(len(errors)) if rows.weights is None else rows.weights
+    unit = float(np.average(abs(errors), weights=weights)) or 1e-30
+    sizes = (abs(errors) / unit + _SMALLEST_ERROR).astype(np.float32)
+    halves = [np.arange(side, len(errors), 2) for side in (0, 1)]
+    networks = train(rows._replace(targets=sizes[:, None]), halves)
+    expected = np.empty(len(errors))
+    for network, half in zip(networks, halves, strict=True):
+        expected[half] = mean_outputs([network.get_fitted().state], rows.X[half], 1)[:, 0]
+    ratios = errors / np.maximum(expected, 1e-30)
+    # The members together are steadier than the scouts, and their errors that much smaller.
+    unsteady = np.mean(np.minimum(noise / expected**2, 9)) / max(
+        np.mean(np.minimum(ratios**2, 9)), 1e-60
+    )
+    gain = 1 - len(scoutings[0].states) / members
+    return Ranges(
+        networks, _quantiles(ratios, weights) * np.sqrt(1 - min(0.5, max(gain, 0) * unsteady))
+    )
+
+
+def _errors(scouting: Scouting) -> tuple[Floats, Floats]:
+    """Each target less the scouts' mean, and the variance of that mean."""
+    each = np.hstack([mean_outputs([state], scouting.rows.X, 1) for state in scouting.states])
+    noise = each.var(axis=1) / max(1, each.shape[1] - 1)
+    return scouting.rows.targets[:, 0] - each.mean(axis=1), noise
+
+
+def _quantiles(ratios: Floats, weights: Floats) -> Floats:
+    """As in conformal prediction, a new row counts as one more, which widens the ends."""
+    order = np.argsort(ratios)[weights[np.argsort(ratios)] > 0]
+    shares = weights[order] / weights[order].mean()
+    places = (shares.cumsum() - shares / 2 + 0.5) / (len(order) + 1)
+    return np.interp(np.linspace(0, 1, _QUANTILES + 1), places, ratios[order])
+
+
+def _joined(parts: Sequence[Rows]) -> Rows:
+    features = [each.X for each in parts]
+    X = CompactFeatures(
+        np.concatenate([each.coordinates for each in features]),
+        sparse.vstack([each.indicators for each in features], "csr"),
+        features[0].expansion,
+    )
+    weights = None if parts[0].weights is None else np.concatenate([each.weights for each in parts])
+    return Rows(X, np.concatenate([each.targets for each in parts]), weights)
