@@ -8,7 +8,7 @@ from rosenblatt.engine.gather import centre_gradient, sparse_gradient
 from rosenblatt.engine.lookup import marked_levels, scatter, unsum_gradient
 from rosenblatt.engine.losses import assess
 from rosenblatt.engine.network import Floats, Indices, Region
-from rosenblatt.engine.optimisers import MEASURE, Step, corrected_rate, update
+from rosenblatt.engine.optimisers import MEASURE, Step, corrected_rate, shrink_row, update
 from rosenblatt.engine.partitioning import BLOCK_ROWS, BatchPartition
 from rosenblatt.engine.passes import (
     Learning,
@@ -214,13 +214,29 @@ def improve(
             with when(piece.transposed.rows > 0):
                 transpose(net.parameters.matrix(piece.weights), net.memory.matrix(piece.transposed))
     if isinstance(data.inputs, TableRows):
-        weights = net.layers.record((task, 0)).weights
-        for feature in marked_levels(workspace.marks):
-            row = Region(weights.start + feature * weights.pitch, 1, weights.columns, weights.pitch)
-            level = SimpleNamespace(numbers=row, gradient=row, penalised=1)
-            update(rule, step, level, gradients, net.parameters, workspace.moments)
-            for units in gradients.row(0).matrix(row).vectors():
-                gradients.row(0).matrix(row)[0, units] = 0
+        _improve_table(net, data.inputs.expansion.width, workspace, rule, step, batch.rate)
+
+
+def _improve_table(
+    net: Fields, of_numbers: Value, workspace: Fields, rule: Fields, step: Step, rate: Value
+) -> None:
+    """Update just the levels that were in the batch, and shrink those and the numbers' weights."""
+    region, gradients = net.layers.record((0, 0)).weights, workspace.gradients
+    weights, gradient = net.parameters.matrix(region), gradients.row(0).matrix(region)
+
+    def shrink(feature: Value) -> None:
+        if rule.group_lasso:
+            shrink_row(weights, feature, rate * rule.group_lasso[feature])
+
+    for feature in steps(0, of_numbers):
+        shrink(feature)
+    for feature in marked_levels(workspace.marks):
+        row = Region(region.start + feature * region.pitch, 1, region.columns, region.pitch)
+        piece = SimpleNamespace(numbers=row, gradient=row, penalised=1)
+        update(rule, step, piece, gradients, net.parameters, workspace.moments)
+        shrink(feature)
+        for units in gradient.vectors():
+            gradient[feature, units] = 0
 
 
 @EntryPoint

@@ -4,11 +4,12 @@ from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from rosenblatt.engine.functions import across, power
+from rosenblatt.engine.network import Floats
 from rosenblatt.engine.vector.arrays import Array, Lanes
 from rosenblatt.engine.vector.control import steps
 from rosenblatt.engine.vector.processor import reciprocal
 from rosenblatt.engine.vector.routines import Fields
-from rosenblatt.engine.vector.values import Value, Variable, fma, sqrt
+from rosenblatt.engine.vector.values import Value, Variable, fma, sqrt, where
 
 MOMENTS = 2  # the most that any optimiser keeps for a parameter
 
@@ -25,6 +26,7 @@ class UpdateRule(NamedTuple):
     epsilon: float = 0.0
     max_grad_norm: float | None = None
     dropout: float | None = None
+    group_lasso: Floats | None = None  # for each of a table's features: see `shrink_row`
 
 
 def sgd(rule: Fields, rate: Value, gradient: Value, moments: Array, at: Lanes) -> Value:
@@ -77,6 +79,20 @@ def corrected_rate(rule: Fields, rate: Value, step: Value) -> Value:
     """The rate for the optimiser's `step`-th step, counted from 1."""
     correction = OPTIMISERS[rule.optimiser].correction
     return rate * correction(rule, step) if correction else rate
+
+
+def shrink_row(weights: Array, feature: Value, amount: Value) -> None:
+    """Lower the root mean square of a feature's weights by so much, or to zero: the group lasso.
+
+    Adam's steps are in units of the gradient's noise, so only a feature with a steady pull stays.
+    """
+    squares = Variable(weights.full(0))
+    for units in weights.vectors():
+        squares.set(fma(weights[feature, units], weights[feature, units], squares))
+    size = sqrt(across(squares) / weights.columns)
+    kept = weights.full(where(size > amount, 1 - size.like(amount) / size, 0))
+    for units in weights.vectors():
+        weights[feature, units] *= kept
 
 
 def _offsets(region: Fields, lanes: int) -> Iterator[Value]:

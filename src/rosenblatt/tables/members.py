@@ -21,7 +21,7 @@ from rosenblatt.estimators.schema import Classification, Regression, Schema
 from rosenblatt.tables.expanding import Expanding, expanded_rows
 from rosenblatt.tables.findings import Scouting, permutation_importances, straight_trends
 from rosenblatt.tables.fitted import FEATURE_TYPE, Findings
-from rosenblatt.tables.gains import feature_gains
+from rosenblatt.tables.gains import feature_gains, lasso
 from rosenblatt.tables.plain_encoder import PlainTableEncoder
 from rosenblatt.tables.prediction import looks_up
 from rosenblatt.tables.ranges import learn_ranges
@@ -179,6 +179,7 @@ class Members:
         ]
         for learner in learners if gains is not None else ():
             learner.state.input_scaling = Scaling.of(0 * gains, gains, FEATURE_TYPE, False)
+            learner.rule = learner.rule._replace(group_lasso=lasso(self.encoder, learner.batch_size / dataset.rows))
             if K("ZERO", 1):
                 rare = np.arange(len(gains)) >= self.encoder.expansion_.width
                 learner.state.layers[0][0][rare & (feature_gains(self.encoder) < K("ZT", 0.9))] = 0

@@ -158,7 +158,7 @@ class Recipe(NamedTuple):
         """A noisy table overfits early. Its networks do better if the rate has fallen by then."""
         enough = K("EN", 2.0) * statistics.median(epoch or self.epochs for epoch in best_epochs)
         return self._replace(
-            epochs=int(min(self.epochs * K("LONG", 1.0), max(enough, _FEWEST_EPOCHS)))
+            epochs=int(min(self.epochs * K("LONG", 2.0), max(enough, _FEWEST_EPOCHS)))
         )
 
     def _descent(self, seed: int, weights: Any = None) -> dict[str, Any]:
