@@ -226,7 +226,7 @@ def _improve_table(
 
     def shrink(feature: Value) -> None:
         if rule.group_lasso:
-            shrink_row(weights, feature, rate * rule.group_lasso[feature])
+            shrink_row(weights, feature, rate * rate * rule.group_lasso[feature])
 
     for feature in steps(0, of_numbers):
         shrink(feature)

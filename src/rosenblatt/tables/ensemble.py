@@ -23,6 +23,7 @@ from rosenblatt.tables.members import Members
 from rosenblatt.tables.plain import EFFORTS, PlainTableModel
 from rosenblatt.tables.recipe import Recipe
 from rosenblatt.tables.regression import having_met
+from rosenblatt.tables.trainer import Trainer
 from rosenblatt.training.datasets import Dataset, InMemory, Rows
 
 PARAMETERS = """effort : float or {"low", "normal", "high"}, default=1.0
@@ -142,7 +143,7 @@ class TableModel(Estimator, PlainTableModel):
         recipe = Recipe.of(dataset, encoder, task, hidden, effort, getattr(self, "quantile", 0.5))
         count = recipe.members + recipe.scouts * recipe.can_hold_out if is_mlp else 1
         with progress_bar("Training", count, self.verbose) as show:
-            members = Members(recipe, encoder, dataset, seed_of(self), self.n_jobs, resume, show)
+            members = Members(Trainer(recipe, self.n_jobs, resume, show), encoder, dataset, seed_of(self))
             trained = {"mlp": members.networks, "perceptron": members.perceptron}
             networks = trained.get(self.model, members.linear_model)()
             finished = (_finished(network, class_weights) for network in networks)

@@ -26,10 +26,6 @@ class Scouting(NamedTuple):
     states: Sequence[State]
     rows: Rows
 
-    @property
-    def weights(self) -> Floats:
-        return np.ones(self.rows.size) if self.rows.weights is None else self.rows.weights
-
     def losses(self, X: CompactFeatures) -> Floats:
         """Each row's loss, as the networks' mean, if it had those features."""
         total = np.zeros(self.rows.size)
@@ -37,6 +33,16 @@ class Scouting(NamedTuple):
             data = examples_for(state, self.rows._replace(X=X))
             total += np.concatenate([losses for *_, losses in assess_blocks(state, data, 1)])
         return total / len(self.states)
+
+
+def advantage(pairs: Sequence[Scouting]) -> float:
+    """By how many standard errors the second of each pair has the lower loss."""
+    gaps = []
+    for states, rows in pairs:
+        first, second = (Scouting([state], rows).losses(rows.X) for state in states)
+        gaps.append(first - second)
+    by_row = np.concatenate(gaps)
+    return float(by_row.mean() * np.sqrt(len(by_row)) / (by_row.std() or 1))
 
 
 def permutation_importances(

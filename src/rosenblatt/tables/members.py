@@ -1,10 +1,7 @@
-"""Train a table model's members on a dataset of its features, wherever that is kept."""
+"""Train a table model's members: first scouts, which hold rows out, and then the rest as those advise."""
 
-import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import zip_longest
-from typing import Any, TypeVar
 
 import numpy as np
 from scipy.optimize import minimize_scalar
@@ -12,211 +9,128 @@ from scipy.special import log_softmax
 
 from rosenblatt.engine.network import Floats, Indices
 from rosenblatt.estimators.classifier import MLPClassifier
-from rosenblatt.estimators.fitting import Fit, Resumer
-from rosenblatt.estimators.inputs import Columns
 from rosenblatt.estimators.mlp import MLP
 from rosenblatt.estimators.perceptron import Perceptron
-from rosenblatt.estimators.regressor import MLPRegressor
-from rosenblatt.estimators.schema import Classification, Regression, Schema
 from rosenblatt.tables.expanding import Expanding, expanded_rows
-from rosenblatt.tables.findings import Scouting, permutation_importances, straight_trends
-from rosenblatt.tables.fitted import FEATURE_TYPE, Findings
-from rosenblatt.tables.gains import feature_gains, lasso
+from rosenblatt.tables.findings import Scouting, advantage, permutation_importances, straight_trends
+from rosenblatt.tables.fitted import Findings
 from rosenblatt.tables.plain_encoder import PlainTableEncoder
 from rosenblatt.tables.prediction import looks_up
+from rosenblatt.tables.priors import feature_gains, lasso_strengths
 from rosenblatt.tables.ranges import learn_ranges
 from rosenblatt.tables.recipe import K, Recipe
+from rosenblatt.tables.trainer import Job, Trainer
 from rosenblatt.training.datasets import Dataset, InMemory, Rows
-from rosenblatt.training.loop import Learner, train
-from rosenblatt.training.scaling import Scaling
-from rosenblatt.training.threads import thread_count
-
-AnyFit = TypeVar("AnyFit", bound=Fit[Any])
 
 _CALIBRATION_SHARE = 0.2
 
 
 @dataclass
 class Members:
-    """Each public method yields fitted networks. Those of one group train side by side."""
+    """Each public method yields fitted networks, and leaves what the scouts found in `findings`."""
 
-    recipe: Recipe
+    trainer: Trainer
     encoder: PlainTableEncoder
     dataset: Dataset  # of compact features
     seed: int
-    n_jobs: int | None
-    resume: Resumer | None
-    show: Callable[[float], object]  # is told how many more networks' worth of work is done
     findings: Findings = field(default_factory=Findings)
 
     def networks(self) -> Iterator[MLP]:
-        recipe, dataset, rises = self.recipe, self.dataset, None
-        seeds = iter(
-            np.random.default_rng(self.seed)
-            .integers(2**63, size=recipe.scouts + recipe.members)
-            .tolist()
-        )
-        scouts = []
-        if recipe.can_hold_out:
-            settings = [recipe.settings(each, next(seeds)) for each in range(recipe.scouts)]
-            scouts, rises = self._scout(settings, dataset, feature_gains(self.encoder))
-            recipe = recipe.after_scouting([scout.best_epoch_ for scout in scouts])
-        settings = [recipe.settings(each, next(seeds)) for each in range(recipe.members)]
-        gains = feature_gains(self.encoder, rises)
-        if K("KEEP", 1):
-            yield from scouts
-        if K("STOP", 0):
-            settings = [
-                each | {"early_stopping": True, "validation_fraction": 0.1} for each in settings
-            ]
-        yield from self._trained(settings, dataset, gains, resume=self.resume)
+        recipe, gains, lasso = self.trainer.recipe, feature_gains(self.encoder), 1.0
+        generator, share = np.random.default_rng(self.seed), recipe.batch_size / recipe.rows
+
+        def job(style: int, lasso: float, held_out: Indices | None = None) -> Job:
+            settings = recipe.settings(style, int(generator.integers(2**63)))
+            first_layer = settings["initial_weights"][0][0]
+            first_layer[feature_gains(self.encoder) < K("ZT", 0.9)] = 0
+            return Job(settings, held_out, gains, lasso * lasso_strengths(self.encoder, share))
+
+        if folds := self._folds(self.dataset, recipe.scouts // 2):
+            tried = K("L0", 0.1), K("L1", 1.3)
+            jobs = [job(style, each, fold) for style, fold in enumerate(folds) for each in tried]
+            scouts = self.trainer.networks(jobs, self.dataset)
+            pairs = self._scoutings(self.dataset, folds, [scouts[0::2], scouts[1::2]])
+            lead = advantage(pairs)
+            lasso = float(np.interp(lead, [K("ZA", -5.0), K("ZB", -0.5), K("ZC", 2.0)], [K("LA0", 0.05), K("LA1", 0.7), K("LA2", 1.4)]))
+            if K("V", 0): print(f"{lead:.1f}", [s.best_epoch_ for s in scouts], recipe.epochs)
+            kept = [scouts[side::2] for side, own in enumerate((-lead, lead)) if own > -K("ZK", 2.0)]
+            rises = self._learn(self.dataset, folds, kept)
+            gains = feature_gains(self.encoder, rises)
+            best = [scout.best_epoch_ for each in kept for scout in each]
+            earlier, recipe = recipe, recipe.after_scouting(best)
+            if recipe.epochs < K("DROP", 1.5) * earlier.epochs or recipe.rows < 2000:
+                yield from (scout for each in kept for scout in each)
+        yield from self.trainer.networks([job(style, lasso) for style in range(recipe.members)], self.dataset)
 
     def linear_model(self) -> Iterator[MLP]:
-        recipe, dataset = self.recipe, self._scouted_linearly()
-        if recipe.suits_lbfgs:
-            yield from self._trained(
-                [recipe.lbfgs_settings(self.seed)], dataset.whole(), resume=self.resume
-            )
-        else:
-            yield from self._trained(
-                [recipe.linear_settings(self.seed)], dataset, resume=self.resume
-            )
+        recipe, dataset = self.trainer.recipe, self._scout_linearly()
+        settings = recipe.lbfgs_settings if recipe.suits_lbfgs else recipe.linear_settings
+        yield from self.trainer.networks([Job(settings(self.seed))], dataset)
 
     def perceptron(self) -> Iterator[MLP]:
         """A network with no hidden layer, which chooses as an averaged perceptron does."""
-        dataset: Dataset = self._scouted_linearly()
-        dataset = dataset.whole() if self.recipe.suits_lbfgs else dataset
-        settings = self.recipe.perceptron_settings(self.seed)
+        recipe, dataset = self.trainer.recipe, self._scout_linearly()
         # On its own rows a perceptron is too sure, so a twin is tried on rows that it has not seen.
         held_out = None
-        if self.recipe.can_hold_out:
+        if recipe.can_hold_out:
             held_out = dataset.hold_out(_CALIBRATION_SHARE, self.seed, True)
-        model, twin = (Perceptron(**settings) for _ in range(2))
-        fits = [self._with_schema(each.new_fit()) for each in (model, twin)]
+        model, twin = (Perceptron(**recipe.perceptron_settings(self.seed)) for _ in range(2))
+        fits = [self.trainer.with_schema(each.new_fit()) for each in (model, twin)]
         learners = [fits[0].start(dataset), fits[1].start(dataset, held_out=held_out)]
-        self._train(fits, learners, dataset, self.resume)
-        rows = dataset.sample() if held_out is None else dataset.take(held_out)
-        rows = rows.copied()
+        self.trainer.run(fits, learners, dataset)
+        rows = (dataset.sample() if held_out is None else dataset.take(held_out)).copied()
         factor = np.float32(_confidence(twin.net_input(rows.X), rows))
         weights = [model.coef_.T * factor], [model.intercept_ * factor]
         yield MLPClassifier.from_weights(*weights, random_state=self.seed)
 
-    def _scouted_linearly(self) -> Expanding:
-        """The dataset for a model with no hidden layer. A sample is enough for its scouts."""
-        dataset = Expanding(self.dataset, self.recipe.bytes_per_row)
-        if self.recipe.can_hold_out:
-            count = min(dataset.rows, dataset.most_to_fetch)
-            positions = np.sort(
-                np.random.default_rng(self.seed).choice(dataset.rows, count, replace=False)
-            )
-            sample = InMemory(self.dataset.take(positions).copied())
-            recipe = Recipe.of(sample, self.encoder, self.recipe.task, (), 1, self.recipe.quantile)
-            scouts = replace(
-                self,
-                recipe=recipe._replace(members=1),
-                dataset=sample,
-                resume=None,
-                show=lambda _: None,
-            )
-            settings = [recipe.linear_settings(self.seed)] * (recipe.scouts // 2)
-            scouts._scout(settings, InMemory(expanded_rows(sample.sample())), None, together=1)
-            self.findings = scouts.findings
-        return dataset
+    def _folds(self, dataset: Dataset, count: int) -> list[Indices]:
+        """So many sets of rows to hold out, if there are rows to spare."""
+        recipe = self.trainer.recipe
+        seeds = np.random.default_rng([self.seed, 1]).integers(2**63, size=count * recipe.can_hold_out)
+        share, has_classes = recipe.held_out_share(dataset.rows), bool(recipe.task.class_count)
+        return [dataset.hold_out(share, seed, has_classes) for seed in seeds.tolist()]
 
-    def _scout(
-        self,
-        settings: Sequence[dict[str, Any]],
-        dataset: Dataset,
-        gains: Floats | None,
-        together: int = 2,
-    ) -> tuple[list[MLP], tuple[Floats, Floats]]:
-        """Train networks, so many `together` on the same rows, and learn what the other rows show."""
-        share, has_classes = self.recipe.held_out_share, bool(self.recipe.task.class_count)
-        folds = [
-            dataset.hold_out(share, (self.seed + each) % 2**63, has_classes)
-            for each in range(len(settings) // together)
+    def _scout_linearly(self) -> Dataset:
+        """The dataset for a model with no hidden layer. A sample of it is enough for the scouts."""
+        recipe, dataset = self.trainer.recipe, Expanding(self.dataset, self.trainer.recipe.bytes_per_row)
+        sample = InMemory(self.dataset.take(dataset.sampled_positions()).copied())
+        own = Recipe.of(sample, self.encoder, recipe.task, (), 1, recipe.quantile)
+        if own.can_hold_out and (folds := self._folds(sample, 2)):
+            jobs = [Job(own.linear_settings(self.seed), fold) for fold in folds]
+            features = InMemory(expanded_rows(sample.sample()))
+            self._learn(sample, folds, [Trainer(own, self.trainer.n_jobs).networks(jobs, features)])
+        return dataset.whole() if recipe.suits_lbfgs else dataset
+
+    def _scoutings(
+        self, dataset: Dataset, folds: Sequence[Indices], teams: Sequence[Sequence[MLP]]
+    ) -> list[Scouting]:
+        """Each team has a scout for each fold."""
+        return [
+            Scouting([scout.get_fitted().state for scout in scouts], dataset.take(fold).copied())
+            for fold, *scouts in zip(folds, *teams, strict=True)
         ]
-        stopping = [each | {"early_stopping": True} for each in settings]
-        held_out = [fold for fold in folds for _ in range(together)]
-        scouts = self._trained(stopping, dataset, gains, held_out, self.resume)
-        states = [scout.get_fitted().state for scout in scouts]
-        scoutings = [
-            Scouting(states[index * together :][:together], self.dataset.take(fold).copied())
-            for index, fold in enumerate(folds)
-        ]
+
+    def _learn(
+        self, dataset: Dataset, folds: Sequence[Indices], teams: Sequence[Sequence[MLP]]
+    ) -> tuple[Floats, Floats]:
+        """Fill in the findings. It gives each column's importance, and the error of that."""
+        recipe, scoutings = self.trainer.recipe, self._scoutings(dataset, folds, teams)
         rises = permutation_importances(scoutings, self.encoder, self.seed)
         self.findings = Findings(_shares(self.encoder, *rises))
-        if not has_classes:
 
-            def train_on_errors(rows: Rows, halves: Sequence[Indices]) -> list[MLP]:
-                own = [
-                    self.recipe.error_settings(rows.size, scout, self.seed)
-                    for scout in (scouts[0], scouts[-1])
-                ]
-                rows = rows if looks_up(self.recipe.widths) else expanded_rows(rows)
-                return replace(self, show=lambda _: None)._trained(
-                    own, InMemory(rows), None, halves
-                )
+        def train_on_errors(rows: Rows, halves: Sequence[Indices]) -> list[MLP]:
+            jobs = [
+                Job(recipe.error_settings(rows.size, scout, self.seed), half)
+                for scout, half in zip(teams[0], halves, strict=False)
+            ]
+            features = InMemory(rows if looks_up(recipe.widths) else expanded_rows(rows))
+            return replace(self.trainer, resume=None, show=None).networks(jobs, features)
 
-            ranges = learn_ranges(scoutings, self.recipe.members, train_on_errors, self.seed)
+        if not recipe.task.class_count:
+            ranges = learn_ranges(scoutings, train_on_errors, self.seed)
             trends = straight_trends(scoutings[0], self.encoder)
             self.findings = self.findings._replace(ranges=ranges, trends=trends)
-        return scouts, rises
-
-    def _trained(
-        self,
-        settings: Sequence[dict[str, Any]],
-        dataset: Dataset,
-        gains: Floats | None = None,
-        held_out: Sequence[Indices] | None = None,
-        resume: Resumer | None = None,
-    ) -> list[MLP]:
-        kind = MLPClassifier if self.recipe.task.class_count else MLPRegressor
-        networks: list[MLP] = [kind(**each) for each in settings]
-        fits = [self._with_schema(network.new_fit()) for network in networks]
-        learners = [
-            fit.start(dataset, held_out=rows) for fit, rows in zip_longest(fits, held_out or ())
-        ]
-        for learner in learners if gains is not None else ():
-            learner.state.input_scaling = Scaling.of(0 * gains, gains, FEATURE_TYPE, False)
-            learner.rule = learner.rule._replace(group_lasso=lasso(self.encoder, learner.batch_size / dataset.rows))
-            if K("ZERO", 1):
-                rare = np.arange(len(gains)) >= self.encoder.expansion_.width
-                learner.state.layers[0][0][rare & (feature_gains(self.encoder) < K("ZT", 0.9))] = 0
-        self._train(fits, learners, dataset, resume)
-        return networks
-
-    def _with_schema(self, fit: AnyFit) -> AnyFit:
-        classes = self.recipe.task.class_count
-        task = Classification.of(np.arange(classes, dtype=np.int16)) if classes else Regression()
-        fit.schema = Schema(Columns(self.recipe.widths[0]), FEATURE_TYPE, task)
-        return fit
-
-    def _train(
-        self,
-        fits: Sequence[Fit[Any]],
-        learners: Sequence[Learner],
-        dataset: Dataset,
-        resume: Resumer | None,
-    ) -> None:
-        if not learners:
-            return
-        threads, shown = thread_count(self.n_jobs, self.recipe.work * len(learners)), 0.0
-        for learner in learners:
-            learner.n_jobs = max(1, threads // len(learners))
-        save = resume(learners) if resume else None
-
-        def after_turn() -> None:
-            nonlocal shown
-            if save:
-                save()
-            done = math.fsum(learner.share_done for learner in learners)
-            self.show(done - shown)
-            shown = done
-
-        train(learners, dataset, min(threads, len(learners)), after_turn)
-        for fit, learner in zip(fits, learners, strict=True):
-            fit.commit(learner)
+        return rises
 
 
 def _shares(encoder: PlainTableEncoder, rises: Floats, errors: Floats) -> Floats:

@@ -23,7 +23,7 @@ _SMALLEST_ERROR = (
 Trainer = Callable[[Rows, Sequence[Any]], Sequence[MLP]]
 
 
-def learn_ranges(scoutings: Sequence[Scouting], members: int, train: Trainer, seed: int) -> Ranges:
+def learn_ranges(scoutings: Sequence[Scouting], train: Trainer, seed: int) -> Ranges:
     """Two networks each learn the size of the errors on half the rows, and are tried on the rest."""
     generator = np.random.default_rng(seed)
     errors, noise = map(np.concatenate, zip(*map(_errors, scoutings), strict=True))
@@ -46,7 +46,7 @@ def learn_ranges(scoutings: Sequence[Scouting], members: int, train: Trainer, se
     unsteady = np.mean(np.minimum(noise / expected**2, 9)) / max(
         np.mean(np.minimum(ratios**2, 9)), 1e-60
     )
-    gain = 1 - len(scoutings[0].states) / members
+    gain = 0.75
     return Ranges(
         networks, _quantiles(ratios, weights) * np.sqrt(1 - min(0.5, max(gain, 0) * unsteady))
     )

@@ -100,9 +100,9 @@ class Recipe(NamedTuple):
         }
         return settings
 
-    @property
-    def held_out_share(self) -> float:
-        return min(_HELD_OUT, _MOST_HELD_OUT / self.rows)
+    @staticmethod
+    def held_out_share(rows: int) -> float:
+        return min(_HELD_OUT, _MOST_HELD_OUT / rows)
 
     @property
     def loss_settings(self) -> dict[str, Any]:
@@ -130,7 +130,6 @@ class Recipe(NamedTuple):
             "activation": scout.activation,
             "loss": "poisson",
             "learning_rate_init": K("RLR", 0.003),
-            "early_stopping": True,
             "n_iter_no_change": own.epochs,
         }
 

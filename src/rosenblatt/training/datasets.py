@@ -99,9 +99,12 @@ class Dataset(ABC):
 
     def sample(self, most: int | None = None) -> Rows:
         """Rows from all over the dataset, in its order."""
-        count = min(most or self.rows, self.rows, self.most_to_fetch)
-        positions = np.sort(np.random.default_rng(0).choice(self.rows, count, replace=False))
+        positions = self.sampled_positions(most)
         return self.take(positions)._replace(positions=positions)
+
+    def sampled_positions(self, most: int | None = None) -> Indices:
+        count = min(most or self.rows, self.rows, self.most_to_fetch)
+        return np.sort(np.random.default_rng(0).choice(self.rows, count, replace=False))
 
     def hold_out(self, fraction: float, seed: int, has_classes: bool) -> Indices:
         """The positions of about that share of the rows, for validation."""

@@ -26,15 +26,15 @@ def feature_gains(encoder: PlainTableEncoder, rises: tuple[Floats, Floats] | Non
     return np.concatenate(gains)
 
 
-def lasso(encoder: PlainTableEncoder, batch_share: float) -> Floats:
+def lasso_strengths(encoder: PlainTableEncoder, batch_share: float) -> Floats:
     how, strengths = encoder.expansion_, []
-    own = np.full(how.width, K("LA", 0.0))
-    own[how.firsts] = K("LL", 0.0)
-    own[how.flags] = K("LL", 0.0)
+    own = np.full(how.width, K("LA", 0.5))
+    own[how.firsts] = K("LL", 0.2)
+    own[how.flags] = K("LL", 0.2)
     strengths.append(own * batch_share**0.5)
     for column in encoder.columns_in_feature_order():
         if isinstance(column, Category):
-            strengths.append(K("LV", 0.0) * np.maximum(batch_share, 1 / np.array(column.counts)) ** 0.5)
+            strengths.append(K("LV", 0.3) * np.maximum(batch_share, 1 / np.array(column.counts)) ** 0.5)
         elif column.kind == "text":
             strengths.append(np.zeros(column.width))
     return np.concatenate(strengths)
