@@ -46,16 +46,16 @@ class Members:
             return Job(settings, held_out, gains, lasso * lasso_strengths(self.encoder, share))
 
         if folds := self._folds(self.dataset, recipe.scouts // 2):
-            tried = K("L0", 0.1), K("L1", 1.3)
+            tried = K("L0", 0.0), K("L1", 1.3)
             jobs = [job(style, each, fold) for style, fold in enumerate(folds) for each in tried]
             scouts = self.trainer.networks(jobs, self.dataset)
             pairs = self._scoutings(self.dataset, folds, [scouts[0::2], scouts[1::2]])
             lead = advantage(pairs)
-            lasso = float(np.interp(lead, [K("ZA", -5.0), K("ZB", -0.5), K("ZC", 2.0)], [K("LA0", 0.05), K("LA1", 0.7), K("LA2", 1.4)]))
+            lasso = float(np.interp(lead, [K("ZA", -3.0), K("ZB", -0.5), K("ZC", 2.0)], [K("LA0", 0.0), K("LA1", 0.4), K("LA2", 1.3)]))
             if K("V", 0): print(f"{lead:.1f}", [s.best_epoch_ for s in scouts], recipe.epochs)
             kept = [scouts[side::2] for side, own in enumerate((-lead, lead)) if own > -K("ZK", 2.0)]
             rises = self._learn(self.dataset, folds, kept)
-            gains = feature_gains(self.encoder, rises)
+            gains = feature_gains(self.encoder, rises if recipe.rows >= 2000 else None)
             best = [scout.best_epoch_ for each in kept for scout in each]
             earlier, recipe = recipe, recipe.after_scouting(best)
             if recipe.epochs < K("DROP", 1.5) * earlier.epochs or recipe.rows < 2000:

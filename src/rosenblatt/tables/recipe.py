@@ -92,7 +92,7 @@ class Recipe(NamedTuple):
         settings = self._descent(seed) | {
             "alpha": _PRIOR * self.batch_size / self.rows,
             "activation": activation,
-            "learning_rate_init": rate,
+            "learning_rate_init": rate * (K("LRS", 0.6) if self.rows < _SMALL_TABLE else 1),
             "n_iter_no_change": max(2, int(0.4 * self.epochs)),
             "warmup_fraction": 0.05,
             "weight_decay": K("WD", 0.05),
@@ -155,7 +155,7 @@ class Recipe(NamedTuple):
 
     def after_scouting(self, best_epochs: Sequence[int | None]) -> "Recipe":
         """A noisy table overfits early. Its networks do better if the rate has fallen by then."""
-        enough = K("EN", 2.0) * statistics.median(epoch or self.epochs for epoch in best_epochs)
+        enough = K("EN", 2.5) * statistics.median(epoch or self.epochs for epoch in best_epochs)
         return self._replace(
             epochs=int(min(self.epochs * K("LONG", 2.0), max(enough, _FEWEST_EPOCHS)))
         )
