@@ -2,7 +2,7 @@ import numpy as np
 import onnx
 import pandas as pd
 import pytest
-from support import problem, require_onnxruntime
+from support import ROOT, problem, require_onnxruntime
 from tabular import answers, shop
 
 from rosenblatt import (
@@ -12,9 +12,11 @@ from rosenblatt import (
     TableClassifier,
     TableEncoder,
     TableRegressor,
+    load,
     to_onnx,
 )
 from rosenblatt.engine.activations import ACTIVATIONS
+from rosenblatt.tables.indicators import Category
 
 
 def run(model, rows):
@@ -24,13 +26,16 @@ def run(model, rows):
     session = onnxruntime.InferenceSession(exported.SerializeToString())
     if isinstance(rows, np.ndarray):
         return session.run(None, {"X": rows})
-    feed = {
-        given.name: rows[[given.name]].fillna("").to_numpy(object)
-        if "string" in given.type
-        else rows[[given.name]].to_numpy(float)
-        for given in session.get_inputs()
-    }
+    feed = {given.name: as_input(rows[given.name], given.type) for given in session.get_inputs()}
     return session.run(None, feed)
+
+
+def as_input(column, kind):
+    if "string" in kind:
+        return column.fillna("").to_numpy(object)[:, None]
+    if column.dtype.kind == "M":
+        column = (column - pd.Timestamp(0)).dt.total_seconds()
+    return column.to_numpy(float)[:, None]
 
 
 @pytest.mark.parametrize("dtype", [np.float32, np.float64])
@@ -87,7 +92,7 @@ def test_tables_with_missing_outliers_and_unseen_categories(model):
         "mauve",
         np.nan,
     )
-    model.set_params(kinds={"day": "ignore", "review": "ignore"})
+    model.set_params(kinds={"review": "ignore"})
     model.fit(
         frame,
         np.maximum(amount, 0) if isinstance(model, TableRegressor) else np.digitize(amount, [2, 4]),
@@ -104,6 +109,75 @@ def test_the_usual_spellings_of_a_level_match():
     assert not run(encoder, pd.DataFrame({"c": ["7e0", "New  York", " Red"]}))[0].any()
 
 
-def test_dates_and_text_are_refused_by_name():
-    with pytest.raises(ValueError, match=r"'day' \(date\), 'review' \(text\)"):
+def test_text_is_refused_by_name():
+    with pytest.raises(ValueError, match=r"read: 'review' \(text\)\."):
         to_onnx(TableEncoder().fit(shop()[0]))
+
+
+@pytest.mark.filterwarnings("ignore::rosenblatt.DriftWarning")
+@pytest.mark.parametrize(
+    ("step", "cycles"),
+    [
+        ("1min", {"day"}),
+        ("1D", {"year", "week", "month"}),
+        ("31h", {"year", "week", "month", "day"}),
+    ],
+)
+def test_a_dates_features_on_days_of_four_centuries(step, cycles):
+    seen = pd.Series(pd.date_range("2020-01-01", periods=600, freq=step))
+    encoder = TableEncoder().fit(pd.DataFrame({"at": seen.mask(seen.index == 5)}))
+    assert set(encoder.columns_[0].cycles) == cycles
+    others = [
+        pd.date_range("1800-01-01", "2200-01-01", freq="3001h"),
+        *(pd.date_range(f"{year}-01-01", periods=800) for year in (1899, 1969, 1999, 2099)),
+        pd.to_datetime(["1969-12-31 23:59:59.5", "2024-02-29 23:59:59.9", None]),
+    ]
+    rows = pd.DataFrame({"at": pd.concat([seen, *map(pd.Series, others)])})
+    np.testing.assert_allclose(run(encoder, rows)[0], encoder.transform(rows), atol=1e-5)
+
+
+@pytest.mark.filterwarnings("ignore::rosenblatt.DriftWarning")
+@pytest.mark.parametrize(
+    ("loss", "is_skewed", "link"),
+    [
+        ("squared_error", False, ("squared_error", False)),
+        ("squared_error", True, ("poisson", False)),
+        ("absolute_error", True, ("absolute_error", True)),
+    ],
+)
+def test_a_trend_goes_on_through_each_link_down_to_the_floor(loss, is_skewed, link):
+    rng, days = np.random.default_rng(0), pd.date_range("2020-01-01", periods=9000)
+    frame = pd.DataFrame({"size": rng.normal(size=9000), "day": days})
+    level = 5 - np.arange(1500) / 500 + 0.3 * frame["size"][:1500] + rng.normal(0, 0.05, 1500)
+    model = TableRegressor(effort="low", loss=loss, random_state=0)
+    fitted = model.fit(frame[:1500], np.exp(level) if is_skewed else level).get_fitted()
+    task = fitted.schema.task
+    assert (task.loss, task.is_log, len(fitted.findings.trends)) == (*link, 1)
+    frame.loc[::50, "day"] = pd.NaT
+    assert (expected := model.predict(frame)).min() == task.floor
+    np.testing.assert_allclose(run(model, frame)[0], expected, rtol=1e-4)
+
+
+@pytest.mark.filterwarnings("ignore::rosenblatt.DriftWarning")
+@pytest.mark.parametrize(
+    "path",
+    sorted((ROOT / "tests/files").glob("*/[tc]*_*.model")),
+    ids=lambda path: f"{path.parent.name}/{path.stem}",
+)
+def test_the_table_models_of_earlier_releases(path):
+    model, rng = load(path), np.random.default_rng(0)
+    encoder, columns = getattr(model, "encoder_", model), {}
+    for place, column in enumerate(encoder.columns_):
+        if column.kind == "text":  # as a category of as many levels, the rest can be checked
+            column = Category(column.name, tuple(f"level {k}" for k in range(column.width)))
+            encoder.columns_[place] = column
+        if column.kind == "category":
+            values = rng.choice([*column.levels, "unseen"], 100)
+        elif column.kind == "boolean":
+            values = rng.random(100) < 0.5
+        else:
+            values = rng.normal(column.centre, 3 * column.spread, 100)
+            values[0] = np.nan
+        columns[column.name] = pd.to_datetime(values, unit="s") if column.kind == "date" else values
+    rows = pd.DataFrame(columns)
+    np.testing.assert_allclose(run(model, rows)[-1], answers(model, rows), rtol=1e-5, atol=1e-5)

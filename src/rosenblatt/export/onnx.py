@@ -1,7 +1,6 @@
 """Estimators as ONNX models. docs/files.md gives their inputs and outputs."""
 
 import json
-from collections import Counter
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
@@ -9,19 +8,17 @@ import numpy as np
 from sklearn.utils.validation import check_is_fitted
 
 from rosenblatt.engine.activations import LEAK
-from rosenblatt.engine.expansion import HARD_LIMIT, SOFT_LIMIT
 from rosenblatt.engine.residual import NORM_EPSILON
 from rosenblatt.estimators.classifier import MLPClassifier
 from rosenblatt.estimators.perceptron import Perceptron
 from rosenblatt.estimators.plain import PlainClassifier
 from rosenblatt.estimators.regressor import MLPRegressor
-from rosenblatt.estimators.schema import Classification
+from rosenblatt.estimators.schema import Classification, Task
 from rosenblatt.estimators.storable import Storable
-from rosenblatt.tables.columns import Date, Number
+from rosenblatt.export.onnx_columns import table_features
 from rosenblatt.tables.encoder import TableEncoder
 from rosenblatt.tables.estimators import TableClassifier, TableRegressor
-from rosenblatt.tables.indicators import Category, Text
-from rosenblatt.tables.levels import UNKNOWN, find_levels, usual_spellings
+from rosenblatt.tables.regression import ScaledRegression
 from rosenblatt.training.state import State
 
 if TYPE_CHECKING:
@@ -32,6 +29,9 @@ def _sigmoid(z: "Tensor") -> "Tensor":
     # ONNX Runtime's own Sigmoid is an approximation, which loses small probabilities.
     return ((z * -1).apply("Exp") + 1).apply("Reciprocal")
 
+
+# As in `ScaledRegression`: the logarithms of the largest prediction, and of a trend's largest factor.
+_LARGEST_LOG, _STEEPEST = 700, 30
 
 # Hidden and output activations.
 ACTIVATIONS: dict[str, Callable[["Tensor"], "Tensor"]] = {
@@ -50,7 +50,7 @@ ACTIVATIONS: dict[str, Callable[["Tensor"], "Tensor"]] = {
 def to_onnx(model: Storable) -> Any:
     """A fitted estimator as an `onnx.ModelProto`, with any scaling or table encoding inside.
 
-    It needs the onnx package. Columns of dates or free text cannot be expressed, and are refused.
+    It needs the onnx package. Columns of free text cannot be expressed, and are refused.
     """
     from rosenblatt.export.onnx_graph import Graph  # noqa: PLC0415 (it needs the extra)
 
@@ -112,10 +112,8 @@ def _outputs(state: State, rows: "Tensor") -> "Tensor":
     return values / scaling.factor + scaling.shift if scaling.is_active else values
 
 
-def _answers(model: MLPClassifier | MLPRegressor, rows: "Tensor") -> "Tensor":
+def _answers(task: Task, outputs: "Tensor") -> "Tensor":
     """A classifier's probabilities, or a regressor's predictions."""
-    fitted = model.get_fitted()
-    outputs, task = _outputs(fitted.state, rows), fitted.schema.task
     if not isinstance(task, Classification) or task.is_multilabel:
         return outputs
     if task.is_binary:
@@ -132,8 +130,9 @@ def _classify(graph: "Graph", model: PlainClassifier, probabilities: "Tensor") -
 
 
 def _network(graph: "Graph", model: MLPClassifier | MLPRegressor) -> None:
-    rows = graph.input("X", model.get_fitted().state.network.dtype, model.n_features_in_)
-    answers = _answers(model, rows)
+    fitted = model.get_fitted()
+    rows = graph.input("X", fitted.state.network.dtype, model.n_features_in_)
+    answers = _answers(fitted.schema.task, _outputs(fitted.state, rows))
     if isinstance(model, MLPClassifier):
         _classify(graph, model, answers)
     elif model.n_outputs_ == 1:
@@ -143,70 +142,29 @@ def _network(graph: "Graph", model: MLPClassifier | MLPRegressor) -> None:
 
 
 def _table(graph: "Graph", model: TableClassifier | TableRegressor) -> None:
-    features = _features(graph, model.encoder_)
-    first, *others = (_answers(each, features).cast(np.float32) for each in model.networks_)
-    mean = sum(others, first) / len(model.networks_)
+    fitted = model.get_fitted()
+    features, numbers = table_features(graph, fitted.encoder.columns_)
+    states = [member.get_fitted().state for member in fitted.members]
+    first, *others = (_outputs(state, features).cast(np.float32) for state in states)
+    mean, task = sum(others, first) / len(states), fitted.schema.task
     if isinstance(model, TableClassifier):
-        _classify(graph, model, mean)
+        _classify(graph, model, _answers(task, mean))
         return
-    scaled = mean.cast(np.float64).along_rows("Squeeze")
-    prediction = scaled * model.target_spread_ + model.target_mean_
-    graph.output("prediction", prediction.apply("Max", 0) if model.is_non_negative_ else prediction)
+    assert isinstance(task, ScaledRegression)
+    outputs = mean.cast(np.float64)
+    for column, last, slope in fitted.findings.trends:
+        elapsed = numbers[column] - last
+        outputs = _continued(task, outputs, (elapsed > 0).choose(elapsed, 0) * slope)
+    values = outputs * task.spread + task.mean
+    values = values.apply("Min", _LARGEST_LOG).apply("Exp") if task.is_log else values
+    graph.output("prediction", values.apply("Max", task.floor).along_rows("Squeeze"))
+
+
+def _continued(task: ScaledRegression, outputs: "Tensor", rises: "Tensor") -> "Tensor":
+    if task.loss == "poisson":
+        return outputs * rises.apply("Min", _STEEPEST).apply("Exp")
+    return outputs + rises
 
 
 def _encoder(graph: "Graph", encoder: TableEncoder) -> None:
-    graph.output("features", _features(graph, encoder), encoder.width)
-
-
-def _features(graph: "Graph", encoder: TableEncoder) -> "Tensor":
-    columns = encoder.columns_
-    refused = [f"{each.name!r} ({each.kind})" for each in columns if isinstance(each, Date | Text)]
-    if refused:
-        raise ValueError(
-            f"ONNX cannot express how these columns are read: {', '.join(refused)}. "
-            "Train without them (--drop), or as categories (--kind COLUMN=category)."
-        )
-    numbers, categories = [], []  # the order of the features
-    for column in columns:
-        if isinstance(column, Number):
-            numbers.append(_number(column, graph.input(column.name, np.float64, 1)))
-        elif isinstance(column, Category):
-            categories.append(_category(column, graph.input(column.name, object, 1)))
-    first, *others = numbers + categories
-    return first.apply("Concat", *others, axis=1)
-
-
-def _number(column: Number, values: "Tensor") -> "Tensor":
-    is_missing = values.apply("IsNaN", gives=bool)
-    filled = is_missing.apply("Where", values.like(column.centre), values, gives=np.float64)
-    unclipped = (filled - column.centre) / column.spread
-    scaled = unclipped.apply("Clip", -HARD_LIMIT, HARD_LIMIT).cast(np.float32)
-    parts = []
-    if column.knots:
-        middles, widths = column.parts[0].bins
-        parts.append(((scaled - middles) / widths).apply("Clip", -0.5, 0.5) * column.ramp_height)
-    if column.flags_missing:
-        parts.append(is_missing.cast(np.float32))
-    softened = scaled / (scaled * scaled / SOFT_LIMIT**2 + 1).apply("Sqrt")
-    return softened.apply("Concat", *parts, axis=1)
-
-
-def _category(column: Category, values: "Tensor") -> "Tensor":
-    """One-hot features. ONNX cannot parse text, so it looks up usual spellings, then lower case."""
-    spellings = list(usual_spellings(column.levels))
-    known = dict(zip(spellings, find_levels(spellings, column.levels).tolist(), strict=True))
-
-    def place_of(texts: "Tensor", places: dict[str, int]) -> "Tensor":
-        table = {"keys_strings": list(places), "values_int64s": list(places.values())}
-        return texts.apply(
-            "LabelEncoder", gives=np.int64, domain="ai.onnx.ml", default_int64=UNKNOWN, **table
-        )
-
-    texts = values.along_rows("Squeeze")
-    lowered = texts.apply("StringNormalizer", case_change_action="LOWER", locale="C")
-    # A level that another shares its letters with matches only as it is spelled.
-    twins = Counter(level.lower() for level in column.levels)
-    exact = place_of(texts, known)
-    loose = place_of(lowered, {text: UNKNOWN if twins[text] > 1 else known[text] for text in known})
-    places = (exact > UNKNOWN).apply("Where", exact, loose, gives=np.int64).along_rows("Unsqueeze")
-    return places.apply("Equal", np.arange(column.width), gives=bool).cast(np.float32)
+    graph.output("features", table_features(graph, encoder.columns_)[0], encoder.width)

@@ -83,6 +83,16 @@ class Tensor:
         """Apply ReduceSum, Squeeze or Unsqueeze, whose axis is an operand."""
         return self.apply(operator, self.graph.constant([1], np.int64))
 
+    def choose(self, chosen: "Tensor", otherwise: Any) -> "Tensor":
+        """`chosen` where this is true."""
+        return self.apply("Where", chosen, chosen.like(otherwise), gives=chosen.dtype)
+
+    def __floordiv__(self, divisor: float) -> "Tensor":
+        return (self / divisor).apply("Floor")
+
+    def __mod__(self, divisor: float) -> "Tensor":
+        return self - self // divisor * divisor  # ONNX's own Mod keeps a float's sign
+
     __add__ = _binary("Add")
     __sub__ = _binary("Sub")
     __mul__ = _binary("Mul")
