@@ -5,7 +5,8 @@ import functools
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from itertools import chain
 from typing import Any, Literal, TypeVar
 
 import numpy as np
@@ -27,6 +28,7 @@ LONGEST_CELL = 100_000
 UNITS = "units"  # where, in its `attrs`, a frame from `read_table` has its columns' signs
 _TICKS = {"s": 1.0, "ms": 1e3, "us": 1e6, "ns": 1e9}  # in a second
 _PLAIN_NUMBER = re.compile(r"[-+]?[0-9]*\.?[0-9]+(e[-+]?[0-9]+)?")
+_DICT = dict, Mapping  # the first is far quicker to check
 _SAMPLE = 200  # cells
 _WORK_PER_CELL = 1000  # in multiply-adds
 
@@ -158,33 +160,23 @@ def normalised(text: Any, form: Literal["NFC", "NFKC"]) -> Any:
 
 
 class Frame:
-    """A pandas, Polars or Arrow frame, or an array. Columns are converted when they are asked for."""
+    """A frame, an array or a list of dicts. Columns are converted when they are asked for."""
 
     def __init__(self, X: Any, n_jobs: int | None = None) -> None:
         self.n_jobs = n_jobs
         if isinstance(X, Frame):
             vars(self).update(vars(X))
             return
-        if sparse.issparse(X):
-            raise TypeError(
-                "A table cannot be a sparse matrix. MLPClassifier and MLPRegressor take those."
-            )
-        self.has_names = hasattr(X, "columns") or isinstance(X, dict)
-        if hasattr(X, "collect"):
-            X = X.collect()
-        if hasattr(X, "to_arrow") and self.has_names:
-            X = X.to_arrow()
-        if not isinstance(X, pa.Table | pd.DataFrame):
-            X = X if self.has_names or isinstance(X, list) else np.asarray(X)
-            if not self.has_names and np.ndim(X) != 2:
-                raise ValueError(
-                    f"Expected a table with rows and columns, "
-                    f"but got {np.ndim(X)} dimension(s). Reshape your data."
-                )
-            X = pd.DataFrame(X)
-        self._table = X
-        self.rows = len(X)
-        self.rename(list(map(str, X.column_names if isinstance(X, pa.Table) else X.columns)))
+        is_dicts = isinstance(X, list) and all(isinstance(row, _DICT) for row in X)
+        self.dicts: list[Mapping[Any, Any]] = X if is_dicts else []
+        self.has_names = bool(self.dicts) or hasattr(X, "columns") or isinstance(X, dict)
+        if self.dicts:
+            self._keys = list(dict.fromkeys(chain.from_iterable(X)))
+        else:
+            X = _as_table(X, self.has_names)
+            self._keys = X.column_names if isinstance(X, pa.Table) else X.columns
+        self._table, self.rows = X, len(X)
+        self.rename(list(map(str, self._keys)))
         if not self.rows or not self.names:
             raise ValueError(
                 f"Found a table with {self.rows} sample(s) and {len(self.names)} feature(s) "
@@ -199,14 +191,19 @@ class Frame:
     def __getitem__(self, name: str) -> Cells:
         if name not in self._positions:
             raise ValueError(no_such_column(name, self.names))
+        position = self._positions[name]
+        if self.dicts:
+            return Cells(name, _inferred([row.get(self._keys[position]) for row in self.dicts]))
         if isinstance(self._table, pa.Table):
-            return Cells(name, self._table.column(self._positions[name]))
-        return cells_of(name, self._table.iloc[:, self._positions[name]])
+            return Cells(name, self._table.column(position))
+        return cells_of(name, self._table.iloc[:, position])
 
     def to_arrow(self) -> Any:
         """The frame as an Arrow table. A number gets back any sign that `read_table` took off."""
         if isinstance(self._table, pa.Table):
             return self._table.rename_columns(self.names)
+        if self.dicts:
+            return pa.table([self[name].array for name in self.names], self.names)
         columns = []
         for position, name in enumerate(self.names):
             array = _as_array(name, series := self._table.iloc[:, position])
@@ -221,6 +218,29 @@ class Frame:
         work = _WORK_PER_CELL * self.rows * len(names)
         threads = thread_count(self.n_jobs, work) if self.rows > 10_000 else 1
         return in_threads(lambda name: function(self[name]), names, threads)
+
+
+def _as_table(X: Any, has_names: bool) -> Any:
+    """An Arrow table or a pandas frame."""
+    if sparse.issparse(X):
+        raise TypeError(
+            "A table cannot be a sparse matrix. MLPClassifier and MLPRegressor take those."
+        )
+    if hasattr(X, "collect"):
+        X = X.collect()
+    if hasattr(X, "to_arrow") and has_names:
+        X = X.to_arrow()
+    if isinstance(X, pa.Table | pd.DataFrame):
+        return X
+    if isinstance(X, dict) and X and all(map(pd.api.types.is_scalar, X.values())):
+        raise ValueError("Expected a table, but got one row as a dict. Put it in a list.")
+    X = X if has_names or isinstance(X, list) else np.asarray(X)
+    if not has_names and np.ndim(X) != 2:
+        raise ValueError(
+            f"Expected a table with rows and columns, "
+            f"but got {np.ndim(X)} dimension(s). Reshape your data."
+        )
+    return pd.DataFrame(X)
 
 
 def require_distinct(names: Sequence[str]) -> None:
@@ -241,10 +261,14 @@ def _as_array(name: str, series: Any) -> Any:
         raise ValueError(f"Complex data not supported, as in column {name!r}.")
     if isinstance(series.dtype, pd.PeriodDtype):
         series = series.dt.to_timestamp()
+    return _inferred(series)
+
+
+def _inferred(values: Any) -> Any:
     try:
-        return pa.array(series, from_pandas=True)
+        return pa.array(values, from_pandas=True)
     except (pa.ArrowException, OverflowError):  # objects of mixed types
-        texts = series.astype(object).map(str, na_action="ignore")
+        texts = pd.Series(values, dtype=object).map(str, na_action="ignore")
         return pa.array(texts, pa.large_string(), from_pandas=True)
 
 

@@ -4,11 +4,14 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from rosenblatt.estimators.warning import warn
 from rosenblatt.tables.cells import Cells
 from rosenblatt.tables.columns import Column, Date, Number
 from rosenblatt.tables.indicators import Category
+
+Flags = NDArray[np.bool_]
 
 _FALSE_ALARMS = 0.01  # the probability for one row like those in training; more rows make it less
 
@@ -30,7 +33,7 @@ class Profile:
     @classmethod
     def of(cls, column: Column, cells: Cells, values: Any) -> "Profile":
         """The profile of these cells, which the column has read as `values`."""
-        missing, unseen = _missing_and_unseen(column, cells, values)
+        missing, unseen = map(_count, _missing_and_unseen(column, cells, values))
         if not isinstance(column, Number):
             counts = np.bincount(values.indices)
             rare = int(counts[counts <= 2].sum()) if isinstance(column, Category) else 0
@@ -40,18 +43,36 @@ class Profile:
         high = np.inf if isinstance(column, Date) else float(np.nanmax(values))
         return cls(len(cells), missing, 0, float(np.nanmin(values)), high)
 
+    def usual_range(self, column: Number) -> tuple[float, float]:
+        slack = 1e-4 * column.spread  # for values that were rounded when they were saved
+        return self.low - slack, self.high + slack
 
-def _missing_and_unseen(column: Column, cells: Cells, values: Any) -> tuple[int, int]:
+    def unusual_rows(self, column: Column, cells: Cells, values: Any) -> tuple[Flags, Flags]:
+        """Which rows are missing, and which are unfamiliar: of an unseen level, or out of range."""
+        is_missing, is_unseen = _missing_and_unseen(column, cells, values)
+        if not isinstance(column, Number):
+            return is_missing, is_unseen
+        low, high = self.usual_range(column)
+        return is_missing, (values < low) | (values > high)
+
+
+def _count(flags: Flags) -> int:
+    return int(np.count_nonzero(flags))
+
+
+def _missing_and_unseen(column: Column, cells: Cells, values: Any) -> tuple[Flags, Flags]:
+    """Which rows are missing, and which are of a level that has no feature."""
+    none = np.zeros(len(cells), bool)
     if isinstance(column, Number):
-        return int(np.count_nonzero(np.isnan(values))), 0
+        return np.isnan(values), none
     has_no_feature = np.diff(values.indptr) == 0
     if not isinstance(column, Category):
-        return int(has_no_feature.sum()), 0
+        return has_no_feature, none
     texts, positions = cells.keeping(column.levels).distinct
     is_missing = positions == len(texts)
     if "" not in column.levels:  # a blank that found a level stands for "NA" or "None"
         is_missing &= has_no_feature
-    return int(is_missing.sum()), int((has_no_feature & ~is_missing).sum())
+    return is_missing, has_no_feature & ~is_missing
 
 
 class Drift:
@@ -59,28 +80,29 @@ class Drift:
 
     def __init__(self, profiles: dict[str, Profile]) -> None:
         self._profiles = profiles
-        self._counts = {name: np.zeros(3, int) for name in profiles}  # rows, missing, unfamiliar
-        self._columns: dict[str, Column] = {}
+        self.rows = 0
+        self._unusual: dict[str, tuple[Column, int, int]] = {}  # with its missing and unfamiliar
 
     def add(self, column: Column, cells: Cells, values: Any) -> None:
         if profile := self._profiles.get(column.name):
-            missing, unfamiliar = _missing_and_unseen(column, cells, values)
-            if isinstance(column, Number):
-                slack = 1e-4 * column.spread  # for values that were rounded when they were saved
-                is_outside = (values < profile.low - slack) | (values > profile.high + slack)
-                unfamiliar = int(np.count_nonzero(is_outside))
-            self._columns[column.name] = column
-            self._counts[column.name] += len(cells), missing, unfamiliar
+            self.count(column, *map(_count, profile.unusual_rows(column, cells, values)))
+
+    def count(self, column: Column, missing: int, unfamiliar: int) -> None:
+        if missing or unfamiliar:
+            _, were_missing, were_unfamiliar = self._unusual.get(column.name, (column, 0, 0))
+            self._unusual[column.name] = column, were_missing + missing, were_unfamiliar + unfamiliar
 
     def messages(self) -> list[str]:
-        return [message for name in self._profiles if (message := self._message(name))]
+        names = filter(self._unusual.__contains__, self._profiles)
+        return list(filter(None, map(self._message, names)))
 
     def warn(self) -> None:
         for message in self.messages():
             warn(message, DriftWarning)
 
     def _message(self, name: str) -> str:
-        profile, (rows, missing, unfamiliar) = self._profiles[name], self._counts[name].tolist()
+        profile, rows = self._profiles[name], self.rows
+        column, missing, unfamiliar = self._unusual[name]
 
         def is_mostly(count: int, in_training: int) -> bool:
             usual = min(1, (in_training + 2) / (profile.rows + 1))
@@ -96,7 +118,6 @@ class Drift:
             or is_mostly(missing + unfamiliar, profile.missing + profile.rare)
         ):
             return ""
-        column = self._columns[name]
         if isinstance(column, Date):
             unusual = "earlier than any in training"
         elif isinstance(column, Number):

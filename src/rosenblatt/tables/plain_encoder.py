@@ -1,8 +1,10 @@
 """A fitted encoder as a plain model: it reads cells into values, and expands those into features."""
 
+import contextlib
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass
 from typing import Any, NamedTuple
+from weakref import WeakKeyDictionary
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,6 +18,7 @@ from rosenblatt.tables.cells import MOST_COLUMNS, Cells, Frame
 from rosenblatt.tables.columns import Column, Date, Number, expansion_of
 from rosenblatt.tables.dates import DATE_FORMAT
 from rosenblatt.tables.drift import Drift, Profile
+from rosenblatt.tables.few_rows import RowReader
 from rosenblatt.tables.kinds import KINDS
 from rosenblatt.tables.records import restore_column
 from rosenblatt.training.checks import JOBS, NONE, Allowed, one_of, setting
@@ -29,6 +32,8 @@ KINDS_BY_NAME = NONE | Allowed(
 
 _MOST_DENSE_LEVELS = 400
 _BLOCK_ROWS = 4096
+# Kept apart from the encoders, so that predicting changes nothing that is copied or pickled.
+_READERS: "WeakKeyDictionary[PlainTableEncoder, RowReader]" = WeakKeyDictionary()
 
 
 class Values(NamedTuple):
@@ -89,6 +94,11 @@ class PlainTableEncoder(Recorded):
                     f"{self.n_features_in_} features as input."
                 )
             frame.rename(self.names_)
+        drift = drift or Drift({})
+        drift.rows += frame.rows
+        if frame.dicts and unparseable is None and (reader := self._row_reader()).suits(frame):
+            with contextlib.suppress(ValueError):  # the route below says which fault comes first
+                return Values(*reader.read(frame, drift))
         columns = {column.name: column for column in self.columns_}
 
         def read(cells: Cells) -> Any:
@@ -99,13 +109,19 @@ class PlainTableEncoder(Recorded):
                 values = (parsed := column.parse(cells)).values
                 if unknown := column.check(cells, parsed):
                     unparseable[cells.name] = unknown
-            if drift:
-                drift.add(column, cells, values)
+            drift.add(column, cells, values)
             return values
 
         return Values.of_columns(frame.map(read, list(columns)), frame.rows)
 
+    def _row_reader(self) -> RowReader:
+        reader = _READERS.get(self)
+        if reader is None or reader.columns != self.columns_:
+            reader = _READERS[self] = RowReader(self.columns_, self.profiles_)
+        return reader
+
     def _set_columns(self, columns: list[Column]) -> None:
+        _READERS.pop(self, None)
         self.columns_ = columns
         self.expansion_ = expansion_of([each for each in columns if isinstance(each, Number)])
 
@@ -148,23 +164,12 @@ class PlainTableEncoder(Recorded):
         """The values with each number as its coordinates, which is how rows are kept for training."""
         how, (rows, count) = self.expansion_, values.numbers.shape
         columns = [column for column in self.columns_ if isinstance(column, Number)]
-        dates = {index: each for index, each in enumerate(columns) if isinstance(each, Date)}
         coordinates = np.empty((rows, 2 * len(how.firsts)), np.float32)
 
         def fill(start: int) -> None:
             numbers = values.numbers[start : start + _BLOCK_ROWS]
-            if dates:
-                derived = (
-                    dates[at].derived(own) if at in dates else []
-                    for at, own in enumerate(numbers.T)
-                )
-                numbers = np.array(
-                    [
-                        each
-                        for pair in zip(numbers.T, derived, strict=True)
-                        for each in (pair[0], *pair[1])
-                    ]
-                ).T
+            if count == len(columns) < len(how.firsts):
+                numbers = _with_derived(columns, numbers)
             if (count, numbers.shape[1]) != (len(columns), len(how.firsts)):
                 raise ValueError("These values were not read by this encoder.")
             locate(frozen(numbers, np.float64), how, coordinates[start : start + _BLOCK_ROWS])
@@ -181,6 +186,14 @@ class PlainTableEncoder(Recorded):
         if (rows := len(values.numbers)) > _BLOCK_ROWS:
             require_memory(rows * self.bytes_per_row, "The encoded table", "Use fewer rows.")
         return expanded(self.compact(values))
+
+
+def _with_derived(columns: list[Number], numbers: NDArray[Any]) -> NDArray[Any]:
+    """Rows × the columns' parts, of which a date has several."""
+    parts = []
+    for column, values in zip(columns, numbers.T, strict=True):
+        parts += [values, *column.derived(values)] if isinstance(column, Date) else [values]
+    return np.array(parts).T
 
 
 def expanded(X: CompactFeatures) -> Matrix:

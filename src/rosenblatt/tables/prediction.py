@@ -2,12 +2,18 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from operator import attrgetter
 from typing import NamedTuple
 
 import numpy as np
 
-from rosenblatt.engine.data import CompactFeatures, Examples
+from rosenblatt.engine.data import CompactFeatures, Examples, as_examples, form_of
+from rosenblatt.engine.inference import Outputs, infer
 from rosenblatt.engine.network import Floats
+from rosenblatt.engine.partitioning import BatchPartition
+from rosenblatt.engine.passes import Net
+from rosenblatt.engine.plan import prediction_plan
+from rosenblatt.engine.team import Team
 from rosenblatt.estimators.plain_networks import PlainMLP
 from rosenblatt.tables.plain_encoder import expanded
 from rosenblatt.training.datasets import Rows
@@ -16,6 +22,7 @@ from rosenblatt.training.state import State
 from rosenblatt.training.threads import in_threads, thread_count
 
 _BLOCK_ROWS, _BLOCK_FEATURES = 4096, 2**23  # at a time, if they are looked up or expanded
+_ONE_ROW = "one row of a table"
 
 
 class Trend(NamedTuple):
@@ -38,7 +45,11 @@ def examples_for(state: State, rows: Rows) -> Examples:
 
 def mean_outputs(states: Sequence[State], X: CompactFeatures, n_jobs: int | None) -> Floats:
     """Rows × outputs, as the mean over the networks."""
-    rows, widths = X.shape[0], states[0].network.widths
+    # A kernel is quickest to call when its last call was of the same kind.
+    states = sorted(states, key=attrgetter("network.activation"))
+    rows, widths = len(X.coordinates), states[0].network.widths
+    if rows == 1 and looks_up(widths) and all(each.vectors.dtype == X.dtype for each in states):
+        return _mean_for_one_row(states, X)
     size = _BLOCK_ROWS if looks_up(widths) else _BLOCK_FEATURES // (X.expansion.width + 400) + 1
     total = np.zeros((rows, widths[-1]))
 
@@ -51,6 +62,26 @@ def mean_outputs(states: Sequence[State], X: CompactFeatures, n_jobs: int | None
 
     in_threads(add, range(0, rows, size), thread_count(n_jobs, 2e4 * rows * len(states)))
     return total / len(states)
+
+
+def _mean_for_one_row(states: Sequence[State], X: CompactFeatures) -> Floats:
+    """Setting up each network's call would take longer than its arithmetic, so the calls are kept."""
+    data, outputs = as_examples(X, X.dtype), []
+    for state in states:
+        # Popping it keeps it from other threads meanwhile.
+        call = state.idle.pop(_ONE_ROW, None) or _call_for_one_row(state, data)
+        net, answers, partition, team = call
+        infer(net, data, answers, partition, team, 0)
+        outputs += state.target_scaling.undo(answers.outputs).tolist()
+        state.idle[_ONE_ROW] = call
+    return np.add.reduce(outputs, keepdims=True) / len(states)  # type: ignore[no-any-return]
+
+
+def _call_for_one_row(state: State, like: Examples) -> tuple[Net, Outputs, BatchPartition, Team]:
+    plan = prediction_plan(state.network, 1, form_of(like), 1)
+    outputs = np.empty((1, state.network.widths[-1]), state.network.dtype)
+    answers = Outputs(0, state.output, outputs, np.zeros(1))
+    return state.at_work(plan), answers, plan.partition, Team.of(1, 1)
 
 
 @dataclass(frozen=True, eq=False)
