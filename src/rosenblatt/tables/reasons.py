@@ -1,0 +1,159 @@
+"""Why a row gets its prediction: each column's Shapley value, against typical rows.
+
+A *walk* turns a typical row into the row, a column at a time, and credits each column with the change
+in the answer. The Shapley values are the mean over all walks. They are linear in the model, so each
+of the averaged networks takes walks of its own, and a walk costs one network's time and not all of theirs.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from rosenblatt.engine.network import Floats, Indices
+from rosenblatt.tables.background import typical_rows
+from rosenblatt.tables.fitted import FittedTable
+from rosenblatt.tables.plain_encoder import Values
+from rosenblatt.tables.targets import find_event
+from rosenblatt.training.threads import in_threads, thread_count
+
+if TYPE_CHECKING:
+    from rosenblatt.tables.plain import PlainTableModel
+
+_STEPS = 400  # for a row, over all its walks
+_BASELINE_ROWS = 2048
+_BLOCK_ROWS = 4096  # rows × walks, at a time
+
+
+@dataclass(frozen=True, eq=False)
+class Explanation:
+    """Why each row got its prediction. A row's contributions and the baseline add up to it.
+
+    Attributes
+    ----------
+    contributions : DataFrame
+        A column for each input column, in the target's units or as a probability.
+    baseline : float or ndarray
+        The mean answer for typical rows. With more than two classes, each row has that of its
+        predicted class.
+    event : label or None
+        Of two classes, the one whose probability is explained.
+    """
+
+    contributions: pd.DataFrame
+    baseline: float | Floats
+    event: Any = None
+
+
+def explain(model: "PlainTableModel", X: Any) -> Explanation:
+    fitted, event, label = model.get_fitted(), None, None
+    if fitted.schema.task.class_count == 2:
+        task = fitted.schema.classification
+        labels = list(map(str, task.classes))
+        event = find_event(labels, task.balance.shares, None)
+        label = task.classes.tolist()[event]
+    found, baselines = contributions(fitted, model.values_of(X), event, model.n_jobs)
+    index = X.index if isinstance(X, pd.DataFrame) else None
+    frame = pd.DataFrame(found, index, fitted.encoder.names_)
+    varies = fitted.schema.task.class_count > 2
+    return Explanation(frame, baselines if varies else float(baselines[0]), label)
+
+
+def contributions(
+    fitted: FittedTable, values: Values, event: int | None, n_jobs: int | None
+) -> tuple[Floats, Floats]:
+    """Rows × the encoder's `names_`, and each row's baseline.
+
+    They add up to the prediction, or to the probability of class number `event`, or with None to that
+    of the row's predicted class.
+    """
+    encoder, generator = fitted.encoder, np.random.default_rng(0)
+    answers = _answers(fitted, values, n_jobs)
+    rows = len(answers)
+    outputs = answers.argmax(axis=1) if event is None else np.full(rows, event)
+    typical = typical_rows(encoder, _BASELINE_ROWS, generator)
+    baselines = _answers(fitted, typical, n_jobs).mean(axis=0)[outputs]
+    gaps = answers[np.arange(rows), outputs] - baselines
+    all_walks = _plan(fitted, generator)
+    places = {name: place for place, name in enumerate(encoder.names_)}
+    used = [places[column.name] for column in encoder.columns_in_feature_order()]
+    found, size = np.zeros((rows, len(places))), max(1, _BLOCK_ROWS // len(all_walks[0].turns))
+
+    def fill(start: int) -> None:
+        block = slice(start, start + size)
+        some = values.of(block)
+        changes = np.concatenate([walks.changes(some, outputs[block]) for walks in all_walks])
+        found[block, used] = _adding_up(changes, gaps[block])
+
+    in_threads(fill, range(0, rows, size), thread_count(n_jobs, 2e4 * _STEPS * rows))
+    return found, baselines
+
+
+def _answers(fitted: FittedTable, values: Values, n_jobs: int | None) -> Floats:
+    return fitted.answers(values, n_jobs).reshape(len(values.numbers), -1)
+
+
+def _adding_up(changes: Floats, gaps: Floats) -> Floats:
+    """The means over the walks, corrected so that each row's add up to its gap.
+
+    What is left over is mostly the error of sampling, so it goes to the columns whose changes vary.
+    """
+    means = changes.mean(axis=0)
+    doubts = abs(changes - means).mean(axis=0) + 1e-6 * abs(means) + 1e-300
+    shares = doubts / doubts.sum(axis=1, keepdims=True)
+    return means + shares * (gaps - means.sum(axis=1))[:, None]  # type: ignore[no-any-return]
+
+
+class _Walks(NamedTuple):
+    """One network's walks, which are the same for every row."""
+
+    fitted: FittedTable  # with that network alone
+    starts: Values  # a typical row for each walk
+    first_answers: Floats  # to those
+    turns: Indices  # walks × columns: the step at which each column takes the row's value
+
+    def changes(self, values: Values, outputs: Indices) -> Floats:
+        """Walks × rows × columns: what each column does to the row's output."""
+        (walks, columns), rows = self.turns.shape, np.arange(len(outputs))
+        path = np.empty((walks, columns + 1, len(rows)))
+        path[:, 0] = self.first_answers[:, outputs]
+        path[:, -1] = _answers(self.fitted, values, 1)[rows, outputs]
+        for step, mixed in enumerate(self._between(values), start=1):
+            answers = _answers(self.fitted, mixed, 1).reshape(walks, len(rows), -1)
+            path[:, step] = answers[:, rows, outputs]
+        return np.diff(path, axis=1)[np.arange(walks)[:, None], self.turns].transpose(0, 2, 1)
+
+    def _between(self, values: Values) -> Iterator[Values]:
+        """Every walk to every row, after each step but the last."""
+        (walks, columns), (rows, numbers) = self.turns.shape, values.numbers.shape
+        walk, row = np.divmod(np.arange(walks * rows), rows)
+        starts, ends, turns = self.starts.of(walk), values.of(row), self.turns[walk, :numbers]
+        shape = ends.indicators.shape
+        # Each row holds the levels and words of both its ends, and those not in use are dropped.
+        both = sparse.hstack([starts.indicators, ends.indicators], "csr")
+        is_end, features = np.divmod(both.indices, max(shape[1], 1))
+        widths = [each.width for each in self.fitted.encoder.columns_in_feature_order()[numbers:]]
+        owners = np.repeat(np.arange(numbers, columns), widths)[features]
+        entry_turns, is_end = self.turns[walk.repeat(np.diff(both.indptr)), owners], is_end > 0
+        for step in range(1, columns):
+            data = both.data * ((entry_turns < step) == is_end)
+            indicators = sparse.csr_array((data, features.copy(), both.indptr.copy()), shape)
+            indicators.eliminate_zeros()
+            yield Values(np.where(turns < step, ends.numbers, starts.numbers), indicators)
+
+
+def _plan(fitted: FittedTable, generator: np.random.Generator) -> list[_Walks]:
+    """Walks come in pairs of opposite order, which share any effect of two columns exactly."""
+    columns, networks = len(fitted.encoder.columns_), len(fitted.members)
+    pairs = max(1, round(_STEPS / (2 * columns * networks)))
+    typical, all_walks = typical_rows(fitted.encoder, pairs * networks, generator), []
+    for number, member in enumerate(fitted.members):
+        alone = replace(fitted, members=[member])
+        starts = typical.of(np.tile(np.arange(pairs) + number * pairs, 2))
+        turns = generator.random((pairs, columns)).argsort(axis=1).astype(np.int32)
+        turns = np.vstack([turns, columns - 1 - turns])
+        all_walks.append(_Walks(alone, starts, _answers(alone, starts, 1), turns))
+    return all_walks
