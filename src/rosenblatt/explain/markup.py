@@ -20,7 +20,7 @@ def tag(name: str, /, *children: Element | str, **attributes: Any) -> Element:
     return element
 
 
-def table(header: Sequence[str], rows: Iterable[Sequence[Element | str]], **more: Any) -> Element:
+def table(header: Sequence[Element | str], rows: Iterable[Sequence[Element | str]], **more: Any) -> Element:
     head = tag("thead", tag("tr", *(tag("th", name, scope="col") for name in header)))
     body = tag("tbody", *(tag("tr", *(tag("td", cell) for cell in row)) for row in rows))
     return tag("table", head, body, **more)
@@ -28,3 +28,7 @@ def table(header: Sequence[str], rows: Iterable[Sequence[Element | str]], **more
 
 def html(element: Element) -> str:
     return tostring(element, encoding="unicode", method="html")
+
+
+def section(name: str, title: str, note: str, *contents: Element, **attributes: str) -> Element:
+    return tag("section", tag("h2", title), tag("p", note), *contents, id=name, **attributes)

@@ -48,16 +48,21 @@ class Explanation:
     event: Any = None
 
 
+def event_of(model: "PlainTableModel") -> int | None:
+    """Of two classes, the number of the one that is looked for."""
+    schema = model.get_fitted().schema
+    if schema.task.class_count != 2:
+        return None
+    task = schema.classification
+    return find_event(list(map(str, task.classes)), task.balance.shares, None)
+
+
 def explain(model: "PlainTableModel", X: Any) -> Explanation:
-    fitted, event, label = model.get_fitted(), None, None
-    if fitted.schema.task.class_count == 2:
-        task = fitted.schema.classification
-        labels = list(map(str, task.classes))
-        event = find_event(labels, task.balance.shares, None)
-        label = task.classes.tolist()[event]
+    fitted, event = model.get_fitted(), event_of(model)
     found, baselines = contributions(fitted, model.values_of(X), event, model.n_jobs)
     index = X.index if isinstance(X, pd.DataFrame) else None
     frame = pd.DataFrame(found, index, fitted.encoder.names_)
+    label = None if event is None else fitted.schema.classification.classes.tolist()[event]
     varies = fitted.schema.task.class_count > 2
     return Explanation(frame, baselines if varies else float(baselines[0]), label)
 

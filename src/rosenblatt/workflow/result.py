@@ -8,10 +8,8 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from rosenblatt.estimators.base import seed_of
-from rosenblatt.explain.importance import importances
 from rosenblatt.explain.markup import html, tag
-from rosenblatt.explain.report import Report
+from rosenblatt.explain.report import Evidence, Report
 from rosenblatt.files.writing import replacing
 from rosenblatt.tables.ensemble import TableModel
 from rosenblatt.tables.scoring import Score
@@ -72,13 +70,11 @@ class TrainingResult:
 
     @functools.cached_property
     def _page(self) -> str:
-        model, held_out, columns = self.model, self._held_out, columns_summary(self.model.encoder_)
-        if not held_out:
-            return Report(model, {}, [], [], columns, self.warnings).page()
-        truth = held_out.answers[0].truth
-        ranking = importances(held_out.model, held_out.table, truth, seed_of(model))
-        scores = titled_scores(held_out.score)
-        return Report(model, scores, held_out.answers, ranking, columns, self.warnings).page()
+        evidence = None
+        if held := self._held_out:
+            evidence = Evidence(titled_scores(held.score), held.answers, held.ranges, held.table)
+        columns = columns_summary(self.model.encoder_)
+        return Report(self.model, columns, self.warnings, evidence).page()
 
     def __repr__(self) -> str:
         return "\n".join([*(f"Warning: {each}" for each in self.warnings), score_text(self.score)])
