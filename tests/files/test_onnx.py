@@ -154,7 +154,8 @@ def test_a_trend_goes_on_through_each_link_down_to_the_floor(loss, is_skewed, li
     task = fitted.schema.task
     assert (task.loss, task.is_log, len(fitted.findings.trends)) == (*link, 1)
     frame.loc[::50, "day"] = pd.NaT
-    assert (expected := model.predict(frame)).min() == task.floor
+    expected = model.predict(frame)
+    assert expected.min() == task.floor
     np.testing.assert_allclose(run(model, frame)[0], expected, rtol=1e-4)
 
 
@@ -167,10 +168,11 @@ def test_a_trend_goes_on_through_each_link_down_to_the_floor(loss, is_skewed, li
 def test_the_table_models_of_earlier_releases(path):
     model, rng = load(path), np.random.default_rng(0)
     encoder, columns = getattr(model, "encoder_", model), {}
-    for place, column in enumerate(encoder.columns_):
-        if column.kind == "text":  # as a category of as many levels, the rest can be checked
-            column = Category(column.name, tuple(f"level {k}" for k in range(column.width)))
-            encoder.columns_[place] = column
+    encoder.columns_[:] = (  # with a text as a category of its width, the rest can be checked
+        Category(each.name, tuple(map(str, range(each.width)))) if each.kind == "text" else each
+        for each in encoder.columns_
+    )
+    for column in encoder.columns_:
         if column.kind == "category":
             values = rng.choice([*column.levels, "unseen"], 100)
         elif column.kind == "boolean":

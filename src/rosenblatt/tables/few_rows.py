@@ -129,8 +129,9 @@ class RowReader:
                 if reading.is_missing or reading.is_unfamiliar:
                     drift.count(memo.column, reading.is_missing, reading.is_unfamiliar)
             starts.append(len(features))
-        # SciPy's constructor spends a tenth of a prediction's time on checks that these cannot fail.
+        # SciPy's constructor would spend a tenth of a prediction's time on checking them.
         indicators = copy.copy(_no_indicators(frame.rows, self._width))
         indicators.data = np.array(values, np.float32)
-        indicators.indices, indicators.indptr = np.array(features, np.int32), np.array(starts, np.int32)
+        indicators.indices = np.array(features, np.int32)
+        indicators.indptr = np.array(starts, np.int32)
         return np.array(numbers, float).reshape(frame.rows, -1), indicators

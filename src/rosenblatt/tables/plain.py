@@ -12,6 +12,7 @@ from rosenblatt.estimators.labels import CLASS_WEIGHT
 from rosenblatt.estimators.plain import RANDOM_STATE, PlainClassifier, PlainModel
 from rosenblatt.estimators.plain_networks import PlainMLP, PlainMLPClassifier, PlainMLPRegressor
 from rosenblatt.records.conformity import Record
+from rosenblatt.tables import reasons
 from rosenblatt.tables.cells import Frame
 from rosenblatt.tables.columns import Date
 from rosenblatt.tables.dates import DATE_FORMAT
@@ -83,6 +84,14 @@ class PlainTableModel(PlainModel):
     def answers_to(self, values: Values) -> Floats:
         """The same, for rows that the encoder has read already."""
         return self.get_fitted().answers(values, self.n_jobs)
+
+    def explain(self, X: Any) -> reasons.Explanation:
+        """Why each row gets its prediction, as a contribution from each of its columns.
+
+        The result's `contributions` and `baseline` add up to the prediction, or to the probability
+        of the event or of the predicted class.
+        """
+        return reasons.explain(self, X)
 
     def with_date_format(self, date_format: str) -> Self:
         """A copy that reads its dates in another format."""

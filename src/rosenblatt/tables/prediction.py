@@ -1,9 +1,10 @@
 """What a table's networks answer together, and how far the truth may lie from that."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from operator import attrgetter
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import numpy as np
 
@@ -21,8 +22,9 @@ from rosenblatt.training.prediction import predict_blocks
 from rosenblatt.training.state import State
 from rosenblatt.training.threads import in_threads, thread_count
 
-_BLOCK_ROWS, _BLOCK_FEATURES = 4096, 2**23  # at a time, if they are looked up or expanded
-_ONE_ROW = "one row of a table"
+_FEWEST_ROWS, _MOST_ROWS = 4096, 32_768  # in a block that is looked up
+_MOST_FEATURES = 2**23  # in a block that is expanded
+_ONE_ROW = "one row of a table"  # the key of a kept call, in a state's `idle`
 
 
 class Trend(NamedTuple):
@@ -39,7 +41,7 @@ def looks_up(widths: Sequence[int]) -> bool:
 
 
 def examples_for(state: State, rows: Rows) -> Examples:
-    X = rows.X if looks_up(state.network.widths) else expanded(rows.X)
+    X = rows.X if looks_up(state.network.widths) else expanded(cast(CompactFeatures, rows.X))
     return rows._replace(X=X).examples(state.network.dtype)
 
 
@@ -50,18 +52,30 @@ def mean_outputs(states: Sequence[State], X: CompactFeatures, n_jobs: int | None
     rows, widths = len(X.coordinates), states[0].network.widths
     if rows == 1 and looks_up(widths) and all(each.vectors.dtype == X.dtype for each in states):
         return _mean_for_one_row(states, X)
-    size = _BLOCK_ROWS if looks_up(widths) else _BLOCK_FEATURES // (X.expansion.width + 400) + 1
+    threads = thread_count(n_jobs, 2e4 * rows * len(states))
+    size = _block_rows(rows, threads) if looks_up(widths) else _rows_to_expand(X)
     total = np.zeros((rows, widths[-1]))
 
     def add(start: int) -> None:
-        some, own = X if rows <= size else X[start : start + size], total[start : start + size]
+        own = total[start : start + size]
+        some = X if rows <= size else X[start : start + size]
         features = some if looks_up(widths) else expanded(some)
         for state in states:
             for block, outputs in predict_blocks(state, features, state.output, 1):
                 own[block] += outputs
 
-    in_threads(add, range(0, rows, size), thread_count(n_jobs, 2e4 * rows * len(states)))
+    in_threads(add, range(0, rows, size), threads)
     return total / len(states)
+
+
+def _block_rows(rows: int, threads: int) -> int:
+    """Each block sets up every network anew, so they are few, and the threads get equal shares."""
+    blocks = threads * math.ceil(rows / threads / _MOST_ROWS)
+    return max(_FEWEST_ROWS, math.ceil(rows / max(1, blocks)))
+
+
+def _rows_to_expand(X: CompactFeatures) -> int:
+    return _MOST_FEATURES // (X.expansion.width + 400) + 1
 
 
 def _mean_for_one_row(states: Sequence[State], X: CompactFeatures) -> Floats:
@@ -74,7 +88,7 @@ def _mean_for_one_row(states: Sequence[State], X: CompactFeatures) -> Floats:
         infer(net, data, answers, partition, team, 0)
         outputs += state.target_scaling.undo(answers.outputs).tolist()
         state.idle[_ONE_ROW] = call
-    return np.add.reduce(outputs, keepdims=True) / len(states)  # type: ignore[no-any-return]
+    return np.add.reduce(outputs, keepdims=True) / len(states)
 
 
 def _call_for_one_row(state: State, like: Examples) -> tuple[Net, Outputs, BatchPartition, Team]:
@@ -95,4 +109,5 @@ class Ranges:
         """Rows × 2, from the networks' mean to the ends of the range."""
         ends = np.array([1 - coverage, 1 + coverage]) / 2
         ratios = np.interp(ends, np.linspace(0, 1, len(self.ratios)), self.ratios)
-        return mean_outputs([each.get_fitted().state for each in self.networks], X, n_jobs) * ratios
+        states = [each.get_fitted().state for each in self.networks]
+        return np.outer(mean_outputs(states, X, n_jobs), ratios)
