@@ -29,7 +29,7 @@ _PLAIN = frozenset({int, float})
 _LARGEST_PLAIN = 2.0**53  # up to which a float holds every whole number
 
 
-class Reading(NamedTuple):
+class Meaning(NamedTuple):
     """What a column makes of a cell: one number, or some indicators and their values."""
 
     numbers: Sequence[float]
@@ -40,28 +40,28 @@ class Reading(NamedTuple):
 
 
 class Memo:
-    """A column's readings. A plain number from `low` to `high` needs none, since it is itself."""
+    """A column's meanings. A plain number from `low` to `high` needs none, since it is itself."""
 
     def __init__(self, column: Column, profile: Profile, first_feature: int, size: int) -> None:
         self.column, self.name, self._profile = column, column.name, profile
         self._first_feature, self._size = first_feature, size
-        self.known: dict[str, Reading] = {}
+        self.known: dict[str, Meaning] = {}
         self.low, self.high = math.inf, -math.inf
         if type(column) is Number:
             low, high = profile.usual_range(column)
             self.low, self.high = max(low, -_LARGEST_PLAIN), min(high, _LARGEST_PLAIN)
 
-    def read_anew(self, frame: Frame) -> list[Reading]:
-        readings = self._readings(frame[self.name])
-        for row, reading in zip(frame.dicts, readings, strict=True):
+    def read_anew(self, frame: Frame) -> list[Meaning]:
+        meanings = self._meanings(frame[self.name])
+        for row, meaning in zip(frame.dicts, meanings, strict=True):
             cell = row.get(self.name)
             if type(cell) in _REMEMBERED and len(key := repr(cell)) <= _LONGEST_CELL:
                 if len(self.known) >= self._size:
                     self.known.clear()
-                self.known[key] = reading
-        return readings
+                self.known[key] = meaning
+        return meanings
 
-    def _readings(self, cells: Cells) -> list[Reading]:
+    def _meanings(self, cells: Cells) -> list[Meaning]:
         read = self.column.read(cells)
         parts: list[tuple[Any, Any, Any]]
         if isinstance(read, np.ndarray):
@@ -70,7 +70,7 @@ class Memo:
             features, values = (read.indices + self._first_feature).tolist(), read.data.tolist()
             parts = [((), features[a:b], values[a:b]) for a, b in pairwise(read.indptr)]
         flags = (each.tolist() for each in self._profile.unusual_rows(self.column, cells, read))
-        return [Reading(*own, *unusual) for own, *unusual in zip(parts, *flags, strict=True)]
+        return [Meaning(*own, *unusual) for own, *unusual in zip(parts, *flags, strict=True)]
 
     def is_of_one_type(self, frame: Frame) -> bool:
         """Arrow converts cells of mixed types, and so may read one otherwise than it would alone."""
@@ -86,7 +86,7 @@ def _no_indicators(rows: int, width: int) -> Any:
 
 
 class RowReader:
-    """Threads may share it, since a reading never changes."""
+    """Threads may share it, since a meaning never changes."""
 
     def __init__(self, columns: Sequence[Column], profiles: dict[str, Profile]) -> None:
         self.columns, self._names = list(columns), {column.name for column in columns}
@@ -118,16 +118,16 @@ class RowReader:
                 if type(cell) in _PLAIN and memo.low <= cell <= memo.high:
                     numbers.append(cell)
                     continue
-                reading = memo.known.get(repr(cell)) if type(cell) in _REMEMBERED else None
-                if reading is None:
+                meaning = memo.known.get(repr(cell)) if type(cell) in _REMEMBERED else None
+                if meaning is None:
                     if memo not in fresh:
                         fresh[memo] = memo.read_anew(frame)
-                    reading = fresh[memo][position]
-                numbers += reading.numbers
-                features += reading.features
-                values += reading.values
-                if reading.is_missing or reading.is_unfamiliar:
-                    drift.count(memo.column, reading.is_missing, reading.is_unfamiliar)
+                    meaning = fresh[memo][position]
+                numbers += meaning.numbers
+                features += meaning.features
+                values += meaning.values
+                if meaning.is_missing or meaning.is_unfamiliar:
+                    drift.count(memo.column, meaning.is_missing, meaning.is_unfamiliar)
             starts.append(len(features))
         # SciPy's constructor would spend a tenth of a prediction's time on checking them.
         indicators = copy.copy(_no_indicators(frame.rows, self._width))
