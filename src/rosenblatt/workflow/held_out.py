@@ -10,7 +10,7 @@ import pyarrow as pa
 from numpy.typing import NDArray
 from sklearn.base import clone
 
-from rosenblatt.engine.network import Indices
+from rosenblatt.engine.network import Floats, Indices
 from rosenblatt.files.blocks import Block
 from rosenblatt.storage.checkpoint import Checkpoint
 from rosenblatt.streaming.sampling import Reservoir
@@ -29,6 +29,7 @@ from rosenblatt.workflow.predictor import Predictor
 # If no more than this share of the rows were held out, they are not worth training again for.
 _NEGLIGIBLE = 0.021
 _UNPARSEABLE_REPORTED = 5
+_COVERAGES = (0.5, 0.8, 0.9)
 
 
 class HeldOut(NamedTuple):
@@ -39,6 +40,7 @@ class HeldOut(NamedTuple):
     positions: pd.Series  # of those rows in their table, with its index
     model: TableModel  # that gave the first fold's answers
     table: pa.Table  # that fold's rows
+    ranges: dict[float, Floats]  # by coverage, rows × 2 for all the folds, if the models have any
 
 
 class Scorer:
@@ -54,14 +56,16 @@ class Scorer:
         how, _, name = asked.partition(":")
         run = self.run if is_main or how != "group" else self.run.without(name)
         split = run.plan(asked)
-        folds, positions, first = [], [], None
+        folds, ranges, positions, first = [], [], [], None
         for fold in range(split.count):
             step = f"fold {fold + 1} of {split.count}"
             self._log.say(f"Scoring: {step if split.count > 1 else 'with some rows held out'}.")
             model, trained = self._fit(run, split, fold)
             if trained.held_out is None:
                 raise ValueError("No row could be held out for a score. Give --test.")
-            folds.append(self._answers(model, trained.held_out, trained.guess))
+            answers, own = self._answers(model, trained.held_out, trained.guess)
+            folds.append(answers)
+            ranges.append(own)
             positions.append(trained.positions)
             first = first or (model, trained.held_out.table)
         if is_main and split.count == 1 and trained.held_count <= _NEGLIGIBLE * trained.rows:
@@ -69,7 +73,8 @@ class Scorer:
         rows = np.concatenate(positions)
         assert first is not None
         result = score(folds, run.target.labels, split.method(len(rows)))
-        return HeldOut(result, folds, _located(run.table, rows), *first)
+        ends = {c: np.vstack([own[c] for own in ranges]) for c in _COVERAGES if all(ranges)}
+        return HeldOut(result, folds, _located(run.table, rows), *first, ends)
 
     def final_model(self) -> TableModel:
         kept = self._keeper
@@ -98,15 +103,21 @@ class Scorer:
         warn_of_overlap(run, model.encoder_, np.concatenate(keys), table.path, self._log)
         sample, places = scored.sample()
         positions = np.flatnonzero(np.concatenate(counted))[places]
-        answers = [self._answers(model, sample, 0)]
-        return HeldOut(result, answers, _located(table, positions), model, sample.table)
+        answers, ranges = self._answers(model, sample, 0)
+        return HeldOut(result, [answers], _located(table, positions), model, sample.table, ranges)
 
-    def _answers(self, model: TableModel, block: Block, guess: Any) -> Answers:
+    def _answers(
+        self, model: TableModel, block: Block, guess: Any
+    ) -> tuple[Answers, dict[float, Floats]]:
         target = self.run.target
         truth = target.read(block[target.name]).astype(np.intp if target.labels else float)
         with block.naming_faults():
-            predicted = model.answers(block.table, Drift({}))
-        return Answers(truth, predicted, np.broadcast_to(guess, predicted.shape))
+            values = model.values_of(block.table, Drift({}))
+        predicted, fitted = model.answers_to(values), model.get_fitted()
+        ranges = {
+            c: fitted.answers(values, model.n_jobs, c) for c in _COVERAGES if fitted.findings.ranges
+        }
+        return Answers(truth, predicted, np.broadcast_to(guess, predicted.shape)), ranges
 
     def _fit(self, run: TableRun, split: Split | None, fold: int) -> tuple[TableModel, Trained]:
         trained = run.fit(model := clone(run.model), self._store, self._checkpoint, split, fold)
