@@ -2,6 +2,7 @@
 
 from argparse import Action, ArgumentParser, ArgumentTypeError, BooleanOptionalAction, Namespace
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any, NoReturn
 
 from rosenblatt import __version__
@@ -48,6 +49,27 @@ def _class_weight(text: str) -> str | dict[str, float]:
         return {label: float(weight) for label, weight in map(_pair, text.split(","))}
     except (ValueError, ArgumentTypeError):
         raise ArgumentTypeError(f"{text!r} should be {_CLASS_WEIGHTS}") from None
+
+
+def _cost(text: str) -> dict[str, float]:
+    with suppress(ValueError, ArgumentTypeError):
+        pairs = [(name.strip(), float(cost)) for name, cost in map(_pair, text.split(","))]
+        if sorted(name for name, _ in pairs) == ["alarm", "miss"]:
+            return dict(pairs)
+    raise ArgumentTypeError(f"{text!r} should be such as miss=50,alarm=1")
+
+
+def _count(text: str) -> int:
+    if not (text.isdecimal() and int(text) > 0):
+        raise ArgumentTypeError(f"{text!r} should be a whole number of at least 1")
+    return int(text)
+
+
+def _share(text: str) -> float:
+    with suppress(ValueError):
+        if 0 < float(text) < 1:
+            return float(text)
+    raise ArgumentTypeError(f"{text!r} should be above 0 and below 1, such as 0.9")
 
 
 def _probability(text: str) -> float:
@@ -100,6 +122,10 @@ def _table(command: ArgumentParser) -> None:
 def _threshold(command: ArgumentParser) -> None:
     rule = "of two classes, choose the event when its probability is at least P"
     command.add_argument("--threshold", type=_probability, metavar="P", help=rule)
+    _positive(command)
+
+
+def _positive(command: Any) -> None:
     event = "the event (default: yes, true or 1, or else the rarer class)"
     command.add_argument("--positive", metavar="LABEL", help=event)
 
@@ -109,6 +135,7 @@ def _train(command: ArgumentParser) -> None:
     add("--target", action=_Once, required=True, metavar="COLUMN", help="the column to predict")
     add("--output", metavar="MODEL", help="where to save the model")
     add("--report", metavar="FILE.html", help="write a page of curves, errors and key columns")
+    add("--held-out", metavar="FILE.csv", help="write the predictions that the score is made from")
     add("--checkpoint", metavar="PATH", help="save progress here, and resume from it")
     add("--scheduler", metavar="ADDRESS", help="train on a Dask cluster, such as tcp://host:8786")
     _json(command)
@@ -118,6 +145,7 @@ def _train(command: ArgumentParser) -> None:
     _repeatable(columns, "--kind", "COLUMN=KIND", kinds, type=_pair)
     label = "a class that looks like a missing value, such as NA"
     _repeatable(columns, "--not-missing", "LABEL", label)
+    columns.add_argument("--weight", action=_Once, metavar="COLUMN", help="weigh the rows by it")
     add = command.add_argument_group("the model").add_argument
     add("--task", choices=["classification", "regression"])
     models = ["mlp", "logistic", "linear", "perceptron"]
@@ -126,7 +154,18 @@ def _train(command: ArgumentParser) -> None:
     efforts = "low, normal, high, or a multiple of the usual time"
     add("--effort", type=_effort, default=1.0, help=efforts)
     add("--class-weight", type=_class_weight, metavar="WEIGHTS", help=_CLASS_WEIGHTS)
+    losses = ["squared_error", "absolute_error", "poisson", "quantile"]
+    add(
+        "--loss",
+        choices=losses,
+        help="predict a mean (the default), a median, a count or a quantile",
+    )
+    add("--quantile", type=_share, metavar="Q", help="predict this quantile, such as 0.9")
     add("--seed", type=int, default=0, help="(default: 0)")
+    events = command.add_argument_group("two classes")
+    cheapest = "choose and store the threshold at which misses and false alarms cost the least"
+    events.add_argument("--cost", type=_cost, metavar="miss=50,alarm=1", help=cheapest)
+    _positive(events)
     title = "the rows to score on (by default random ones, and any others that suit)"
     add = command.add_argument_group(title).add_mutually_exclusive_group().add_argument
     splits = "time:COLUMN for the latest, group:COLUMN for whole groups, or random"
@@ -137,6 +176,12 @@ def _train(command: ArgumentParser) -> None:
 def _predict(command: ArgumentParser) -> None:
     command.add_argument("--output", metavar="FILE", help="write here, and not to standard output")
     _repeatable(command, "--keep", "COLUMN", "copy it to the output")
+    add = command.add_argument
+    ranges = "add lower and upper, between which this share of targets lie, such as 0.9"
+    add("--interval", type=_share, metavar="SHARE", help=ranges)
+    add("--reasons", type=_count, metavar="N", help="add each row's N largest reasons")
+    ranked = "only the N rows with the likeliest event or the highest prediction, ranked"
+    add("--top", type=_count, metavar="N", help=ranked)
 
 
 def _evaluate(command: ArgumentParser) -> None:

@@ -13,6 +13,7 @@ from rosenblatt.streaming.budget import Budget
 from rosenblatt.tables.source import Reading
 from rosenblatt.workflow.frames import check_outputs
 from rosenblatt.workflow.log import Log
+from rosenblatt.workflow.predictions import Predictions
 from rosenblatt.workflow.predictor import Predictor
 
 
@@ -24,8 +25,13 @@ def run(options: Namespace) -> None:
     reading = {name: getattr(options, name) for name in signature(Reading.request).parameters}
     table = predictor.open(options.file, Reading.request(**reading), options.keep)
     check_outputs([path], table, [options.model])
+    if options.positive is not None and options.threshold is options.top is options.reasons is None:
+        raise ValueError(
+            "--positive names the class for --threshold, --top or --reasons. Give both."
+        )
     predictor.set_threshold(options.threshold, options.positive)
-    tables = predictor.predictions(table, Budget.of(options.memory), options.keep, not options.json)
+    asked = options.keep, not options.json, options.interval, options.reasons, options.top
+    tables = Predictions(predictor, table, *asked).tables(Budget.of(options.memory))
     with replacing(path) if path else contextlib.nullcontext(sys.stdout.buffer) as stream:
         rows = (write_json if options.json else write_csv)(tables, stream)
     if path:

@@ -48,7 +48,8 @@ def _read(part: _Part, parsing: Parsing) -> Piece | None:
         if (is_chosen := left[: len(block)]).any():
             rows = block.rows(is_chosen)
             values = parsing.encoder.values_of(rows.table, unparseable={})
-            pieces.append(parsing.piece(values, parsing.target.read(rows[parsing.target.name])))
+            truth = parsing.target.read(rows[parsing.target.name])
+            pieces.append(parsing.piece(values, truth, parsing.target.weights(rows.table)))
         if not len(left := left[len(block) :]):
             return join(pieces) if pieces else None
     raise ValueError(f"A worker's {part.file.path} has fewer rows than this machine's.")

@@ -53,12 +53,12 @@ class _Shelf:
 
 
 class Spill(ExitStack):
-    """A context for the rows' values and targets. All are appended before any is read."""
+    """A context for the rows' values, targets and weights. All are appended before any is read."""
 
     def __enter__(self) -> Self:
-        shelves = (_Shelf(self.enter_context(scratch_file())) for _ in range(4))
+        self._shelves = [_Shelf(self.enter_context(scratch_file())) for _ in range(5)]
         # A row's span is the first and the stop of its sparse entries.
-        self._numbers, self._targets, self._spans, self._entries = shelves
+        self._numbers, self._targets, self._weights, self._spans, self._entries = self._shelves
         self._levels, self._is_plain = 0, True
         return self
 
@@ -68,14 +68,15 @@ class Spill(ExitStack):
 
     @property
     def bytes_per_row(self) -> int:
-        shelves = (self._numbers, self._targets, self._spans, self._entries)
-        return sum(shelf.size for shelf in shelves) // self.rows
+        return sum(shelf.size for shelf in self._shelves) // self.rows
 
     def append(self, piece: Piece) -> None:
         self._is_plain = not isinstance(piece.X, Values)
         values, targets = Values.of_numbers(piece.X) if self._is_plain else piece.X, piece.y
         self._numbers.append(values.numbers)
         self._targets.append(targets)
+        if piece.weights is not None:
+            self._weights.append(piece.weights)
         indicators = values.indicators
         if levels := indicators.shape[1]:
             self._levels, edges = levels, indicators.indptr.astype(np.int64) + self._entries.rows
@@ -87,14 +88,17 @@ class Spill(ExitStack):
     def read(self, starts: Indices, stops: Indices) -> Piece:
         starts, stops = starts[stops > starts], stops[stops > starts]
         numbers, targets = self._numbers.read(starts, stops), self._targets.read(starts, stops)
+        weights = self._weights.read(starts, stops) if self._weights.rows else None
         if not self._levels:
-            return Piece(numbers if self._is_plain else Values.of_numbers(numbers), targets)
+            return Piece(
+                numbers if self._is_plain else Values.of_numbers(numbers), targets, weights
+            )
         spans, ends = self._spans.read(starts, stops), (stops - starts).cumsum()
         entries = self._entries.read(spans[ends - (stops - starts), 0], spans[ends - 1, 1])
         edges = np.append(0, (spans[:, 1] - spans[:, 0]).cumsum()).astype(np.int32)
         parts = entries["value"].copy(), entries["column"].copy(), edges
         levels = sparse.csr_array(parts, (len(targets), self._levels))
-        return Piece(Values(numbers, levels), targets)
+        return Piece(Values(numbers, levels), targets, weights)
 
 
 class OnDisk(Dataset):

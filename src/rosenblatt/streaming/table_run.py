@@ -14,7 +14,7 @@ from rosenblatt.estimators.schema import Task
 from rosenblatt.files.blocks import Block
 from rosenblatt.storage.checkpoint import Checkpoint
 from rosenblatt.streaming.budget import Budget
-from rosenblatt.streaming.pieces import Assembler, Piece, join
+from rosenblatt.streaming.pieces import Assembler, Piece, join, take
 from rosenblatt.streaming.sampling import Reservoir
 from rosenblatt.streaming.spill import OnDisk, Spill
 from rosenblatt.streaming.survey import Survey, read_blocks
@@ -27,7 +27,7 @@ from rosenblatt.tables.holdout import ParsedRows, Split
 from rosenblatt.tables.levels import UNKNOWN
 from rosenblatt.tables.plain_encoder import Values
 from rosenblatt.tables.regression import having_met
-from rosenblatt.tables.scoring import most_scored
+from rosenblatt.tables.scoring import Aim, most_scored
 from rosenblatt.tables.targets import Target
 from rosenblatt.training.datasets import Dataset, InMemory, Rows
 
@@ -46,12 +46,15 @@ class Parsing(NamedTuple):
     encoder: TableEncoder
     target: Target
     task: Task
+    mean_weight: float  # only the ratios of weights matter
 
-    def piece(self, values: Values, truth: NDArray[Any]) -> Piece:
-        values = self.encoder.located(values)
+    def piece(self, values: Values, truth: NDArray[Any], weights: Floats | None) -> Piece:
         if self.target.labels:
-            return Piece(values, truth[:, None].astype(FEATURE_TYPE))
-        return Piece(values, self.task.encode(truth, FEATURE_TYPE))
+            targets = truth[:, None].astype(FEATURE_TYPE)
+        else:
+            targets = self.task.encode(truth, FEATURE_TYPE)
+        weights = None if weights is None else weights / self.mean_weight
+        return Piece(self.encoder.located(values), targets, weights)
 
 
 # Keeps the chunks of a run for the length of a block: in memory, on disk or on a cluster.
@@ -71,13 +74,13 @@ def on_disk(run: "TableRun", parsing: Parsing, chunks: Iterator[Chunk]) -> Itera
         totals = np.zeros(max(1, parsing.task.class_count))
         for piece in filter(None, (chunk.piece for chunk in chunks)):
             spill.append(piece)
-            totals += Rows(piece.X, piece.y).totals(parsing.task.class_count)
+            totals += Rows(*piece).totals(parsing.task.class_count)
         yield OnDisk(spill, Assembler(parsing.encoder.expansion_), totals, run.budget)
 
 
 class Trained(NamedTuple):
     rows: int  # that the model trained on
-    guess: Floats  # their mean target, or their classes' shares
+    guess: Floats  # the number that suits all their targets best, or their classes' shares
     held_count: int
     held_out: Block | None  # those rows, or a sample of them
     positions: Indices  # of those, in the table
@@ -99,7 +102,8 @@ class TableRun:
         self.sample = survey.sample.rows(self._has_target)
         self.truth = truth[self._has_target].astype(np.intp if target.labels else float)
         self.inputs = self.sample.table.drop_columns([target.name])
-        if not self.inputs.num_columns:
+        self.weights = self.weights_of(self.sample)
+        if self.inputs.num_columns == bool(target.weight):
             raise ValueError(f"{table.path} has only the target, and no column to predict it from.")
         self.encoder = model.new_encoder()
         with self.sample.naming_faults():
@@ -120,6 +124,10 @@ class TableRun:
         with self.sample.naming_faults():
             return Split.plan(asked, self._sampled(), classes, rows, self.encoder, self.seed)
 
+    def weights_of(self, block: Block) -> Floats | None:
+        with block.naming_faults():
+            return self.target.weights(block.table)
+
     def blocks(self, title: str) -> Iterator[Block]:
         if self.survey.is_whole:
             return iter([self.survey.sample])
@@ -138,17 +146,29 @@ class TableRun:
         if split:  # the encoder must not learn from the held-out rows either
             is_held, encoder = split.holds_out(self._sampled(), fold), model.new_encoder()
             values = encoder.learn(Frame(self.inputs.filter(~is_held)), like=self.encoder)
-        truth, found = self.truth[~is_held], _Findings(self)
-        parsing = Parsing(encoder, self.target, model.task_for(truth, None, self.target.classes))
+        truth, weights, mean_weight = self.truth[~is_held], take(self.weights, ~is_held), 1.0
+        if weights is not None:
+            if not weights.any():
+                raise ValueError(
+                    f"The weight {self.target.weight!r} is 0 in all, or nearly all, of the rows."
+                )
+            mean_weight = float((weights / np.count_nonzero(weights)).sum())
+        relative = None if weights is None else weights / mean_weight
+        task, found = model.task_for(truth, relative, self.target.classes), _Findings(self)
+        parsing = Parsing(encoder, self.target, task, mean_weight)
         if self.survey.is_whole:
-            found.add(self.sample, self.truth, is_held, np.flatnonzero(self._has_target))
-            chunks = iter([Chunk(self.sample, ~is_held, parsing.piece(values, truth))])
+            piece = parsing.piece(values, truth, weights)
+            found.add(self.sample, truth, piece.weights, is_held, np.flatnonzero(self._has_target))
+            chunks = iter([Chunk(self.sample, ~is_held, piece)])
         else:
-            chunks = self._read_through(parsing, found, split)
+            chunks = self._read_through(parsing, found, split, fold)
         with store(self, parsing, chunks) as dataset:
             task = having_met(parsing.task, np.array([found.lowest]))
             model.train_on(dataset, encoder, task, resume=checkpoint.follow)
-        return found.trained()
+        trained, aim = found.trained(), Aim.of(model)
+        if aim.quantile is None:
+            return trained
+        return trained._replace(guess=np.array([aim.guess(truth, relative)]))
 
     def _sampled(self) -> ParsedRows:
         return ParsedRows(Frame(self.inputs), self.values.numbers)
@@ -161,6 +181,11 @@ class TableRun:
             raise ValueError(
                 f"There is a new label at {place}. Did the file change during training?"
             )
+        if getattr(self.model, "loss", None) == "poisson" and (truth < 0).any():
+            row = int((truth < 0).argmax())
+            raise ValueError(
+                f"Poisson's loss needs targets of at least 0, but {block.place(row)} has {truth[row]:g}."
+            )
         if (is_missing := np.isnan(truth)).any():
             self.missing += int(is_missing.sum())
             self.first_missing = self.first_missing or block.copy_of(int(is_missing.argmax()))
@@ -171,7 +196,7 @@ class TableRun:
             self.first_unparseable[name] = block.copy_of(block[name].first_row_of(texts))
 
     def _read_through(
-        self, parsing: Parsing, found: "_Findings", split: Split | None
+        self, parsing: Parsing, found: "_Findings", split: Split | None, fold: int
     ) -> Iterator[Chunk]:
         """Parse every block. The encoder learns of any more texts that stand for missing values."""
         self.missing, self.first_missing = 0, None
@@ -186,14 +211,15 @@ class TableRun:
             with block.naming_faults():
                 values = parsing.encoder.values_of(frame := Frame(block.table), unparseable=new)
                 rows = ParsedRows(frame, values.numbers, first)
-                is_held = split.holds_out(rows, 0) if split else np.zeros(len(block), bool)
+                is_held = split.holds_out(rows, fold) if split else np.zeros(len(block), bool)
             for index, column in enumerate(columns):
                 if isinstance(column, Number) and column.name in new:
                     columns[index] = column.with_unparseable(new[column.name])
                     self._note_unparseable(block, column.name, new[column.name])
-            found.add(block, truth, is_held, positions)
-            is_chosen[is_chosen], piece = ~is_held, parsing.piece(values, truth)
+            is_chosen[is_chosen] = ~is_held
+            piece = parsing.piece(values, truth, self.weights_of(block))
             piece = piece.of(~is_held) if is_held.any() else piece
+            found.add(block, truth[~is_held], piece.weights, is_held, positions)
             yield Chunk(read, is_chosen, piece if piece.rows else None)
 
 
@@ -204,18 +230,23 @@ class _Findings:
         self._classes, self._rows, self.lowest = len(run.target.labels), 0, np.inf
         self._held = Reservoir(most_scored(self._classes), run.seed)
         self._positions: list[Indices] = [np.zeros(0, np.intp)]
-        self._sums = np.zeros(max(1, self._classes))
+        self._sums, self._weight = np.zeros(max(1, self._classes)), 0.0
 
     def add(
-        self, block: Block, truth: NDArray[Any], is_held: NDArray[np.bool_], positions: Indices
+        self,
+        block: Block,
+        kept: NDArray[Any],
+        weights: Floats | None,
+        is_held: NDArray[np.bool_],
+        positions: Indices,
     ) -> None:
-        kept = truth[~is_held]
-        self._rows, self.lowest = (
-            self._rows + len(kept),
-            kept.astype(float).min(initial=self.lowest),
+        """`kept` and `weights` are of the rows that are not held out."""
+        weights, classes = np.ones(len(kept)) if weights is None else weights, self._classes
+        self._rows, self._weight = self._rows + len(kept), self._weight + weights.sum()
+        self.lowest = kept.astype(float).min(initial=self.lowest)
+        self._sums += (
+            np.bincount(kept.astype(int), weights, classes) if classes else (kept * weights).sum()
         )
-        classes = self._classes
-        self._sums += np.bincount(kept.astype(int), None, classes) if classes else kept.sum()
         if is_held.any():
             self._held.add(block.rows(is_held))
             self._positions.append(positions[is_held])
@@ -223,4 +254,4 @@ class _Findings:
     def trained(self) -> Trained:
         sample, places = self._held.sample() if self._held.seen else (None, self._positions[0])
         positions = np.concatenate(self._positions)[places]
-        return Trained(self._rows, self._sums / self._rows, self._held.seen, sample, positions)
+        return Trained(self._rows, self._sums / self._weight, self._held.seen, sample, positions)

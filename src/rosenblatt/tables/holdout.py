@@ -16,6 +16,7 @@ from rosenblatt.tables.encoder import TableEncoder
 from rosenblatt.tables.indicators import Category, Text
 from rosenblatt.tables.kinds import find_kind
 from rosenblatt.tables.levels import keys_of
+from rosenblatt.tables.scoring import ENOUGH_EVENTS
 
 Keys = NDArray[np.uint64]
 
@@ -72,7 +73,7 @@ class Split:
     seed: int
     column: Number | Category | None = None  # of the groups or times
     note: str = ""
-    bar: float = np.inf  # with one fold, the rank from which rows are held out
+    bars: tuple[float, ...] = ()  # falling: a fold's ranks are from its own up to the one before
     folds: NDArray[np.int8] | None = None  # otherwise, that of each row
 
     @classmethod
@@ -92,7 +93,7 @@ class Split:
             times = split._ranks(sample)
             if np.isinf(bar := _bar(times[np.isfinite(times)], 1 / _FOLDS)):
                 raise ValueError(f"Column {name!r} has only one time, so there are no later rows.")
-            return replace(split, bar=bar)
+            return replace(split, bars=(bar,))
         if how == "group":
             split = cls(how, encoder, seed, Category(name), f", with each {name!r} on one side")
         else:
@@ -104,16 +105,17 @@ class Split:
         if is_small and rows == len(groups):
             return replace(split, folds=_folds(groups, classes, seed))
         share = min(1 / _FOLDS, MOST_HELD_OUT / rows)
-        return replace(split, bar=_bar(split._ranks(sample), share))
+        return replace(split, bars=_bars(split._ranks(sample), share, classes, rows))
 
     @property
     def count(self) -> int:
         """The number of folds."""
-        return 1 if self.folds is None else int(self.folds.max()) + 1
+        return len(self.bars) if self.folds is None else int(self.folds.max()) + 1
 
     def holds_out(self, rows: ParsedRows, fold: int) -> NDArray[np.bool_]:
         if self.folds is None:
-            return self._ranks(rows) >= self.bar
+            ranks = self._ranks(rows)
+            return (ranks >= self.bars[fold]) & ~(ranks >= (np.nan, *self.bars)[fold])
         return self.folds[rows.first : rows.first + rows.frame.rows] == fold  # type: ignore[no-any-return]
 
     def method(self, rows: int) -> str:
@@ -121,7 +123,8 @@ class Split:
         if self.column and self.by == "time":
             return f"on {rows:,} of the latest rows by {self.column.name!r}"
         if self.folds is None:
-            return f"on {rows:,} held-out rows{self.note}"
+            folds = f" of {self.count} folds" if self.count > 1 else ""
+            return f"on {rows:,} held-out rows{folds}{self.note}"
         spread = "(± is the spread between folds)"
         return f"by {self.count}-fold cross-validation on {rows:,} rows {spread}{self.note}"
 
@@ -175,6 +178,19 @@ def _time_column(cells: Cells, encoder: TableEncoder) -> Number:
     raise ValueError(
         f"Column {cells.name!r} holds neither dates nor numbers, so it cannot order the rows."
     )
+
+
+def _bars(
+    ranks: Numbers, share: float, classes: NDArray[Any] | None, rows: int
+) -> tuple[float, ...]:
+    """Those of one fold; or of two classes, of as many as it takes to hold enough of the rarer."""
+    bars = [_bar(ranks, share)]
+    if classes is not None and classes.max() == 1:
+        events = ranks[classes == np.bincount(classes).argmin()]
+        while len(bars) < _FOLDS and (events >= bars[-1]).sum() * rows < ENOUGH_EVENTS * len(ranks):
+            total = share * (len(bars) + 1)
+            bars.append(_bar(ranks, total) if total < 1 else -np.inf)
+    return tuple(dict.fromkeys(bars))  # a large group may span several
 
 
 def _bar(ranks: Numbers, share: float) -> float:

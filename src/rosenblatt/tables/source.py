@@ -5,6 +5,8 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from rosenblatt.records.conformity import conforms, require
+from rosenblatt.tables.costs import Cost
+from rosenblatt.tables.scoring import Threshold
 
 MOST_FOOTER_ROWS = 100
 _DELIMITERS = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "bars", " ": "spaces"}
@@ -92,10 +94,26 @@ class Source:
     score: dict[str, Any] | None
     labels: tuple[str, ...] = ()  # the classes, as the file spelled them
     unit: str = ""  # of a target that is numbers
+    weight: str = ""  # the column that weighed the rows
+    event: str | None = None  # one of two labels
+    threshold: float | None = None  # the probability from which the event is predicted
+    cost: dict[str, float] | None = None  # of a miss and of an alarm, for which that was chosen
 
     @classmethod
     def from_record(cls, record: dict[str, Any]) -> "Source":
         readings: dict[str, Any] = {name: Reading(**record[name]) for name in ("asked", "found")}
         source = cls(**record | readings)
         require(conforms(source, cls), "source")
+        is_event = len(source.labels) == 2 and source.event in source.labels
+        require(is_event or source.event is source.threshold is source.cost is None, "event")
+        require(source.threshold is None or 0 <= source.threshold <= 1, "threshold")
+        require(source.cost is None or Cost.of(source.cost), "cost")
         return source
+
+
+def stored_threshold(model: object) -> Threshold | None:
+    """The threshold that `train` chose for a model, with its event as a place in `classes_`."""
+    source: Source | None = getattr(model, "source_", None)
+    if source is None or source.threshold is None:
+        return None
+    return Threshold(source.labels.index(source.event), source.threshold)

@@ -27,6 +27,7 @@ class Target(NamedTuple):
     classes: NDArray[Any] = np.empty(0)  # with the type that `read_table` gives them
     labels: tuple[str, ...] = ()  # the same, as they are spelled
     unit: str = ""
+    weight: str = ""  # the column that weighs the rows, if one does
 
     @property
     def task(self) -> str:
@@ -35,7 +36,9 @@ class Target(NamedTuple):
     def read(self, cells: Cells) -> Numbers:
         """Each row's number, or its position among the labels or UNKNOWN. NaN where missing."""
         if not self.labels:
-            return self._numbers(cells)
+            demand = f"The target {cells.name!r} must be numbers for regression, but"
+            hint = " If that stands for a missing value, give it to --missing."
+            return _numbers(cells, self.unit, demand, hint)
         texts, positions = cells.keeping(self.labels).distinct
         truth = find_levels(texts, self.labels).astype(float)
         if not any(isinstance(key, str) for key in keys_of(self.labels)):
@@ -46,19 +49,28 @@ class Target(NamedTuple):
         """The `y` that `fit` takes, for rows that all have a target."""
         return self.classes[truth.astype(np.intp)] if self.labels else truth
 
-    def _numbers(self, cells: Cells) -> Numbers:
-        demand = f"The target {cells.name!r} must be numbers for regression, but"
-        if cells.is_time:
-            raise ValueError(f"{demand} it holds dates.")
-        column = Number(cells.name, form=self.unit) if self.unit else Number.for_cells(cells, None)
-        numbers = column.parse(cells)
-        hint = "If that stands for a missing value, give it to --missing."
-        if unparseable := column.check(cells, numbers)[:1]:
-            row = cells.first_row_of(unparseable)
-            raise RowError(demand, row, f"has {unparseable[0]!r}. {hint}")
-        if np.isinf(numbers.values).any():
-            raise RowError(demand, int(np.isinf(numbers.values).argmax()), f"has infinity. {hint}")
-        return numbers.values
+    def weights(self, table: Any) -> Numbers | None:
+        """The weights of an Arrow table's rows, if they have any."""
+        if not self.weight:
+            return None
+        demand = f"The weight {self.weight!r} must be a number of at least 0, but"
+        weights = _numbers(Cells(self.weight, table[self.weight]), "", demand, "")
+        if (is_bad := ~(weights >= 0)).any():
+            bad = weights[row := int(is_bad.argmax())]
+            raise RowError(demand, row, "has none." if np.isnan(bad) else f"has {bad:g}.")
+        return weights
+
+
+def _numbers(cells: Cells, unit: str, demand: str, hint: str) -> Numbers:
+    if cells.is_time:
+        raise ValueError(f"{demand} it holds dates.")
+    column = Number(cells.name, form=unit) if unit else Number.for_cells(cells, None)
+    numbers = column.parse(cells)
+    if unparseable := column.check(cells, numbers)[:1]:
+        raise RowError(demand, cells.first_row_of(unparseable), f"has {unparseable[0]!r}.{hint}")
+    if np.isinf(numbers.values).any():
+        raise RowError(demand, int(np.isinf(numbers.values).argmax()), f"has infinity.{hint}")
+    return numbers.values
 
 
 def find_target(
@@ -126,10 +138,10 @@ def lookalike_labels(labels: Sequence[str]) -> list[str]:
     return [label for label, key in zip(labels, keys, strict=True) if key in twice[:1]]
 
 
-def find_event(labels: Sequence[str], shares: NDArray[Any], positive: str | None) -> int:
+def find_event(labels: Sequence[str], shares: NDArray[Any], positive: object) -> int:
     """The event among two labels: the `positive` one, yes, true or 1, or else the rarer."""
     if positive is not None:
-        if (event := int(find_levels([positive], labels)[0])) == UNKNOWN:
+        if (event := int(find_levels([str(positive)], labels)[0])) == UNKNOWN:
             raise ValueError(f"--positive is {positive!r}, but the classes are {list(labels)}.")
         return event
     first, second = keys_of(labels)

@@ -11,11 +11,12 @@ from rosenblatt.files.blocks import Block
 from rosenblatt.streaming.budget import Budget
 from rosenblatt.tables.cells import quoted
 from rosenblatt.tables.levels import UNKNOWN
-from rosenblatt.tables.scoring import Score, Tally
+from rosenblatt.tables.scoring import COVERAGE, Score, Tally
 from rosenblatt.tables.source import Reading
 from rosenblatt.workflow.frames import Table, target_name
 from rosenblatt.workflow.log import Log
-from rosenblatt.workflow.predictor import Predictor
+from rosenblatt.workflow.predictor import Predictor, ranges_of
+from rosenblatt.workflow.text import weighted
 
 _LISTED = 5
 
@@ -43,6 +44,7 @@ def evaluate(
         The column with the answers. A model from `train_table` remembers it.
     threshold : float, default=None
         Of two classes, choose the event when its probability is at least this.
+        It overrules the one that `train_table` chose by `cost`.
     positive : label, default=None
         The event. By default it is yes, true or 1 if the labels are such, or else the rarer class.
     memory, date_format, log, **reading
@@ -72,12 +74,16 @@ def score_on(
     observe: Callable[[Block, NDArray[np.bool_]], None] | None = None,
 ) -> Score:
     """The score on the table. `observe` is given each block, and which of its rows count."""
-    labels, log = predictor.target.labels, predictor.log
-    tally, missing, unknown = Tally(labels, predictor.threshold), 0, 0
+    labels, log, source = predictor.target.labels, predictor.log, predictor.source
+    target = predictor.target._replace(weight=source.weight if source else "")
+    tally, missing, unknown = Tally(labels, predictor.aim), 0, 0
     first_missing, new_labels = None, set[str]()
     for block in predictor.blocks(table, budget):
+        if target.weight and target.weight not in block.table.column_names:
+            log.say(f"There is no column {target.weight!r}, so the rows all weigh the same.")
+            target = target._replace(weight="")
         with block.naming_faults():
-            truth = predictor.target.read(block[name])
+            truth = target.read(block[name])
         is_missing, is_unknown = np.isnan(truth), (truth == UNKNOWN) & bool(labels)
         missing, unknown = missing + int(is_missing.sum()), unknown + int(is_unknown.sum())
         if is_missing.any():
@@ -85,12 +91,16 @@ def score_on(
         if is_unknown.any() and len(new_labels) <= _LISTED:
             new_labels.update(block.rows(is_unknown)[name].distinct[0].to_pylist())
         if (counts := ~(is_missing | is_unknown)).any():
-            answers = predictor.answers(block.rows(counts), [name])
+            inputs = predictor.inputs(rows := block.rows(counts), [name])
+            answers = predictor.answers(inputs)
             if answers.ndim > 1 and not labels:
                 raise ValueError(
                     "The model predicts several columns, and evaluate scores only one."
                 )
-            tally.add(truth[counts].astype(np.intp if labels else float), answers)
+            with rows.naming_faults():
+                weights = target.weights(rows.table)
+            ranges = ranges_of(predictor.model, inputs, COVERAGE)
+            tally.add(truth[counts].astype(np.intp if labels else float), answers, weights, ranges)
         if observe:
             observe(block, counts)
     if unknown:
@@ -105,5 +115,5 @@ def score_on(
         raise ValueError(f"The target {name!r} is empty in every row.")
     log.missing_targets(missing, first_missing, name)
     predictor.warn_of_drift()
-    score = tally.score(f"on {tally.rows:,} rows of {table.path}")
+    score = tally.score(weighted(f"on {tally.rows:,} rows of {table.path}", target.weight))
     return score | {"rows_with_unknown_labels": unknown}

@@ -45,12 +45,18 @@ def open_table(source: Any, asked: Reading, names: Collection[str]) -> Table:
     return FrameTable(source, asked)
 
 
-def target_name(target: object) -> str:
+def target_name(target: object, role: str = "target") -> str:
     """The target as a column's name. Its values, as `fit` would take them, are refused."""
     if pd.api.types.is_list_like(target) and not isinstance(target, tuple):
         kind = type(target).__name__
-        raise ValueError(f"The target must be the name of one column, not a {kind}.")
+        raise ValueError(f"The {role} must be the name of one column, not a {kind}.")
     return str(target)
+
+
+def place_columns(table: Table, block: Block) -> dict[str, Any]:
+    """Where to find each row: its line, or its row where there are no lines, and in a folder its file."""
+    files = {"file": [origin.path for origin in block.origins]} if table.is_folder else {}
+    return files | {"line": block.numbers.astype(np.int64)}
 
 
 def check_outputs(paths: Sequence[Any], table: Table, inputs: list[str]) -> None:

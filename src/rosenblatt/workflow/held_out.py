@@ -12,24 +12,29 @@ from sklearn.base import clone
 
 from rosenblatt.engine.network import Floats, Indices
 from rosenblatt.files.blocks import Block
+from rosenblatt.files.rows_out import write_csv
+from rosenblatt.files.writing import replacing
 from rosenblatt.storage.checkpoint import Checkpoint
+from rosenblatt.streaming.pieces import concatenate
 from rosenblatt.streaming.sampling import Reservoir
 from rosenblatt.streaming.table_run import Store, TableRun, Trained
 from rosenblatt.tables.drift import Drift
 from rosenblatt.tables.ensemble import TableModel
 from rosenblatt.tables.holdout import Split
-from rosenblatt.tables.scoring import Answers, Score, most_scored, score
+from rosenblatt.tables.scoring import COVERAGE, Aim, Answers, Score, Tally, most_scored
 from rosenblatt.tables.source import Reading
+from rosenblatt.tables.targets import Target
 from rosenblatt.workflow.checks import input_keys, warn_of_overlap
 from rosenblatt.workflow.evaluation import score_on
-from rosenblatt.workflow.frames import FrameTable, Table
+from rosenblatt.workflow.frames import FrameTable, Table, place_columns
 from rosenblatt.workflow.log import Log
-from rosenblatt.workflow.predictor import Predictor
+from rosenblatt.workflow.predictor import Predictor, ranges_of
+from rosenblatt.workflow.text import cost_text, threshold_text, weighted
 
 # If no more than this share of the rows were held out, they are not worth training again for.
 _NEGLIGIBLE = 0.021
 _UNPARSEABLE_REPORTED = 5
-_COVERAGES = (0.5, 0.8, 0.9)
+_COVERAGES = (0.5, 0.8, COVERAGE)
 
 
 class HeldOut(NamedTuple):
@@ -40,14 +45,40 @@ class HeldOut(NamedTuple):
     positions: pd.Series  # of those rows in their table, with its index
     model: TableModel  # that gave the first fold's answers
     table: pa.Table  # that fold's rows
-    ranges: dict[float, Floats]  # by coverage, rows × 2 for all the folds, if the models have any
+    places: pa.Table  # where to find the rows of all the folds
+    weights: Floats | None  # of those rows
+    ranges: dict[float, Floats]  # by coverage, those rows × 2, if the models have any
+
+
+class _Fold(NamedTuple):
+    answers: Answers
+    places: pa.Table
+    weights: Floats | None
+    ranges: dict[float, Floats]
+
+    def scored(self) -> tuple[NDArray[Any], Floats, Floats | None, Floats | None]:
+        """What a `Tally` takes."""
+        return *self.answers[:2], self.weights, self.ranges.get(COVERAGE)
+
+
+def _joined(folds: Sequence[_Fold]) -> _Fold:
+    answers, places, weights, ranges = zip(*folds, strict=True)
+    return _Fold(
+        Answers(*map(np.concatenate, zip(*answers, strict=True))),
+        pa.concat_tables(places),
+        concatenate(weights),
+        {each: np.vstack([own[each] for own in ranges]) for each in _COVERAGES if all(ranges)},
+    )
 
 
 class Scorer:
     """Trains a run's models, whose rows are all kept in the same store."""
 
-    def __init__(self, run: TableRun, store: Store, checkpoint: Checkpoint, log: Log) -> None:
+    def __init__(
+        self, run: TableRun, aim: Aim, store: Store, checkpoint: Checkpoint, log: Log
+    ) -> None:
         self.run, self._store, self._checkpoint, self._log = run, store, checkpoint, log
+        self.aim = aim  # with a cost, the first split gives it a threshold
         self._keeper: tuple[TableModel, Trained] | None = None
         self._has_reported = False
         self.rows = self.missing = 0  # that the final model trained on, and that have no target
@@ -55,26 +86,52 @@ class Scorer:
     def on_split(self, asked: str, is_main: bool = True) -> HeldOut:
         how, _, name = asked.partition(":")
         run = self.run if is_main or how != "group" else self.run.without(name)
-        split = run.plan(asked)
-        folds, ranges, positions, first = [], [], [], None
+        split, labels = run.plan(asked), run.target.labels
+        folds, positions, first = [], [], None
         for fold in range(split.count):
             step = f"fold {fold + 1} of {split.count}"
             self._log.say(f"Scoring: {step if split.count > 1 else 'with some rows held out'}.")
             model, trained = self._fit(run, split, fold)
             if trained.held_out is None:
                 raise ValueError("No row could be held out for a score. Give --test.")
-            answers, own = self._answers(model, trained.held_out, trained.guess)
-            folds.append(answers)
-            ranges.append(own)
+            folds.append(self._fold(model, run.table, trained.held_out, trained.guess))
             positions.append(trained.positions)
             first = first or (model, trained.held_out.table)
-        if is_main and split.count == 1 and trained.held_count <= _NEGLIGIBLE * trained.rows:
+        if is_main and split.folds is None and trained.held_count <= _NEGLIGIBLE * trained.rows:
             self._keeper = model, trained
-        rows = np.concatenate(positions)
+        rows, whole = np.concatenate(positions), _joined(folds)
         assert first is not None
-        result = score(folds, run.target.labels, split.method(len(rows)))
-        ends = {c: np.vstack([own[c] for own in ranges]) for c in _COVERAGES if all(ranges)}
-        return HeldOut(result, folds, _located(run.table, rows), *first, ends)
+        if is_main:
+            self._choose_threshold(whole)
+        guess = Tally(labels, self.aim._replace(probability=None))
+        guess.add(whole.answers.truth, whole.answers.guessed, whole.weights)
+        each = (
+            []
+            if split.folds is None
+            else [Tally(labels, self.aim).add(*own.scored()) for own in folds]
+        )
+        method = weighted(split.method(len(rows)), run.target.weight)
+        result = Tally(labels, self.aim).add(*whole.scored()).score(method, guess, each)
+        if is_main and (cost := self.aim.cost):
+            self._log.say(
+                f"{threshold_text(result['event'], result['threshold'])}, {cost_text(cost._asdict())}. "
+                f"Held-out rows then cost {result['cost']:.4g} each, "
+                f"and {result['baseline']['cost']:.4g} with one answer for all."
+            )
+        answers = [own.answers for own in folds]
+        return HeldOut(result, answers, _located(run.table, rows), *first, *whole[1:])
+
+    def _choose_threshold(self, rows: _Fold) -> None:
+        if cost := self.aim.cost:
+            (truth, predicted, _), event = rows.answers, self.aim.event
+            weights = np.ones(len(truth)) if rows.weights is None else rows.weights
+            if not (totals := np.bincount(truth, weights, 2)).all():
+                absent = self.run.target.labels[totals.argmin()]
+                raise ValueError(
+                    f"No held-out row is {absent!r}, so --cost cannot choose a threshold."
+                )
+            chosen = cost.threshold(predicted[:, event], truth == event, weights / weights.max())
+            self.aim = self.aim._replace(probability=chosen)
 
     def final_model(self) -> TableModel:
         kept = self._keeper
@@ -103,21 +160,24 @@ class Scorer:
         warn_of_overlap(run, model.encoder_, np.concatenate(keys), table.path, self._log)
         sample, places = scored.sample()
         positions = np.flatnonzero(np.concatenate(counted))[places]
-        answers, ranges = self._answers(model, sample, 0)
-        return HeldOut(result, [answers], _located(table, positions), model, sample.table, ranges)
+        fold = self._fold(model, table, sample, 0)
+        return HeldOut(
+            result, [fold.answers], _located(table, positions), model, sample.table, *fold[1:]
+        )
 
-    def _answers(
-        self, model: TableModel, block: Block, guess: Any
-    ) -> tuple[Answers, dict[float, Floats]]:
+    def _fold(self, model: TableModel, table: Table, block: Block, guess: Any) -> _Fold:
         target = self.run.target
         truth = target.read(block[target.name]).astype(np.intp if target.labels else float)
         with block.naming_faults():
             values = model.values_of(block.table, Drift({}))
-        predicted, fitted = model.answers_to(values), model.get_fitted()
-        ranges = {
-            c: fitted.answers(values, model.n_jobs, c) for c in _COVERAGES if fitted.findings.ranges
-        }
-        return Answers(truth, predicted, np.broadcast_to(guess, predicted.shape)), ranges
+        predicted = model.answers_to(values)
+        ranges = {each: ranges_of(model, values, each) for each in _COVERAGES}
+        return _Fold(
+            Answers(truth, predicted, np.broadcast_to(guess, predicted.shape)),
+            pa.table(place_columns(table, block)),
+            self.run.weights_of(block) if target.weight in block.table.column_names else None,
+            {each: ends for each, ends in ranges.items() if ends is not None},
+        )
 
     def _fit(self, run: TableRun, split: Split | None, fold: int) -> tuple[TableModel, Trained]:
         trained = run.fit(model := clone(run.model), self._store, self._checkpoint, split, fold)
@@ -130,6 +190,18 @@ class Scorer:
                 self._log.say(f"In column {name!r}, {what} is taken for a missing value.")
         self._has_reported, self.missing = True, run.missing
         return model, trained
+
+
+def write_held_out(answers: pd.DataFrame, held_out: HeldOut, target: Target, path: Any) -> int:
+    """Write the answers, which are in the table's order, with their places and any ranges."""
+    order = np.argsort(held_out.positions.to_numpy())
+    rows = held_out.places.take(order).to_pydict() | dict(answers.items())
+    for name in ("actual", "prediction") if target.labels else ():
+        rows[name] = answers[name].map(dict(zip(target.classes, target.labels, strict=True)))
+    if COVERAGE in held_out.ranges:
+        rows["lower"], rows["upper"] = held_out.ranges[COVERAGE][order].T
+    with replacing(path) as file:
+        return write_csv([pa.table(rows)], file)
 
 
 def _located(table: Table, positions: Indices) -> pd.Series:

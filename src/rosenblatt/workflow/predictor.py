@@ -17,17 +17,18 @@ from rosenblatt.files.blocks import Block
 from rosenblatt.files.table_file import TableFile
 from rosenblatt.streaming.budget import Budget
 from rosenblatt.streaming.overlap import ahead
-from rosenblatt.tables.cells import Cells
+from rosenblatt.tables.costs import Cost
 from rosenblatt.tables.drift import Drift, DriftWarning
 from rosenblatt.tables.fitted import FittedTable
 from rosenblatt.tables.parsing import plain_numbers
-from rosenblatt.tables.plain import PlainTableModel
-from rosenblatt.tables.scoring import MOST_ANSWERS, Threshold, decide
+from rosenblatt.tables.plain import PlainTableModel, PlainTableRegressor
+from rosenblatt.tables.scoring import MOST_ANSWERS, Aim, decide
 from rosenblatt.tables.source import Reading, Source
 from rosenblatt.tables.targets import Target, find_event, in_natural_order
 from rosenblatt.workflow.frames import FrameTable, Table, open_table
 from rosenblatt.workflow.log import Log
 from rosenblatt.workflow.rereading import read_as_in_training
+from rosenblatt.workflow.text import threshold_text
 
 
 class Predictor:
@@ -40,7 +41,7 @@ class Predictor:
         if isinstance(model, PlainTableModel) and date_format:
             model = model.with_date_format(date_format)
         self.model, self.log = model, log
-        self.threshold: Threshold | None = None
+        self.has_probabilities = not isinstance(model, PlainPerceptron)
         self.source: Source | None = getattr(model, "source_", None)
         fitted = model.get_fitted()
         self._encoder = fitted.encoder if isinstance(fitted, FittedTable) else None
@@ -56,29 +57,53 @@ class Predictor:
             tuple(labels[place] for place in self._order),
             self.source.unit if self.source else "",
         )
+        self.aim, self.event = Aim.of(model), None
+        if len(labels) == 2:
+            stored = self.source.event if self.source else None
+            self.event = find_event(self.target.labels, self._shares(), stored)
+            self.aim = Aim(self.event)
+            if self.source and stored:
+                cost = Cost.of(self.source.cost) if self.source.cost else None
+                self.aim = Aim(self.event, self.source.threshold, cost)
 
-    def set_threshold(self, probability: float | None, positive: object) -> None:
-        """Choose the event, which may be named as `positive`, from that probability on."""
-        if probability is None:
-            if positive is not None:
-                raise ValueError("--positive names the class that --threshold is for. Give both.")
-            return
-        labels = self.target.labels
-        if len(labels) != 2 or isinstance(self.model, PlainPerceptron):
-            raise ValueError(
-                "--threshold needs a model that gives the probabilities of two classes."
-            )
-        if not 0 <= probability <= 1:
-            raise ValueError(f"The threshold must be from 0 to 1, not {probability!r}.")
+    @property
+    def event_in_model(self) -> int | None:
+        """The event's place in `classes_`."""
+        return None if self.event is None else int(self._order[self.event])
+
+    def _shares(self) -> Floats:
         shares = self.model.get_fitted().schema.classification.balance.shares[self._order]
         if not shares.any() and self.source and self.source.score:  # a model of format 1
-            shares = np.array([self.source.score["classes"][label]["rows"] for label in labels])
-        event = find_event(labels, shares, None if positive is None else str(positive))
-        self.threshold = Threshold(event, probability)
-        hint = " --positive chooses the class." if positive is None else ""
-        self.log.say(
-            f"Predicting {labels[event]!r} where its probability is at least {probability:g}.{hint}"
-        )
+            return np.array(
+                [self.source.score["classes"][each]["rows"] for each in self.target.labels]
+            )
+        return shares
+
+    def set_threshold(self, probability: float | None, positive: object) -> None:
+        """Overrule the model's own threshold, and its event, with any that are given."""
+        labels, aim = self.target.labels, self.aim
+        if positive is not None:
+            if not labels:
+                raise ValueError("--positive names a class, but the model predicts numbers.")
+            self.event = find_event(labels, np.empty(0), positive)
+            if (
+                len(labels) == 2 and self.event != aim.event
+            ):  # the same decisions, seen from the other class
+                flipped = None if aim.probability is None else 1 - aim.probability
+                aim = Aim(self.event, flipped, aim.cost and Cost(*aim.cost[::-1]))
+        if probability is not None:
+            if len(labels) != 2 or not self.has_probabilities:
+                raise ValueError(
+                    "--threshold needs a model that gives the probabilities of two classes."
+                )
+            if not 0 <= probability <= 1:
+                raise ValueError(f"The threshold must be from 0 to 1, not {probability!r}.")
+            aim = aim._replace(probability=probability)
+        self.aim = aim
+        if aim.probability is not None:
+            hint = " --positive chooses the class." if positive is None else ""
+            hint = " --threshold overrules that." if probability is None else hint
+            self.log.say(f"{threshold_text(labels[aim.event], aim.probability)}.{hint}")
 
     def open(self, source: Any, asked: Reading, also: Sequence[str]) -> Table:
         """A table that should have the model's columns, and those `also` named."""
@@ -106,20 +131,44 @@ class Predictor:
             for start in range(0, len(block), most_rows):
                 yield block.rows(slice(start, start + most_rows))
 
-    def answers(self, block: Block, others: Sequence[str]) -> Floats:
+    def inputs(self, block: Block, others: Sequence[str]) -> Any:
+        """The rows as the model takes them. For a table model, those are `Values`."""
+        with block.naming_faults():
+            rows = self.rows_for(block.table, others)
+            if isinstance(self.model, PlainTableModel):
+                return self.model.values_of(rows, self._drift)
+            if (names := getattr(self.model, "feature_names_in_", None)) is None:
+                return plain_numbers(rows)
+            return pd.DataFrame(
+                plain_numbers(rows.select(names.tolist())), columns=names, copy=False
+            )
+
+    def rows_for(self, table: Any, others: Sequence[str]) -> Any:
+        """The table with the model's columns. If those had no names, they are all but the `others`."""
+        model = self.model
+        if hasattr(model, "feature_names_in_"):
+            return table
+        if table.num_columns != model.n_features_in_:
+            table = table.drop_columns(list(dict.fromkeys(others)))
+        if table.num_columns != model.n_features_in_:
+            raise ValueError(
+                f"The table has {table.num_columns} columns to predict from, "
+                f"but the model takes {model.n_features_in_}."
+            )
+        return table.rename_columns(self._encoder.names_) if self._encoder else table
+
+    def answers(self, inputs: Any) -> Floats:
         """The predicted numbers, or the labels' probabilities. A perceptron is always sure."""
         model = self.model
-        with block.naming_faults():
-            rows = _rows_for(model, block.table, others)
-            if isinstance(model, PlainTableModel):
-                answers = model.answers(rows, self._drift)
-            elif isinstance(model, PlainPerceptron):
-                answers = 1.0 * (model.predict(rows)[:, None] == model.classes_)
-            elif isinstance(model, PlainMLPClassifier) and self.target.labels:
-                answers = model.predict_proba(rows)
-            else:
-                assert isinstance(model, PlainMLPClassifier | PlainMLPRegressor)
-                answers = model.predict(rows)
+        if isinstance(model, PlainTableModel):
+            answers = model.answers_to(inputs)
+        elif isinstance(model, PlainPerceptron):
+            answers = 1.0 * (model.predict(inputs)[:, None] == model.classes_)
+        elif isinstance(model, PlainMLPClassifier) and self.target.labels:
+            answers = model.predict_proba(inputs)
+        else:
+            assert isinstance(model, PlainMLPClassifier | PlainMLPRegressor)
+            answers = model.predict(inputs)
         return answers[:, self._order] if self.target.labels else answers
 
     def columns(self, answers: Floats, as_spelled: bool = False) -> dict[str, Any]:
@@ -129,49 +178,20 @@ class Predictor:
                 return {"prediction": answers}
             return {f"prediction_{output}": np.array(each) for output, each in enumerate(answers.T)}
         classes = pa.array(labels if as_spelled else self.target.classes.tolist())
-        columns = {"prediction": classes.take(decide(answers, self.threshold))}
-        if not isinstance(self.model, PlainPerceptron):
+        columns = {"prediction": classes.take(decide(answers, self.aim.threshold))}
+        if self.has_probabilities:
             shown = answers.astype(float).round(8).T  # beyond these digits is float32's rounding
             for label, probabilities in zip(labels, shown, strict=True):
                 columns[f"probability_{label}"] = probabilities
         return columns
-
-    def predictions(
-        self, table: Table, budget: Budget, kept: Sequence[str], as_spelled: bool
-    ) -> Iterator[Any]:
-        """An Arrow table for each block: the `kept` columns as they were written, and the answers."""
-
-        def of(block: Block) -> Any:
-            results = self.columns(self.answers(block, list(dict.fromkeys(kept))), as_spelled)
-            if clash := [name for name in kept if name in results]:
-                raise ValueError(
-                    f"--keep cannot copy {clash[0]!r}: the output has its own column of that name."
-                )
-            with block.naming_faults():
-                copies = {name: Cells(name, block.as_written[name]).as_written for name in kept}
-            return pa.table(copies | results)
-
-        yield from ahead(map(of, self.blocks(table, budget, is_predicting=True)))
-        self.warn_of_drift()
 
     def warn_of_drift(self) -> None:
         for message in self._drift.messages():
             self.log.warn(message, DriftWarning)
 
 
-def _rows_for(model: PlainModel, table: Any, others: Sequence[str]) -> Any:
-    """The rows as the model's `predict` takes them. With no names, it takes all but the `others`."""
-    if (names := getattr(model, "feature_names_in_", None)) is not None:
-        if isinstance(model, PlainTableModel):
-            return table
-        return pd.DataFrame(plain_numbers(table.select(names.tolist())), columns=names, copy=False)
-    if table.num_columns != model.n_features_in_:
-        table = table.drop_columns(list(others))
-    if table.num_columns != model.n_features_in_:
-        raise ValueError(
-            f"The table has {table.num_columns} columns to predict from, "
-            f"but the model takes {model.n_features_in_}."
-        )
-    if isinstance(model, PlainTableModel):
-        return table.rename_columns(model.get_fitted().encoder.names_)
-    return plain_numbers(table)
+def ranges_of(model: PlainModel, inputs: Any, coverage: float) -> Floats | None:
+    """Those of a model that has any."""
+    if isinstance(model, PlainTableRegressor) and model.get_fitted().findings.ranges:
+        return model.intervals_of(inputs, coverage)
+    return None

@@ -5,15 +5,22 @@ import unicodedata
 from collections.abc import Iterable, Sequence
 
 from rosenblatt.tables.plain_encoder import PlainTableEncoder
-from rosenblatt.tables.scoring import Score
+from rosenblatt.tables.ranking import LIFT_SHARE
+from rosenblatt.tables.scoring import COVERAGE, Score
 
 _METRICS = {
     "accuracy": "accuracy",
     "log_loss": "log loss",
     "auc": "AUC",
+    "average_precision": "average precision",
+    "lift": f"lift in the top {LIFT_SHARE:.0%}",
+    "cost": "cost per row",
     "rmse": "RMSE",
     "mae": "MAE",
     "r2": "R²",
+    "pinball_loss": "pinball loss",
+    "poisson_deviance": "Poisson deviance",
+    "coverage": f"within {COVERAGE:.0%} range",
 }
 _MOST_LISTED = 40
 _WIDEST = 60
@@ -45,17 +52,19 @@ def score_tables(score: Score) -> list[list[list[str]]]:
     """The metrics, and for classes each one's precision and recall. A first row is a header."""
 
     def shown(scores: Score, name: str) -> str:
-        value, spread = scores[name], scores.get("spread", {}).get(name)
+        value, spread = scores.get(name), scores.get("spread", {}).get(name)
         text = number(round(value, 4) + 0.0 if name == "r2" and value else value)
         return text if spread is None else f"{text} ± {float(f'{spread:.2g}'):,g}"
 
-    metrics = [["", "model", "always guessing"]] + [
+    metrics = [
+        [f"event: {score['event']}" if "event" in score else "", "model", "always guessing"]
+    ] + [
         [label, shown(score, name), shown(score["baseline"], name)]
         for name, label in _METRICS.items()
         if name in score
     ]
     classes = [
-        [label, number(each["precision"]), number(each["recall"]), f"{each['rows']:,}"]
+        [label, shown(each, "precision"), shown(each, "recall"), f"{each['rows']:,}"]
         for label, each in score.get("classes", {}).items()
     ]
     return [metrics, [["class", "precision", "recall", "rows"], *classes]] if classes else [metrics]
@@ -76,6 +85,18 @@ def score_text(score: Score | None) -> str:
         f"Score, {method}:\n" + "\n\n".join(map(aligned, tables))
         for method, tables in titled_scores(score).items()
     )
+
+
+def weighted(method: str, weight: str) -> str:
+    return f"{method}, weighted by {weight!r}" if weight else method
+
+
+def threshold_text(event: str, probability: float) -> str:
+    return f"Predicting {event!r} where its probability is at least {probability:.15g}"
+
+
+def cost_text(cost: dict[str, float]) -> str:
+    return f"since a miss costs {cost['miss']:g} and a false alarm {cost['alarm']:g}"
 
 
 def columns_summary(encoder: PlainTableEncoder) -> dict[str, dict[str, str]]:
