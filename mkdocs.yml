@@ -55,6 +55,7 @@ nav:
       - examples.md
   - How to:
       - customers.md
+      - prices.md
       - scikit-learn.md
       - large-data.md
       - clusters.md

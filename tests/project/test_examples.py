@@ -4,6 +4,7 @@ import doctest
 import os
 import re
 from contextlib import redirect_stdout
+from itertools import zip_longest
 from pathlib import Path
 
 import pytest
@@ -56,16 +57,20 @@ def test_docs(page, tmp_path, monkeypatch):
     text = page.read_text().replace("```", "")
     if re.search(">>> import .*onnxruntime", text):
         require_onnxruntime()
-    if page.name == "customers.md":  # its Python reads what its commands write
-        for line, destination in re.findall(r"^rosenblatt (.*?)(?: > (\S+))?$", text, re.MULTILINE):
+    # A how-to's commands and its Python read what each other write, so they run in turn.
+    is_how_to, names, attempted = page.name in ("customers.md", "prices.md"), {}, 0
+    runner = doctest.DocTestRunner(optionflags=doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE)
+    parts = re.split(r"^rosenblatt (.*)$", text, flags=re.MULTILINE) if is_how_to else [text]
+    for prose, command in zip_longest(parts[::2], parts[1::2]):
+        test = doctest.DocTestParser().get_doctest(prose, names, page.name, str(page), 0)
+        result = runner.run(test, clear_globs=False)
+        assert not result.failed
+        names, attempted = test.globs, attempted + result.attempted
+        if command:
+            line, _, destination = command.partition(" > ")
             with Path(destination or os.devnull).open("w") as file, redirect_stdout(file):
                 assert main(line.split()) == 0
-    test = doctest.DocTestParser().get_doctest(text, {}, page.name, str(page), 0)
-    result = doctest.DocTestRunner(optionflags=doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE).run(
-        test
-    )
-    assert result.attempted
-    assert not result.failed
+    assert attempted
 
 
 def test_the_api_page_has_every_public_name():

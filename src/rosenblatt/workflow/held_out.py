@@ -119,7 +119,7 @@ class Scorer:
                 f"and {result['baseline']['cost']:.4g} with one answer for all."
             )
         answers = [own.answers for own in folds]
-        return HeldOut(result, answers, _located(run.table, rows), *first, *whole[1:])
+        return HeldOut(result, answers, _located(run.table, rows), first[0], first[1], *whole[1:])
 
     def _choose_threshold(self, rows: _Fold) -> None:
         if cost := self.aim.cost:
