@@ -46,7 +46,8 @@ def calibration(claims: Claims) -> Element:
     given, came_true, _ = claims
     bins = int(np.clip(len(given) // _ROWS_PER_BIN, 2, _MOST_BINS))
     # With equal numbers of rows, nearly all the bins of a rare event would lie at zero.
-    mass = (given + given.mean()).cumsum()
+    doubts = given * (1 - given)
+    mass = (doubts + (doubts.mean() or 1)).cumsum()
     lowest = given[np.searchsorted(mass, mass[-1] * np.arange(1, bins) / bins)]
     edges = np.unique([0, *claims.reaching(lowest), len(given)])
     rows = np.diff(edges)
@@ -86,7 +87,7 @@ def precision_and_recall(claims: Claims, threshold: float | None) -> Element:
     steps = np.searchsorted(hits, np.linspace(1, hits[-1], _MOST_POINTS).round())
     places = np.unique([*steps, *np.maximum(steps - 1, 0), len(hits) - 1])
     _, precision, recall = figures(claims.probabilities[places])
-    chart = Chart(Axis("recall", [0, 1], percent), Axis("precision", [0, 1], percent))
+    chart = Chart(Axis("recall", [0, 1], percent), Axis("precision", [*precision, 1], percent))
     chart.level(hits[-1] / len(hits), "guide")
     chart.line(recall, precision, "series")
     listed = np.unique([*_THRESHOLDS, *([] if threshold is None else [threshold])])

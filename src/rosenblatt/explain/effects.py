@@ -19,6 +19,7 @@ from rosenblatt.tables.plain_encoder import Values
 
 _MOST_RANKED, _MOST_DRAWN, _MOST_LEVELS, _MOST_CLASSES = 15, 6, 8, 3
 _MOST_ROWS = 500
+_FEW_VALUES = 3  # so many numbers get bars, as levels do
 _SHARES = np.linspace(0.02, 0.98, 25)  # of a column's values, at which it is tried
 _HOUR, _DAY, _WEEK = 3600, 86400, 7 * 86400
 
@@ -83,8 +84,9 @@ def _with_numbers(values: Values, column: Number, place: int) -> Iterator[tuple[
     for value in tried.tolist():
         numbers = values.numbers.copy()
         numbers[:, place] = own + np.round((value - own) / _WEEK) * _WEEK if by_weeks else value
-        name = ("no", "yes")[bool(value)] if isinstance(column, Boolean) else value
-        yield name, Values(numbers, values.indicators)
+        name = ("no", "yes")[bool(value)] if isinstance(column, Boolean) else plain(value)
+        is_named = len(tried) <= _FEW_VALUES and not isinstance(column, Date)
+        yield name if is_named else value, Values(numbers, values.indicators)
 
 
 def _with_levels(values: Values, column: Category, first: int) -> Iterator[tuple[Any, Values]]:
@@ -118,7 +120,7 @@ def effects(
     ]
     answer = "probability" if event is None else f"probability of {labels[event]!r}"
     note = (
-        f"The mean {answer if labels else 'prediction'} of {len(some):,} rows, had they all had one "
+        f"The mean {answer if labels else 'prediction'} over {len(some):,} rows, had they all had one "
         "value in the column and kept their others (partial dependence)."
     )
     if len(labels) > _MOST_CLASSES:
@@ -148,7 +150,7 @@ def _figure(effect: Effect, outputs: dict[int, str], up: Axis) -> Element:
         for level, own in zip(tried, means, strict=True)
     ]
     is_all = not isinstance(column, Category) or len(tried) == column.width
-    header = ["level" if is_all else "commonest levels", "", up.name]
+    header = ["value" if is_all else "commonest values", "", up.name]
     return tag("figure", caption, table(header, rows, class_="bars"))
 
 

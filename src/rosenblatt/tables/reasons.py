@@ -23,7 +23,7 @@ from rosenblatt.training.threads import in_threads, thread_count
 if TYPE_CHECKING:
     from rosenblatt.tables.plain import PlainTableModel
 
-_STEPS = 400  # for a row, over all its walks
+_STEPS = 512  # for a row, over all its walks
 _BASELINE_ROWS = 2048
 _BLOCK_ROWS = 4096  # rows × walks, at a time
 
