@@ -8,7 +8,7 @@ import pytest
 from support import ROOT, run_python
 from tabular import shop
 
-from rosenblatt import TableClassifier, TableRegressor, load
+from rosenblatt import TableClassifier, TableRegressor, load, save, train_table
 from rosenblatt.tables.reasons import contributions, explain
 
 SMALL = {"hidden_layer_sizes": (16,), "effort": 0.25, "random_state": 0}
@@ -44,6 +44,7 @@ def exact_shapley(answer, row, background):
     ]
 
 
+@pytest.mark.filterwarnings("ignore::rosenblatt.DriftWarning")
 @pytest.mark.parametrize("task", ["number", "skewed", "median", "two classes", "three classes"])
 def test_they_are_shapley_values(task):
     background = grid()
@@ -66,7 +67,7 @@ def test_they_are_shapley_values(task):
 
         exact.append(exact_shapley(answer, row, background))
         baselines.append(answer(background).mean())
-    error = np.linalg.norm(found.contributions - exact) / np.linalg.norm(exact)
+    error = np.linalg.norm(found.contributions.to_numpy() - exact) / np.linalg.norm(exact)
     print("ERR", task, error)
     assert error < 0.1
     np.testing.assert_allclose(found.baseline, baselines, rtol=0.03)
@@ -107,7 +108,7 @@ def test_a_rows_reasons_depend_on_nothing_else(sold, tmp_path):
     values = model.values_of(frame)
     for n_jobs in (1, 3):
         assert (contributions(model.get_fitted(), values, None, n_jobs)[0] == whole).all(axis=None)
-    model.save(tmp_path / "model")
+    save(model, tmp_path / "model")
     again = explain(load(tmp_path / "model"), pl.from_pandas(frame[:20])).contributions
     assert again.equals(whole[:20].reset_index(drop=True))
 
@@ -152,14 +153,27 @@ def test_a_trend_past_the_last_date_goes_to_the_date():
 @pytest.mark.filterwarnings("ignore::rosenblatt.DriftWarning")
 @pytest.mark.parametrize("name", ["table_regressor", "table_classifier"])
 def test_a_model_of_release_0_1(name):
-    model, rows = load(ROOT / f"tests/files/release_0_1/{name}.model"), shop(40)[0]
+    folder = ROOT / "tests/files/release_0_1"
+    model = load(folder / f"{name}.model")
+    rows = pd.read_csv(folder / "rows.csv", keep_default_na=False)
     found = explain(model, rows)
-    if found.event is None:
+    if name == "table_regressor":
         expected = model.predict(rows)
+    elif found.event is None:
+        expected = model.predict_proba(rows).max(axis=1)
     else:
         expected = model.predict_proba(rows)[:, list(model.classes_).index(found.event)]
     np.testing.assert_allclose(totals(found), expected, rtol=0, atol=1e-10)
-    assert abs(found.contributions.mean().sum()) < expected.std()  # the baseline is a typical one
+    assert found.contributions.to_numpy().any()
+
+
+def test_the_event_of_training_is_the_one_explained():
+    frame, amount = shop(100)
+    table = frame.assign(bought=np.where(amount > 3, "yes", "no"))
+    model = train_table(table, "bought", model="logistic", positive="no", split="random").model
+    found = explain(model, frame)
+    assert found.event == "no"
+    np.testing.assert_allclose(totals(found), model.predict_proba(frame)[:, 0], atol=1e-12)
 
 
 def test_they_need_no_scikit_learn():

@@ -74,17 +74,13 @@ class Chart:
     def _points(self, across: Numbers, up: Numbers) -> list[str]:
         return [f"{self._x(x):.1f},{self._y(y):.1f}" for x, y in zip(across, up, strict=True)]
 
-    def line(
-        self, across: Numbers, up: Numbers, kind: str
-    ) -> None:
+    def line(self, across: Numbers, up: Numbers, kind: str) -> None:
         self.svg.append(tag("polyline", points=" ".join(self._points(across, up)), class_=kind))
 
     def level(self, height: float, kind: str) -> None:
         self.line(self._across, [height, height], kind)
 
-    def dots(
-        self, across: Numbers, up: Numbers, kind: str
-    ) -> None:
+    def dots(self, across: Numbers, up: Numbers, kind: str) -> None:
         self.svg.extend(tag("path", d=f"M{at}h0", class_=kind) for at in self._points(across, up))
 
 

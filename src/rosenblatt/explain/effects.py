@@ -37,8 +37,9 @@ def _ranking(model: PlainTableModel) -> list[tuple[Column, float, float]]:
     encoder, importances = model.get_fitted().encoder, model.get_fitted().findings.importances
     if importances is None:
         return []
-    found = dict(zip(encoder.names_, importances.tolist(), strict=True))
-    return sorted(((each, *found[each.name]) for each in encoder.columns_), key=lambda c: -c[1])
+    shares, errors = (dict(zip(encoder.names_, each, strict=True)) for each in importances.T)
+    ranked = sorted(encoder.columns_, key=lambda column: -shares[column.name])
+    return [(each, shares[each.name], errors[each.name]) for each in ranked]
 
 
 def importance(model: PlainTableModel) -> Element:
@@ -93,7 +94,9 @@ def _with_levels(values: Values, column: Category, first: int) -> Iterator[tuple
     before, after = values.indicators[:, :first], values.indicators[:, first + column.width :]
     features = sparse.eye_array(column.width, dtype=np.float32, format="csr")
     for level in np.sort(np.argsort(-np.array(column.counts), kind="stable")[:_MOST_LEVELS]):
-        indicators = sparse.hstack([before, features[np.full(before.shape[0], level)], after], "csr")
+        indicators = sparse.hstack(
+            [before, features[np.full(before.shape[0], level)], after], "csr"
+        )
         yield column.levels[level] or "(missing)", Values(values.numbers, indicators)
 
 

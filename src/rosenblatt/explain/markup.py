@@ -20,7 +20,9 @@ def tag(name: str, /, *children: Element | str, **attributes: Any) -> Element:
     return element
 
 
-def table(header: Sequence[Element | str], rows: Iterable[Sequence[Element | str]], **more: Any) -> Element:
+def table(
+    header: Sequence[Element | str], rows: Iterable[Sequence[Element | str]], **more: Any
+) -> Element:
     head = tag("thead", tag("tr", *(tag("th", name, scope="col") for name in header)))
     body = tag("tbody", *(tag("tr", *(tag("td", cell) for cell in row)) for row in rows))
     return tag("table", head, body, **more)

@@ -15,7 +15,8 @@ from rosenblatt.explain.effects import effects, importance
 from rosenblatt.explain.markup import html, section, table, tag
 from rosenblatt.tables.ensemble import TableModel
 from rosenblatt.tables.reasons import event_of
-from rosenblatt.tables.scoring import Answers, decide
+from rosenblatt.tables.scoring import Answers, Threshold, decide
+from rosenblatt.tables.source import stored_threshold
 
 _MOST_CLASSES = 26
 _MOST_LETTERS = 30  # across a confusion matrix, beyond which its headings are turned
@@ -34,6 +35,7 @@ class Evidence(NamedTuple):
 
     scores: Mapping[str, Sequence[Sequence[Sequence[str]]]]  # tables, by how they were measured
     answers: Sequence[Answers]
+    weights: Floats | None
     ranges: Mapping[float, Floats]  # by coverage
     rows: Any  # an Arrow table of some of them
 
@@ -77,16 +79,19 @@ class Report:
             yield section(name, title, f"Measured {method}.", *scores)
         truth, predicted, _ = map(np.concatenate, zip(*evidence.answers, strict=True))
         labels, event = self.model.source_.labels, event_of(self.model)
+        weights = np.ones(len(truth)) if evidence.weights is None else evidence.weights
+        weights = weights / weights.max()
         if labels:
-            claims = Claims.of(truth, predicted, labels, event)
-            yield _confusion(labels, truth, decide(predicted, None))
+            claims = Claims.of(truth, predicted, weights, labels, event)
+            threshold = stored_threshold(self.model)
+            yield _confusion(labels, truth, predicted, threshold)
             yield calibration(claims)
-            yield precision_and_recall(claims, None)
+            yield precision_and_recall(claims, threshold.probability if threshold else None)
         else:
             note = "Rows that were held out. A good model leaves an even band around zero."
             yield section("residuals", "Residuals", note, residuals_chart(truth, predicted))
             if evidence.ranges:
-                yield coverage(truth, evidence.ranges)
+                yield coverage(truth, weights, evidence.ranges)
         yield importance(self.model)
         yield self._curves()
         yield from effects(self.model, evidence.rows, labels, event)
@@ -119,9 +124,11 @@ class Report:
         return section("columns", "How the columns were read", "", listing, class_="wide")
 
 
-def _confusion(labels: Sequence[str], truth: Any, chosen: Any) -> Element:
+def _confusion(
+    labels: Sequence[str], truth: Any, predicted: Floats, threshold: Threshold | None
+) -> Element:
     counts = np.zeros((len(labels), len(labels)), int)
-    np.add.at(counts, (truth, chosen), 1)
+    np.add.at(counts, (truth, decide(predicted, threshold)), 1)
     shown = np.sort(np.argsort(-counts.sum(axis=1), kind="stable")[:_MOST_CLASSES])
 
     def cell(actual: int, answer: int) -> Element:
@@ -131,6 +138,8 @@ def _confusion(labels: Sequence[str], truth: Any, chosen: Any) -> Element:
 
     rows = [[labels[actual], *(cell(actual, answer) for answer in shown)] for actual in shown]
     note = "Rows that were held out: each actual class, and how often it got each answer."
+    if threshold:
+        note += f" The answer is {labels[threshold.event]!r} from {threshold.probability:.3g} up."
     if len(shown) < len(labels):
         note += f" Only the {len(shown)} largest classes are shown."
     header = [tag("span", labels[answer]) for answer in shown]

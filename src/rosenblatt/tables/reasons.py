@@ -53,7 +53,9 @@ def event_of(model: "PlainTableModel") -> int | None:
     schema = model.get_fitted().schema
     if schema.task.class_count != 2:
         return None
-    task = schema.classification
+    task, source = schema.classification, getattr(model, "source_", None)
+    if source and source.event is not None:
+        return int(source.labels.index(source.event))
     return find_event(list(map(str, task.classes)), task.balance.shares, None)
 
 

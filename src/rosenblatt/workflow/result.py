@@ -72,7 +72,8 @@ class TrainingResult:
     def _page(self) -> str:
         evidence = None
         if held := self._held_out:
-            evidence = Evidence(titled_scores(held.score), held.answers, held.ranges, held.table)
+            scores = titled_scores(held.score)
+            evidence = Evidence(scores, held.answers, held.weights, held.ranges, held.table)
         columns = columns_summary(self.model.encoder_)
         return Report(self.model, columns, self.warnings, evidence).page()
 
