@@ -19,6 +19,7 @@ from rosenblatt.tables.plain_encoder import Values
 
 _MOST_RANKED, _MOST_DRAWN, _MOST_LEVELS, _MOST_CLASSES = 15, 6, 8, 3
 _MOST_ROWS = 500
+_FEW_VALUES = 3  # so many numbers get bars, as levels do
 _SHARES = np.linspace(0.02, 0.98, 25)  # of a column's values, at which it is tried
 _HOUR, _DAY, _WEEK = 3600, 86400, 7 * 86400
 
@@ -36,8 +37,9 @@ def _ranking(model: PlainTableModel) -> list[tuple[Column, float, float]]:
     encoder, importances = model.get_fitted().encoder, model.get_fitted().findings.importances
     if importances is None:
         return []
-    found = dict(zip(encoder.names_, importances.tolist(), strict=True))
-    return sorted(((each, *found[each.name]) for each in encoder.columns_), key=lambda c: -c[1])
+    shares, errors = (dict(zip(encoder.names_, each, strict=True)) for each in importances.T)
+    ranked = sorted(encoder.columns_, key=lambda column: -shares[column.name])
+    return [(each, shares[each.name], errors[each.name]) for each in ranked]
 
 
 def importance(model: PlainTableModel) -> Element:
@@ -83,15 +85,18 @@ def _with_numbers(values: Values, column: Number, place: int) -> Iterator[tuple[
     for value in tried.tolist():
         numbers = values.numbers.copy()
         numbers[:, place] = own + np.round((value - own) / _WEEK) * _WEEK if by_weeks else value
-        name = ("no", "yes")[bool(value)] if isinstance(column, Boolean) else value
-        yield name, Values(numbers, values.indicators)
+        name = ("no", "yes")[bool(value)] if isinstance(column, Boolean) else plain(value)
+        is_named = len(tried) <= _FEW_VALUES and not isinstance(column, Date)
+        yield name if is_named else value, Values(numbers, values.indicators)
 
 
 def _with_levels(values: Values, column: Category, first: int) -> Iterator[tuple[Any, Values]]:
     before, after = values.indicators[:, :first], values.indicators[:, first + column.width :]
     features = sparse.eye_array(column.width, dtype=np.float32, format="csr")
     for level in np.sort(np.argsort(-np.array(column.counts), kind="stable")[:_MOST_LEVELS]):
-        indicators = sparse.hstack([before, features[np.full(before.shape[0], level)], after], "csr")
+        indicators = sparse.hstack(
+            [before, features[np.full(before.shape[0], level)], after], "csr"
+        )
         yield column.levels[level] or "(missing)", Values(values.numbers, indicators)
 
 
@@ -118,7 +123,7 @@ def effects(
     ]
     answer = "probability" if event is None else f"probability of {labels[event]!r}"
     note = (
-        f"The mean {answer if labels else 'prediction'} of {len(some):,} rows, had they all had one "
+        f"The mean {answer if labels else 'prediction'} over {len(some):,} rows, had they all had one "
         "value in the column and kept their others (partial dependence)."
     )
     if len(labels) > _MOST_CLASSES:
@@ -148,7 +153,7 @@ def _figure(effect: Effect, outputs: dict[int, str], up: Axis) -> Element:
         for level, own in zip(tried, means, strict=True)
     ]
     is_all = not isinstance(column, Category) or len(tried) == column.width
-    header = ["level" if is_all else "commonest levels", "", up.name]
+    header = ["value" if is_all else "commonest values", "", up.name]
     return tag("figure", caption, table(header, rows, class_="bars"))
 
 
