@@ -41,6 +41,7 @@ def test_a_streamed_table_scores_as_it_does_in_memory(command, small_buffers):
 
 def test_a_few_held_out_rows_are_not_trained_again_for(command, monkeypatch):
     monkeypatch.setattr("rosenblatt.tables.holdout.MOST_HELD_OUT", 40)
+    monkeypatch.setattr("rosenblatt.tables.holdout.ENOUGH_EVENTS", 5)
     monkeypatch.setattr("rosenblatt.tables.holdout._SMALL_TABLE", 1000)
     write(LABELLED)
     done = command(f"train data.csv --target size {STREAMED}")
@@ -48,11 +49,10 @@ def test_a_few_held_out_rows_are_not_trained_again_for(command, monkeypatch):
     assert done.json["rows"] + done.json["score"]["rows"] == 4000
 
 
-def test_features_that_would_not_fit_are_streamed_too(command):
+def test_a_table_that_fits_is_not_streamed_for_its_features(command):
     write(LABELLED[["price", "size"]].assign(**{f"x{n}": AMOUNT.round(2) + n for n in range(5)}))
-    assert command("train data.csv --target size --memory 9MB --model linear --json").json[
-        "streamed"
-    ]
+    done = command("train data.csv --target size --memory 9MB --model linear --json")
+    assert not done.json["streamed"]  # they are expanded a part at a time
 
 
 def test_streamed_splits_keep_their_promises(command, monkeypatch):

@@ -115,3 +115,11 @@ def test_no_threshold_is_cheaper(seed):
         )
 
     assert total(cost.threshold(risk, is_event, weights)) == min(map(total, np.linspace(0, 1, 41)))
+
+
+def test_a_perfect_record_on_few_events_is_not_certain():
+    truth = (np.arange(1000) < 4).astype(int)
+    score = Tally("ab").add(truth, np.eye(2)[truth]).score("")
+    assert (
+        min(score["classes"]["b"]["spread"]["recall"], score["spread"]["average_precision"]) > 0.1
+    )

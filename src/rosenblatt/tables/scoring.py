@@ -141,7 +141,7 @@ class Tally:
         chosen, given = decide(predicted, aim.threshold), predicted[np.arange(len(truth)), truth]
         self._metrics.add(truth[:, None], chosen[:, None].astype(float), weights)
         parts = (truth, weights), (chosen, weights), (truth, weights * (chosen == truth))
-        self._classes += [np.bincount(*part, minlength=count) for part in parts]
+        self._classes += [np.bincount(places, own, count) for places, own in parts]
         # With many classes and rows, a sample of the rest is enough to rank each class against.
         step = count // _RIVALS + 1 if self._counts.sum() * count > _ALL_RANKED else 1
         self._counts += np.bincount(truth, minlength=count)
@@ -202,16 +202,17 @@ class Tally:
         if len(self._labels) == 2:
             result |= {"event": self._labels[self._aim.event], "lift_share": LIFT_SHARE}
             result["threshold"] = self._aim.probability
-            if 0 < self._counts.min() < ENOUGH_EVENTS:
-                if not folds:
-                    folds = list(self._resamples())
-                    result["method"] += " (± is the standard error, as events are few)"
-                for place, label in enumerate(self._labels):
-                    result["classes"][label]["spread"] = _spread(
-                        each.of_class(place) for each in folds
-                    )
+        has_few = len(self._labels) == 2 and 0 < self._counts.min() < ENOUGH_EVENTS
+        if has_few and not folds:
+            folds = list(self._resamples())
+            result["method"] += " (± is the standard error, as events are few)"
         if folds:
             result["spread"] = _spread(each.metrics() for each in folds if each.has_weight)
+        if has_few:
+            _doubt(result["spread"], ("auc", "average_precision"), int(self._counts.min()))
+            for place, own in enumerate(result["classes"].values()):
+                own["spread"] = _spread(each.of_class(place) for each in folds)
+                _doubt(own["spread"], ("precision", "recall"), own["rows"])
         return result
 
     def _resamples(self) -> Iterable["Tally"]:
@@ -245,6 +246,11 @@ class Tally:
         figures = Tally((), self._aim).add(targets, guessed, weights).metrics()
         exact = {"rmse": variance**0.5, "r2": 0.0 if variance else None}
         return figures | exact if self._aim.quantile is None else figures
+
+
+def _doubt(spread: Figures, names: Sequence[str], rows: int) -> None:
+    """A perfect record on few rows does not vary, yet is not certain: Laplace's rule gives its spread."""
+    spread.update({name: 1 / (rows + 2) for name in names if spread[name] == 0})
 
 
 def _spread(replicates: Iterable[Figures]) -> Figures:

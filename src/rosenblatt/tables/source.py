@@ -105,7 +105,7 @@ class Source:
         source = cls(**record | readings)
         require(conforms(source, cls), "source")
         is_event = len(source.labels) == 2 and source.event in source.labels
-        require(is_event or source.event is source.threshold is source.cost is None, "event")
+        require(is_event or (source.event, source.threshold, source.cost) == (None,) * 3, "event")
         require(source.threshold is None or 0 <= source.threshold <= 1, "threshold")
         require(source.cost is None or Cost.of(source.cost), "cost")
         return source

@@ -97,8 +97,8 @@ class Scorer:
             folds.append(self._fold(model, run.table, trained.held_out, trained.guess))
             positions.append(trained.positions)
             first = first or (model, trained.held_out.table)
-        if is_main and split.folds is None and trained.held_count <= _NEGLIGIBLE * trained.rows:
-            self._keeper = model, trained
+            if is_main and not fold and trained.held_count <= _NEGLIGIBLE * trained.rows:
+                self._keeper = (model, trained) if split.folds is None else None
         rows, whole = np.concatenate(positions), _joined(folds)
         assert first is not None
         if is_main:
