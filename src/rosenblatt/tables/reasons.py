@@ -23,7 +23,7 @@ from rosenblatt.training.threads import in_threads, thread_count
 if TYPE_CHECKING:
     from rosenblatt.tables.plain import PlainTableModel
 
-_STEPS = 400  # for a row, over all its walks
+_STEPS = 512  # for a row, over all its walks
 _BASELINE_ROWS = 2048
 _BLOCK_ROWS = 4096  # rows × walks, at a time
 
@@ -53,7 +53,9 @@ def event_of(model: "PlainTableModel") -> int | None:
     schema = model.get_fitted().schema
     if schema.task.class_count != 2:
         return None
-    task = schema.classification
+    task, source = schema.classification, getattr(model, "source_", None)
+    if source and source.event is not None:
+        return int(source.labels.index(source.event))
     return find_event(list(map(str, task.classes)), task.balance.shares, None)
 
 
