@@ -46,7 +46,7 @@ def exact_shapley(answer, row, background):
 
 @pytest.mark.filterwarnings("ignore::rosenblatt.DriftWarning")
 @pytest.mark.parametrize("task", ["number", "skewed", "median", "two classes", "three classes"])
-def test_they_are_shapley_values(task):
+def test_they_are_shapley_values(task, monkeypatch):
     background = grid()
     X = pd.concat([background] * 4, ignore_index=True)
     # An effect of three columns together is what sampled walks do not share exactly.
@@ -67,10 +67,13 @@ def test_they_are_shapley_values(task):
 
         exact.append(exact_shapley(answer, row, background))
         baselines.append(answer(background).mean())
-    error = np.linalg.norm(found.contributions.to_numpy() - exact) / np.linalg.norm(exact)
-    print("ERR", task, error)
-    assert error < 0.1
     np.testing.assert_allclose(found.baseline, baselines, rtol=0.03)
+    # With many more walks, the error of sampling is gone, and any bias would be left.
+    monkeypatch.setattr("rosenblatt.tables.reasons._STEPS", 200_000)
+    monkeypatch.setattr("rosenblatt.tables.reasons._BASELINE_ROWS", 50_000)
+    for estimate, most in ((found, 0.2), (explain(model, rows), 0.02)):
+        error = np.linalg.norm(estimate.contributions.to_numpy() - exact)
+        assert error < most * np.linalg.norm(exact)
 
 
 @pytest.fixture(scope="module")

@@ -9,15 +9,21 @@ from rosenblatt.tables.indicators import Category
 from rosenblatt.tables.plain_encoder import PlainTableEncoder, Values
 
 
-def typical_rows(encoder: PlainTableEncoder, count: int, generator: np.random.Generator) -> Values:
-    """A Latin hypercube: each column is spread evenly over its distribution, in an order of its own."""
-    shares = (np.arange(count) + 0.5) / count
-    columns = [_at(generator.permutation(shares), each, encoder) for each in encoder.columns_]
-    return Values.of_columns(columns, count)
+def latin_hypercube(slices: int, rows: int, columns: int, generator: np.random.Generator) -> Floats:
+    """Slices × rows × columns of shares, spread evenly from 0 to 1 in each slice and over them all."""
+    strata = generator.random((slices, rows, columns)).argsort(axis=1)
+    places = (strata + generator.random(strata.shape)).reshape(-1, columns)
+    ranks = places.argsort(axis=0).argsort(axis=0)
+    return (ranks.reshape(strata.shape) + 0.5) / len(places)
+
+
+def typical_rows(encoder: PlainTableEncoder, shares: Floats) -> Values:
+    """The rows whose columns lie at those shares of their distributions."""
+    pairs = zip(shares.T, encoder.columns_, strict=True)
+    return Values.of_columns([_at(own, column, encoder) for own, column in pairs], len(shares))
 
 
 def _at(shares: Floats, column: Column, encoder: PlainTableEncoder) -> object:
-    """The column's values at those shares of its distribution, as the encoder reads them."""
     profile = encoder.profiles_.get(column.name)
     if isinstance(column, Number):
         # Format 1 has no quantiles, but its knots are nearly that.

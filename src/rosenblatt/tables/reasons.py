@@ -14,7 +14,7 @@ import pandas as pd
 from scipy import sparse
 
 from rosenblatt.engine.network import Floats, Indices
-from rosenblatt.tables.background import typical_rows
+from rosenblatt.tables.background import latin_hypercube, typical_rows
 from rosenblatt.tables.fitted import FittedTable
 from rosenblatt.tables.plain_encoder import Values
 from rosenblatt.tables.targets import find_event
@@ -23,7 +23,7 @@ from rosenblatt.training.threads import in_threads, thread_count
 if TYPE_CHECKING:
     from rosenblatt.tables.plain import PlainTableModel
 
-_STEPS = 512  # for a row, over all its walks
+_STEPS = 352  # for a row, over all its walks. The error falls with the square root
 _BASELINE_ROWS = 2048
 _BLOCK_ROWS = 4096  # rows × walks, at a time
 
@@ -81,7 +81,8 @@ def contributions(
     answers = _answers(fitted, values, n_jobs)
     rows = len(answers)
     outputs = answers.argmax(axis=1) if event is None else np.full(rows, event)
-    typical = typical_rows(encoder, _BASELINE_ROWS, generator)
+    shares = latin_hypercube(1, _BASELINE_ROWS, len(encoder.columns_), generator)
+    typical = typical_rows(encoder, shares[0])
     baselines = _answers(fitted, typical, n_jobs).mean(axis=0)[outputs]
     gaps = answers[np.arange(rows), outputs] - baselines
     all_walks = _plan(fitted, generator)
@@ -124,42 +125,57 @@ class _Walks(NamedTuple):
 
     def changes(self, values: Values, outputs: Indices) -> Floats:
         """Walks × rows × columns: what each column does to the row's output."""
-        (walks, columns), rows = self.turns.shape, np.arange(len(outputs))
-        path = np.empty((walks, columns + 1, len(rows)))
-        path[:, 0] = self.first_answers[:, outputs]
-        path[:, -1] = _answers(self.fitted, values, 1)[rows, outputs]
-        for step, mixed in enumerate(self._between(values), start=1):
-            answers = _answers(self.fitted, mixed, 1).reshape(walks, len(rows), -1)
-            path[:, step] = answers[:, rows, outputs]
-        return np.diff(path, axis=1)[np.arange(walks)[:, None], self.turns].transpose(0, 2, 1)
-
-    def _between(self, values: Values) -> Iterator[Values]:
-        """Every walk to every row, after each step but the last."""
-        (walks, columns), (rows, numbers) = self.turns.shape, values.numbers.shape
+        (walks, columns), rows = self.turns.shape, len(outputs)
+        path, outputs = np.empty((columns + 1, walks * rows)), np.tile(outputs, walks)
         walk, row = np.divmod(np.arange(walks * rows), rows)
-        starts, ends, turns = self.starts.of(walk), values.of(row), self.turns[walk, :numbers]
-        shape = ends.indicators.shape
+        path[0] = self.first_answers[walk, outputs]
+        path[-1] = _answers(self.fitted, values, 1)[row, outputs]
+        for step, (moved, mixed) in enumerate(self._between(values, walk, row), start=1):
+            path[step] = path[step - 1]
+            if len(moved):
+                answers = _answers(self.fitted, mixed, 1)
+                path[step, moved] = answers[np.arange(len(moved)), outputs[moved]]
+        by_step = np.diff(path, axis=0).reshape(columns, walks, rows)
+        return by_step[self.turns, np.arange(walks)[:, None]].transpose(0, 2, 1)
+
+    def _between(
+        self, values: Values, walk: Indices, row: Indices
+    ) -> Iterator[tuple[Indices, Values]]:
+        """For each step but the last, which of those walks to those rows it changes, and to what."""
+        columns, numbers = self.turns.shape[1], values.numbers.shape[1]
+        starts, ends, turns = self.starts.of(walk), values.of(row), self.turns[walk]
+        widths = [each.width for each in self.fitted.encoder.columns_in_feature_order()[numbers:]]
+        owners = np.repeat(np.arange(numbers, columns), widths)
+        moves = np.zeros((columns, len(row)), bool)
+        for at, column in (
+            (starts.numbers != ends.numbers).nonzero(),
+            ((other := (starts.indicators != ends.indicators).tocoo()).row, owners[other.col]),
+        ):
+            moves[turns[at, column], at] = True
         # Each row holds the levels and words of both its ends, and those not in use are dropped.
         both = sparse.hstack([starts.indicators, ends.indicators], "csr")
-        is_end, features = np.divmod(both.indices, max(shape[1], 1))
-        widths = [each.width for each in self.fitted.encoder.columns_in_feature_order()[numbers:]]
-        owners = np.repeat(np.arange(numbers, columns), widths)[features]
-        entry_turns, is_end = self.turns[walk.repeat(np.diff(both.indptr)), owners], is_end > 0
-        for step in range(1, columns):
-            data = both.data * ((entry_turns < step) == is_end)
-            indicators = sparse.csr_array((data, features.copy(), both.indptr.copy()), shape)
+        is_end, features = np.divmod(both.indices, max(len(owners), 1))
+        at = np.arange(len(row)).repeat(np.diff(both.indptr))
+        entry_turns, is_end = turns[at, owners[features]], is_end > 0
+        for step, is_moved in enumerate(moves[:-1], start=1):
+            moved = np.flatnonzero(is_moved)
+            data = both.data * (((entry_turns < step) == is_end) & is_moved[at])
+            edges = np.append(0, both.indptr[moved + 1]).astype(features.dtype)
+            indicators = sparse.csr_array((data, features.copy(), edges), (len(moved), len(owners)))
             indicators.eliminate_zeros()
-            yield Values(np.where(turns < step, ends.numbers, starts.numbers), indicators)
+            mixed = np.where(turns[:, :numbers] < step, ends.numbers, starts.numbers)
+            yield moved, Values(mixed.take(moved, axis=0), indicators)
 
 
 def _plan(fitted: FittedTable, generator: np.random.Generator) -> list[_Walks]:
     """Walks come in pairs of opposite order, which share any effect of two columns exactly."""
     columns, networks = len(fitted.encoder.columns_), len(fitted.members)
     pairs = max(1, round(_STEPS / (2 * columns * networks)))
-    typical, all_walks = typical_rows(fitted.encoder, pairs * networks, generator), []
-    for number, member in enumerate(fitted.members):
+    shares = latin_hypercube(networks, pairs, columns, generator)
+    all_walks = []
+    for member, own in zip(fitted.members, shares, strict=True):
         alone = replace(fitted, members=[member])
-        starts = typical.of(np.tile(np.arange(pairs) + number * pairs, 2))
+        starts = typical_rows(fitted.encoder, np.tile(own, (2, 1)))
         turns = generator.random((pairs, columns)).argsort(axis=1).astype(np.int32)
         turns = np.vstack([turns, columns - 1 - turns])
         all_walks.append(_Walks(alone, starts, _answers(alone, starts, 1), turns))
