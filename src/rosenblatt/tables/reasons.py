@@ -23,7 +23,8 @@ from rosenblatt.training.threads import in_threads, thread_count
 if TYPE_CHECKING:
     from rosenblatt.tables.plain import PlainTableModel
 
-_STEPS = 352  # for a row, over all its walks. The error falls with the square root
+_STEPS = 336  # for a row, over all its walks. The error falls with the square root
+_LEVEL_STEP = 0.6  # a level is often the typical row's already, and then its step is skipped
 _BASELINE_ROWS = 2048
 _BLOCK_ROWS = 4096  # rows × walks, at a time
 
@@ -170,7 +171,8 @@ class _Walks(NamedTuple):
 def _plan(fitted: FittedTable, generator: np.random.Generator) -> list[_Walks]:
     """Walks come in pairs of opposite order, which share any effect of two columns exactly."""
     columns, networks = len(fitted.encoder.columns_), len(fitted.members)
-    pairs = max(1, round(_STEPS / (2 * columns * networks)))
+    steps = sum(_LEVEL_STEP if each.kind == "category" else 1 for each in fitted.encoder.columns_)
+    pairs = max(1, round(_STEPS / (2 * steps * networks)))
     shares = latin_hypercube(networks, pairs, columns, generator)
     all_walks = []
     for member, own in zip(fitted.members, shares, strict=True):
