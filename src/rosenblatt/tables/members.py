@@ -16,8 +16,8 @@ from rosenblatt.tables.findings import Scouting, advantage, permutation_importan
 from rosenblatt.tables.fitted import Findings
 from rosenblatt.tables.plain_encoder import PlainTableEncoder
 from rosenblatt.tables.prediction import looks_up
-from rosenblatt.tables.priors import feature_gains, lasso_strengths
-from rosenblatt.tables.ranges import learn_ranges
+from rosenblatt.tables.priors import are_irrelevant, are_rare, feature_gains, lasso_strengths
+from rosenblatt.tables.ranges import learn_ranges, rescaled
 from rosenblatt.tables.recipe import K, Recipe
 from rosenblatt.tables.trainer import Job, Trainer
 from rosenblatt.training.datasets import Dataset, InMemory, Rows
@@ -36,31 +36,40 @@ class Members:
     findings: Findings = field(default_factory=Findings)
 
     def networks(self) -> Iterator[MLP]:
-        recipe, gains, lasso = self.trainer.recipe, feature_gains(self.encoder), 1.0
-        generator, share = np.random.default_rng(self.seed), recipe.batch_size / recipe.rows
+        recipe, generator = self.trainer.recipe, np.random.default_rng(self.seed)
+        gains, lasso, checked, kept = feature_gains(self.encoder), 0.0, None, []
 
-        def job(style: int, lasso: float, held_out: Indices | None = None) -> Job:
+        def job(style: int, lasso: float, held_out: Indices | None, stops_early: bool) -> Job:
             settings = recipe.settings(style, int(generator.integers(2**63)))
-            first_layer = settings["initial_weights"][0][0]
-            first_layer[feature_gains(self.encoder) < K("ZT", 0.9)] = 0
-            return Job(settings, held_out, gains, lasso * lasso_strengths(self.encoder, share))
+            settings["initial_weights"][0][0][are_rare(self.encoder)] = 0
+            strengths = lasso * lasso_strengths(self.encoder, recipe.batch_size / recipe.rows)
+            return Job(settings | {"early_stopping": stops_early}, held_out, gains, strengths if lasso else None)
 
-        if folds := self._folds(self.dataset, recipe.scouts // 2):
-            tried = K("L0", 0.0), K("L1", 1.3)
-            jobs = [job(style, each, fold) for style, fold in enumerate(folds) for each in tried]
+        if folds := self._folds(self.dataset, 2):
+            jobs = [job(style, each, fold, True) for each in (0, K("L1", 1.3)) for style, fold in enumerate(folds)]
             scouts = self.trainer.networks(jobs, self.dataset)
-            pairs = self._scoutings(self.dataset, folds, [scouts[0::2], scouts[1::2]])
-            lead = advantage(pairs)
-            lasso = float(np.interp(lead, [K("ZA", -3.0), K("ZB", -0.5), K("ZC", 2.0)], [K("LA0", 0.0), K("LA1", 0.4), K("LA2", 1.3)]))
-            if K("V", 0): print(f"{lead:.1f}", [s.best_epoch_ for s in scouts], recipe.epochs)
-            kept = [scouts[side::2] for side, own in enumerate((-lead, lead)) if own > -K("ZK", 2.0)]
-            rises = self._learn(self.dataset, folds, kept)
-            gains = feature_gains(self.encoder, rises if recipe.rows >= 2000 else None)
-            best = [scout.best_epoch_ for each in kept for scout in each]
-            earlier, recipe = recipe, recipe.after_scouting(best)
-            if recipe.epochs < K("DROP", 1.5) * earlier.epochs or recipe.rows < 2000:
-                yield from (scout for each in kept for scout in each)
-        yield from self.trainer.networks([job(style, lasso) for style in range(recipe.members)], self.dataset)
+            teams = scouts[:2], scouts[2:]
+            lead = advantage(self._scoutings(self.dataset, folds, teams))
+            lasso = float(np.interp(lead, [-3, -0.5, 2], [0, 0.4, 1.3]))
+            good = [team for team, own in zip(teams, (-lead, lead), strict=True) if own > -2]
+            rises = self._learn(self.dataset, folds, good)
+            if recipe.rows < K("TINY", 500): rises = (rises[0] * 0 + 1, rises[1] * 0)
+            kept, silent = [scout for team in good for scout in team], are_irrelevant(*rises)
+            gains = feature_gains(self.encoder, rises, recipe.is_small)
+            earlier, recipe = recipe, recipe.after_scouting([scout.best_epoch_ for scout in kept])
+            if silent.any():
+                recipe = recipe._replace(epochs=max(recipe.epochs, int(earlier.epochs * K("SE", 0.5))))
+            if silent.any() or (recipe.epochs >= 1.5 * earlier.epochs and not recipe.is_small):
+                kept = []
+            checked = folds[0][::2] if self.findings.ranges else None
+        yield from kept
+        jobs = [job(style, lasso, checked if style < 2 else None, False) for style in range(recipe.members)]
+        members = self.trainer.networks(jobs, self.dataset)
+        if checked is not None and self.findings.ranges:
+            (before,) = self._scoutings(self.dataset, [checked], [team[:1] for team in good])
+            after = before._replace(states=[each.get_fitted().state for each in (*kept[::2], *members[:2])])
+            self.findings = self.findings._replace(ranges=rescaled(self.findings.ranges, before, after))
+        yield from members
 
     def linear_model(self) -> Iterator[MLP]:
         recipe, dataset = self.trainer.recipe, self._scout_linearly()
@@ -96,7 +105,7 @@ class Members:
         sample = InMemory(self.dataset.take(dataset.sampled_positions()).copied())
         own = Recipe.of(sample, self.encoder, recipe.task, (), 1, recipe.quantile)
         if own.can_hold_out and (folds := self._folds(sample, 2)):
-            jobs = [Job(own.linear_settings(self.seed), fold) for fold in folds]
+            jobs = [Job(own.linear_settings(self.seed) | {"early_stopping": True}, fold) for fold in folds]
             features = InMemory(expanded_rows(sample.sample()))
             self._learn(sample, folds, [Trainer(own, self.trainer.n_jobs).networks(jobs, features)])
         return dataset.whole() if recipe.suits_lbfgs else dataset

@@ -1,6 +1,7 @@
 """Learn how far from its prediction each row's target may lie, from rows that were held out."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -11,9 +12,11 @@ from rosenblatt.engine.network import Floats
 from rosenblatt.estimators.mlp import MLP
 from rosenblatt.tables.findings import Scouting
 from rosenblatt.tables.prediction import Ranges, mean_outputs
+from rosenblatt.tables.recipe import K
 from rosenblatt.training.datasets import Rows
 
 _QUANTILES = 400
+_WILD = 5  # times the usual error, beyond which a row counts for no more
 _MOST_ROWS = 20_000
 _SMALLEST_ERROR = (
     0.02  # of the mean error, so that a row that is known exactly cannot swamp the ratios
@@ -26,13 +29,9 @@ Trainer = Callable[[Rows, Sequence[Any]], Sequence[MLP]]
 def learn_ranges(scoutings: Sequence[Scouting], train: Trainer, seed: int) -> Ranges:
     """Two networks each learn the size of the errors on half the rows, and are tried on the rest."""
     generator = np.random.default_rng(seed)
-    errors, noise = map(np.concatenate, zip(*map(_errors, scoutings), strict=True))
+    errors = np.concatenate([_errors(each) for each in scoutings])
     order = generator.permutation(len(errors))[:_MOST_ROWS]
-    rows, errors, noise = (
-        _joined([each.rows for each in scoutings]).of(order),
-        errors[order],
-        noise[order],
-    )
+    rows, errors = _joined([each.rows for each in scoutings]).of(order), errors[order]
     weights = np.ones(len(errors)) if rows.weights is None else rows.weights
     unit = float(np.average(abs(errors), weights=weights)) or 1e-30
     sizes = (abs(errors) / unit + _SMALLEST_ERROR).astype(np.float32)
@@ -42,21 +41,21 @@ def learn_ranges(scoutings: Sequence[Scouting], train: Trainer, seed: int) -> Ra
     for network, half in zip(networks, halves, strict=True):
         expected[half] = mean_outputs([network.get_fitted().state], rows.X[half], 1)[:, 0]
     ratios = errors / np.maximum(expected, 1e-30)
-    # The members together are steadier than the scouts, and their errors that much smaller.
-    unsteady = np.mean(np.minimum(noise / expected**2, 9)) / max(
-        np.mean(np.minimum(ratios**2, 9)), 1e-60
-    )
-    gain = 0.75
-    return Ranges(
-        networks, _quantiles(ratios, weights) * np.sqrt(1 - min(0.5, max(gain, 0) * unsteady))
-    )
+    return Ranges(networks, _quantiles(ratios, weights))
 
 
-def _errors(scouting: Scouting) -> tuple[Floats, Floats]:
-    """Each target less the scouts' mean, and the variance of that mean."""
-    each = np.hstack([mean_outputs([state], scouting.rows.X, 1) for state in scouting.states])
-    noise = each.var(axis=1) / max(1, each.shape[1] - 1)
-    return scouting.rows.targets[:, 0] - each.mean(axis=1), noise
+def rescaled(ranges: Ranges, before: Scouting, after: Scouting) -> Ranges:
+    """The ranges, which suit the first networks, for others that err more or less on the same rows."""
+    states, (_, rows) = [each.get_fitted().state for each in ranges.networks], before
+    expected = np.maximum(mean_outputs(states, rows.X, 1)[:, 0], 1e-30)
+    weights = 1 if rows.weights is None else rows.weights
+    old, new = (np.sum(weights * np.minimum(abs(_errors(each)) / expected, _WILD * abs(ranges.ratios).mean())) for each in (before, after))
+    return replace(ranges, ratios=ranges.ratios * (new / old if old else 1) * K("NAR", 0.98))
+
+
+def _errors(scouting: Scouting) -> Floats:
+    states, rows = scouting
+    return rows.targets[:, 0] - mean_outputs(states, rows.X, 1)[:, 0]
 
 
 def _quantiles(ratios: Floats, weights: Floats) -> Floats:

@@ -23,7 +23,7 @@ def K(name, default):
 
 _HIDDEN = (K("H1", 128), K("H2", 128))
 # Members take these in turn: smooth and sharp networks err differently.
-_STYLES = (("silu", 0.015 * K("LR", 1.0)), ("relu", 0.01 * K("LR", 1.0)))
+_STYLES = (("silu", 0.015 * K("LR", 0.7)), ("relu", 0.01 * K("LR", 0.7)))
 _LINEAR_RATE = 0.07
 _STEPS, _MOST_EPOCHS, _FEWEST_EPOCHS = K("STEPS", 1600), K("ME", 150), 3
 _USUAL_ROWS = 10_000  # beyond these, batches grow and there are more of them
@@ -83,6 +83,10 @@ class Recipe(NamedTuple):
         return cls(rows, task, quantile, widths, size, can_hold_out, batch, epochs, members, scouts)
 
     @property
+    def is_small(self) -> bool:
+        return self.rows < _SMALL_TABLE
+
+    @property
     def work(self) -> float:
         """A member's multiply-adds."""
         return 3.0 * self.epochs * self.rows * sum(map(math.prod, pairwise(self.widths)))
@@ -92,8 +96,8 @@ class Recipe(NamedTuple):
         settings = self._descent(seed) | {
             "alpha": _PRIOR * self.batch_size / self.rows,
             "activation": activation,
-            "learning_rate_init": rate * (K("LRS", 0.6) if self.rows < _SMALL_TABLE else 1),
-            "n_iter_no_change": max(2, int(0.4 * self.epochs)),
+            "learning_rate_init": rate * (1 if self.rows < _SMALL_TABLE else 1),
+            "n_iter_no_change": max(2, int(K("PAT", 0.4) * self.epochs)),
             "warmup_fraction": 0.05,
             "weight_decay": K("WD", 0.05),
             "dropout": K("DC", 0.1) if self.task.class_count else K("DR", 0.0),
@@ -128,6 +132,7 @@ class Recipe(NamedTuple):
         return own._descent(seed, (weights, biases)) | {
             "loss_params": None,
             "activation": scout.activation,
+            "early_stopping": True,
             "loss": "poisson",
             "learning_rate_init": K("RLR", 0.003),
             "n_iter_no_change": own.epochs,
@@ -155,9 +160,9 @@ class Recipe(NamedTuple):
 
     def after_scouting(self, best_epochs: Sequence[int | None]) -> "Recipe":
         """A noisy table overfits early. Its networks do better if the rate has fallen by then."""
-        enough = K("EN", 2.5) * statistics.median(epoch or self.epochs for epoch in best_epochs)
+        enough = K("EN", 2.2) * statistics.median(epoch or self.epochs for epoch in best_epochs)
         return self._replace(
-            epochs=int(min(self.epochs * K("LONG", 2.0), max(enough, _FEWEST_EPOCHS)))
+            epochs=int(min(self.epochs * K("LONG", 2.0), max(enough, _FEWEST_EPOCHS, K("FS", 0) * self.batch_size / self.rows)))
         )
 
     def _descent(self, seed: int, weights: Any = None) -> dict[str, Any]:

@@ -28,7 +28,7 @@ class Job(NamedTuple):
     """A network to train. The last two have a number for each feature."""
 
     settings: dict[str, Any]
-    held_out: Indices | None = None  # on which it stops early
+    held_out: Indices | None = None
     gains: Floats | None = None
     lasso: Floats | None = None
 
@@ -42,7 +42,7 @@ class Trainer:
 
     def networks(self, jobs: Sequence[Job], dataset: Dataset) -> list[MLP]:
         kind = MLPClassifier if self.recipe.task.class_count else MLPRegressor
-        networks = [kind(**job.settings, early_stopping=job.held_out is not None) for job in jobs]
+        networks = [kind(**job.settings) for job in jobs]
         fits = [self.with_schema(network.new_fit()) for network in networks]
         learners = [fit.start(dataset, None, job.held_out) for fit, job in zip(fits, jobs, strict=True)]
         for learner, (_, _, gains, lasso) in zip(learners, jobs, strict=True):
