@@ -3,7 +3,19 @@
 import argparse
 import os
 
-from benchmarks import cluster, costs, memory, prediction, races, report, startup, streaming, tables
+from benchmarks import (
+    cluster,
+    costs,
+    memory,
+    prediction,
+    races,
+    reasons,
+    report,
+    serving,
+    startup,
+    streaming,
+    tables,
+)
 
 # Each takes the options, and returns the text of the page's section that has its name.
 TABLES = {
@@ -24,6 +36,9 @@ TABLES = {
         costs.growth,
         memory.memory,
         tables.accuracy,
+        tables.intervals,
+        reasons.reasons,
+        serving.serving,
         tables.reading,
         streaming.large_csv,
         streaming.parquet,

@@ -176,9 +176,7 @@ def test_gradients_match_the_oracle(dtype, eager_threads):
         assert_close(loss, expected_loss, dtype)
         assert_close(flat(layers_of(network, gradient)), flat(expected), dtype)
         assert_padding_is_zero(network, gradient)
-        partition = training_plan(
-            network, case.data.size, form_of(case.data), 2, True
-        ).partition
+        partition = training_plan(network, case.data.size, form_of(case.data), 2, True).partition
         cuts.add((partition.is_pooled, partition.tasks > 1, partition.bands > 0))
     assert len(cuts) == 4, "the cases must include whole, chunked, pooled and banded batches"
 

@@ -225,6 +225,7 @@ def _improve_table(
     weights, gradient = net.parameters.matrix(region), gradients.row(0).matrix(region)
 
     def shrink(feature: Value) -> None:
+        # It fades faster than the rate, so that the features which stay end up unbiased.
         if rule.group_lasso:
             shrink_row(weights, feature, rate * rate * rule.group_lasso[feature])
 

@@ -26,7 +26,7 @@ class UpdateRule(NamedTuple):
     epsilon: float = 0.0
     max_grad_norm: float | None = None
     dropout: float | None = None
-    group_lasso: Floats | None = None  # for each of a table's features: see `shrink_row`
+    group_lasso: Floats | None = None  # for each of a table's features, over the highest rate
 
 
 def sgd(rule: Fields, rate: Value, gradient: Value, moments: Array, at: Lanes) -> Value:

@@ -21,7 +21,7 @@ from rosenblatt.tables.encoder import TableEncoder
 from rosenblatt.tables.fitted import FEATURE_TYPE, Findings, FittedTable
 from rosenblatt.tables.members import Members
 from rosenblatt.tables.plain import EFFORTS, PlainTableModel
-from rosenblatt.tables.recipe import Recipe
+from rosenblatt.tables.recipe import SCOUTS, Recipe
 from rosenblatt.tables.regression import having_met
 from rosenblatt.tables.trainer import Trainer
 from rosenblatt.training.datasets import Dataset, InMemory, Rows
@@ -139,11 +139,13 @@ class TableModel(Estimator, PlainTableModel):
                 check_some_weight(totals * class_weights)
         is_mlp = self.model == "mlp"
         effort = EFFORTS[self.effort] if isinstance(self.effort, str) else self.effort
-        hidden, effort = (self.hidden_layer_sizes, float(effort)) if is_mlp else ((), 1.0)
-        recipe = Recipe.of(dataset, encoder, task, hidden, effort, getattr(self, "quantile", 0.5))
-        count = recipe.members + recipe.scouts * recipe.can_hold_out if is_mlp else 1
+        size = (self.hidden_layer_sizes, float(effort)) if is_mlp else ()
+        recipe = Recipe.of(dataset, encoder, task, getattr(self, "quantile", 0.5), *size)
+        count = recipe.members + SCOUTS * recipe.can_hold_out if is_mlp else 1
         with progress_bar("Training", count, self.verbose) as show:
-            members = Members(Trainer(recipe, self.n_jobs, resume, show), encoder, dataset, seed_of(self))
+            members = Members(
+                Trainer(recipe, self.n_jobs, resume, show), encoder, dataset, seed_of(self)
+            )
             trained = {"mlp": members.networks, "perceptron": members.perceptron}
             networks = trained.get(self.model, members.linear_model)()
             finished = (_finished(network, class_weights) for network in networks)

@@ -18,6 +18,8 @@ from rosenblatt.tables.ensemble import ATTRIBUTES, PARAMETERS, TableModel
 from rosenblatt.tables.fitted import MOST_CLASSES
 from rosenblatt.tables.plain import PlainTableClassifier, PlainTableRegressor
 from rosenblatt.tables.regression import ScaledRegression
+from rosenblatt.tables.scoring import decide
+from rosenblatt.tables.source import stored_threshold
 
 
 @documented(PARAMETERS, ATTRIBUTES)
@@ -61,9 +63,9 @@ class TableClassifier(ClassifierMixin, TableModel, PlainTableClassifier):  # typ
         return self.answers(X)
 
     def predict(self, X: Any) -> NDArray[Any]:
-        """The likeliest class of each row."""
-        likeliest = self.predict_proba(X).argmax(axis=1)
-        return self.classes_[likeliest]  # type: ignore[no-any-return]
+        """The likeliest class of each row, or the event where it passes a threshold that `train` chose."""
+        chosen = decide(self.predict_proba(X), stored_threshold(self))
+        return self.classes_[chosen]  # type: ignore[no-any-return]
 
     def task_for(self, y: NDArray[Any], weights: Floats | None, classes: Any = None) -> Task:
         classes = find_classes(y) if classes is None else classes

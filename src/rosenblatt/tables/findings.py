@@ -1,6 +1,8 @@
 """What a table's first networks show on the rows that they held out: which columns matter, and trends."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from itertools import accumulate, pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -35,6 +37,22 @@ class Scouting(NamedTuple):
         return total / len(self.states)
 
 
+class Importances(NamedTuple):
+    """How much the loss rises when each column is shuffled, in the order of their features."""
+
+    rises: Floats
+    errors: Floats  # the standard error of each
+
+    def by_input_column(self, encoder: PlainTableEncoder) -> Floats:
+        """For each input column, its share of the rises, and that share's error."""
+        rises = np.maximum(self.rises, 0)
+        places = {name: place for place, name in enumerate(encoder.names_)}
+        used = [places[column.name] for column in encoder.columns_in_feature_order()]
+        shares = np.zeros((len(places), 2))
+        shares[used] = np.column_stack([rises, self.errors]) / (rises.sum() or 1)
+        return shares
+
+
 def advantage(pairs: Sequence[Scouting]) -> float:
     """By how many standard errors the second of each pair has the lower loss."""
     gaps = []
@@ -47,11 +65,7 @@ def advantage(pairs: Sequence[Scouting]) -> float:
 
 def permutation_importances(
     scoutings: Sequence[Scouting], encoder: PlainTableEncoder, seed: int
-) -> tuple[Floats, Floats]:
-    """How much the loss rises when each column is shuffled, and the standard error of that.
-
-    The columns are in the order of their features.
-    """
+) -> Importances:
     columns, generator = encoder.columns_in_feature_order(), np.random.default_rng(seed)
     most = int(np.clip(_SHUFFLED_CELLS / len(columns) ** 2, _FEWEST_ROWS, _MOST_ROWS))
     rises = []
@@ -60,30 +74,25 @@ def permutation_importances(
         usual = some.losses(some.rows.X)
         rises.append([some.losses(each) - usual for each in _shuffled(some.rows.X, columns)])
     by_row = np.hstack(rises)
-    return by_row.mean(axis=1), by_row.std(axis=1) / np.sqrt(by_row.shape[1])
+    return Importances(by_row.mean(axis=1), by_row.std(axis=1) / np.sqrt(by_row.shape[1]))
 
 
 def _shuffled(X: CompactFeatures, columns: Sequence[Column]) -> Iterator[CompactFeatures]:
     """The rows, which are in a random order, with one column after another moved down by a row."""
-    moved, first = X[np.roll(np.arange(X.shape[0]), 1)], 0
-    for column in (each for each in columns if isinstance(each, Number)):
-        own, coordinates = (
-            slice(first, first := first + 2 * len(column.parts)),
-            X.coordinates.copy(),
-        )
-        coordinates[:, own] = moved.coordinates[:, own]
-        yield CompactFeatures(coordinates, X.indicators, X.expansion)
-    both, first = [each.indicators.tocoo() for each in (X, moved)], 0
-    rows, features, values = (
-        np.concatenate([getattr(each, part) for each in both]) for part in ("row", "col", "data")
-    )
-    is_moved = np.arange(len(rows)) >= X.indicators.nnz
-    for column in (each for each in columns if not isinstance(each, Number)):
-        kept = ((first <= features) & (features < (first := first + column.width))) == is_moved
-        indicators = sparse.csr_array(
-            (values[kept], (rows[kept], features[kept])), X.indicators.shape
-        )
-        yield CompactFeatures(X.coordinates, indicators, X.expansion)
+    moved = X[np.roll(np.arange(X.shape[0]), 1)]
+    numbers = [2 * len(each.parts) for each in columns if isinstance(each, Number)]
+    for first, stop in pairwise(accumulate(numbers, initial=0)):
+        coordinates = X.coordinates.copy()
+        coordinates[:, first:stop] = moved.coordinates[:, first:stop]
+        yield replace(X, coordinates=coordinates)
+
+    both = sparse.vstack([X.indicators, moved.indicators], "coo")
+    is_moved, rows = np.divmod(both.row, X.shape[0])
+    widths = [each.width for each in columns[len(numbers) :]]
+    for first, stop in pairwise(accumulate(widths, initial=0)):
+        kept = ((first <= both.col) & (both.col < stop)) == is_moved
+        entries = both.data[kept], (rows[kept], both.col[kept])
+        yield replace(X, indicators=sparse.csr_array(entries, X.indicators.shape))
 
 
 def straight_trends(scouting: Scouting, encoder: PlainTableEncoder) -> list[Trend]:

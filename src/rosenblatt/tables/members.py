@@ -1,7 +1,8 @@
 """Train a table model's members: first scouts, which hold rows out, and then the rest as those advise."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 from scipy.optimize import minimize_scalar
@@ -12,17 +13,38 @@ from rosenblatt.estimators.classifier import MLPClassifier
 from rosenblatt.estimators.mlp import MLP
 from rosenblatt.estimators.perceptron import Perceptron
 from rosenblatt.tables.expanding import Expanding, expanded_rows
-from rosenblatt.tables.findings import Scouting, advantage, permutation_importances, straight_trends
+from rosenblatt.tables.findings import (
+    Importances,
+    Scouting,
+    advantage,
+    permutation_importances,
+    straight_trends,
+)
 from rosenblatt.tables.fitted import Findings
 from rosenblatt.tables.plain_encoder import PlainTableEncoder
 from rosenblatt.tables.prediction import looks_up
-from rosenblatt.tables.priors import are_irrelevant, are_rare, feature_gains, lasso_strengths
+from rosenblatt.tables.priors import (
+    are_irrelevant,
+    are_unfamiliar,
+    first_gains,
+    informed_gains,
+    lasso_strengths,
+)
 from rosenblatt.tables.ranges import learn_ranges, rescaled
-from rosenblatt.tables.recipe import K, Recipe
+from rosenblatt.tables.recipe import SCOUTS_LASSO, Recipe, lasso_after
 from rosenblatt.tables.trainer import Job, Trainer
 from rosenblatt.training.datasets import Dataset, InMemory, Rows
 
+Teams: TypeAlias = Sequence[Sequence[MLP]]  # each has a scout for each fold
+
 _CALIBRATION_SHARE = 0.2
+_BEATEN = 2  # standard errors, by which a team must lose to be passed over
+
+
+class _Advice(NamedTuple):
+    recipe: Recipe
+    gains: Floats
+    lasso: float
 
 
 @dataclass
@@ -37,38 +59,35 @@ class Members:
 
     def networks(self) -> Iterator[MLP]:
         recipe, generator = self.trainer.recipe, np.random.default_rng(self.seed)
-        gains, lasso, checked, kept = feature_gains(self.encoder), 0.0, None, []
+        advice = _Advice(recipe, first_gains(self.encoder), 0.0)
+        if not (folds := self._folds(recipe, self.dataset)):
+            jobs = [self._job(advice, style, generator) for style in range(recipe.members)]
+            yield from self.trainer.networks(jobs, self.dataset)
+            return
 
-        def job(style: int, lasso: float, held_out: Indices | None, stops_early: bool) -> Job:
-            settings = recipe.settings(style, int(generator.integers(2**63)))
-            settings["initial_weights"][0][0][are_rare(self.encoder)] = 0
-            strengths = lasso * lasso_strengths(self.encoder, recipe.batch_size / recipe.rows)
-            return Job(settings | {"early_stopping": stops_early}, held_out, gains, strengths if lasso else None)
-
-        if folds := self._folds(self.dataset, 2):
-            jobs = [job(style, each, fold, True) for each in (0, K("L1", 1.3)) for style, fold in enumerate(folds)]
-            scouts = self.trainer.networks(jobs, self.dataset)
-            teams = scouts[:2], scouts[2:]
-            lead = advantage(self._scoutings(self.dataset, folds, teams))
-            lasso = float(np.interp(lead, [-3, -0.5, 2], [0, 0.4, 1.3]))
-            good = [team for team, own in zip(teams, (-lead, lead), strict=True) if own > -2]
-            rises = self._learn(self.dataset, folds, good)
-            if recipe.rows < K("TINY", 500): rises = (rises[0] * 0 + 1, rises[1] * 0)
-            kept, silent = [scout for team in good for scout in team], are_irrelevant(*rises)
-            gains = feature_gains(self.encoder, rises, recipe.is_small)
-            earlier, recipe = recipe, recipe.after_scouting([scout.best_epoch_ for scout in kept])
-            if silent.any():
-                recipe = recipe._replace(epochs=max(recipe.epochs, int(earlier.epochs * K("SE", 0.5))))
-            if silent.any() or (recipe.epochs >= 1.5 * earlier.epochs and not recipe.is_small):
-                kept = []
-            checked = folds[0][::2] if self.findings.ranges else None
+        jobs = [
+            self._job(advice._replace(lasso=lasso), style, generator, fold, stops_early=True)
+            for lasso in (0.0, SCOUTS_LASSO)
+            for style, fold in enumerate(folds)
+        ]
+        scouts = self.trainer.networks(jobs, self.dataset)
+        advice, teams, are_kept = self._advise(folds, [scouts[:2], scouts[2:]])
+        kept = [scout for team in teams for scout in team] if are_kept else []
         yield from kept
-        jobs = [job(style, lasso, checked if style < 2 else None, False) for style in range(recipe.members)]
+
+        # Two members leave some rows out, to show how their errors compare with the scouts'.
+        checked = folds[0][::2] if self.findings.ranges else None
+        jobs = [
+            self._job(advice, style, generator, checked if style < 2 else None)
+            for style in range(recipe.members)
+        ]
         members = self.trainer.networks(jobs, self.dataset)
-        if checked is not None and self.findings.ranges:
-            (before,) = self._scoutings(self.dataset, [checked], [team[:1] for team in good])
-            after = before._replace(states=[each.get_fitted().state for each in (*kept[::2], *members[:2])])
-            self.findings = self.findings._replace(ranges=rescaled(self.findings.ranges, before, after))
+        if checked is not None and (ranges := self.findings.ranges):
+            (before,) = _scoutings(self.dataset, [checked], [team[:1] for team in teams])
+            (after,) = _scoutings(
+                self.dataset, [checked], [[each] for each in (*kept[::2], *members[:2])]
+            )
+            self.findings = self.findings._replace(ranges=rescaled(ranges, before, after))
         yield from members
 
     def linear_model(self) -> Iterator[MLP]:
@@ -92,63 +111,82 @@ class Members:
         weights = [model.coef_.T * factor], [model.intercept_ * factor]
         yield MLPClassifier.from_weights(*weights, random_state=self.seed)
 
-    def _folds(self, dataset: Dataset, count: int) -> list[Indices]:
-        """So many sets of rows to hold out, if there are rows to spare."""
-        recipe = self.trainer.recipe
-        seeds = np.random.default_rng([self.seed, 1]).integers(2**63, size=count * recipe.can_hold_out)
-        share, has_classes = recipe.held_out_share(dataset.rows), bool(recipe.task.class_count)
+    def _job(
+        self,
+        advice: _Advice,
+        style: int,
+        generator: np.random.Generator,
+        held_out: Indices | None = None,
+        stops_early: bool = False,
+    ) -> Job:
+        recipe, gains, lasso = advice
+        settings = recipe.settings(style, int(generator.integers(2**63)))
+        settings["initial_weights"][0][0][are_unfamiliar(self.encoder)] = 0
+        strengths = lasso * lasso_strengths(self.encoder, recipe.batch_size / recipe.rows)
+        return Job(settings | {"early_stopping": stops_early}, held_out, gains, strengths)
+
+    def _advise(self, folds: Sequence[Indices], teams: Teams) -> tuple[_Advice, Teams, bool]:
+        """The advice, the teams that did well, and whether those are good enough to be members."""
+        recipe, lead = self.trainer.recipe, advantage(_scoutings(self.dataset, folds, teams))
+        teams = [team for team, own in zip(teams, (-lead, lead), strict=True) if own > -_BEATEN]
+        importances = self._learn(recipe, self.dataset, folds, teams)
+        gains, is_denoised = first_gains(self.encoder), False
+        if not recipe.is_tiny:
+            gains = informed_gains(self.encoder, importances, is_graded=not recipe.is_small)
+            is_denoised = bool(are_irrelevant(importances).any())
+        later = recipe.after_scouting(
+            [each.best_epoch_ for team in teams for each in team], is_denoised
+        )
+        are_outgrown = later.epochs >= 1.5 * recipe.epochs and not recipe.is_small
+        return _Advice(later, gains, lasso_after(lead)), teams, not (is_denoised or are_outgrown)
+
+    def _folds(self, recipe: Recipe, dataset: Dataset) -> list[Indices]:
+        """Two sets of rows to hold out, if there are rows to spare."""
+        seeds = np.random.default_rng([self.seed, 1]).integers(2**63, size=2 * recipe.can_hold_out)
+        share, has_classes = recipe.held_out_share, bool(recipe.task.class_count)
         return [dataset.hold_out(share, seed, has_classes) for seed in seeds.tolist()]
 
     def _scout_linearly(self) -> Dataset:
         """The dataset for a model with no hidden layer. A sample of it is enough for the scouts."""
-        recipe, dataset = self.trainer.recipe, Expanding(self.dataset, self.trainer.recipe.bytes_per_row)
+        recipe = self.trainer.recipe
+        dataset = Expanding(self.dataset, recipe.bytes_per_row)
         sample = InMemory(self.dataset.take(dataset.sampled_positions()).copied())
-        own = Recipe.of(sample, self.encoder, recipe.task, (), 1, recipe.quantile)
-        if own.can_hold_out and (folds := self._folds(sample, 2)):
-            jobs = [Job(own.linear_settings(self.seed) | {"early_stopping": True}, fold) for fold in folds]
-            features = InMemory(expanded_rows(sample.sample()))
-            self._learn(sample, folds, [Trainer(own, self.trainer.n_jobs).networks(jobs, features)])
+        own = Recipe.of(sample, self.encoder, recipe.task, recipe.quantile)
+        if folds := self._folds(own, sample):
+            settings = own.linear_settings(self.seed) | {"early_stopping": True}
+            jobs, features = [Job(settings, fold) for fold in folds], expanded_rows(sample.sample())
+            scouts = Trainer(own, self.trainer.n_jobs).networks(jobs, InMemory(features))
+            self._learn(own, sample, folds, [scouts])
         return dataset.whole() if recipe.suits_lbfgs else dataset
 
-    def _scoutings(
-        self, dataset: Dataset, folds: Sequence[Indices], teams: Sequence[Sequence[MLP]]
-    ) -> list[Scouting]:
-        """Each team has a scout for each fold."""
-        return [
-            Scouting([scout.get_fitted().state for scout in scouts], dataset.take(fold).copied())
-            for fold, *scouts in zip(folds, *teams, strict=True)
-        ]
-
     def _learn(
-        self, dataset: Dataset, folds: Sequence[Indices], teams: Sequence[Sequence[MLP]]
-    ) -> tuple[Floats, Floats]:
-        """Fill in the findings. It gives each column's importance, and the error of that."""
-        recipe, scoutings = self.trainer.recipe, self._scoutings(dataset, folds, teams)
-        rises = permutation_importances(scoutings, self.encoder, self.seed)
-        self.findings = Findings(_shares(self.encoder, *rises))
+        self, recipe: Recipe, dataset: Dataset, folds: Sequence[Indices], teams: Teams
+    ) -> Importances:
+        """Fill in the findings."""
+        scoutings = _scoutings(dataset, folds, teams)
+        importances = permutation_importances(scoutings, self.encoder, self.seed)
+        self.findings = Findings(importances.by_input_column(self.encoder))
 
         def train_on_errors(rows: Rows, halves: Sequence[Indices]) -> list[MLP]:
             jobs = [
                 Job(recipe.error_settings(rows.size, scout, self.seed), half)
-                for scout, half in zip(teams[0], halves, strict=False)
+                for scout, half in zip(teams[0], halves, strict=True)
             ]
             features = InMemory(rows if looks_up(recipe.widths) else expanded_rows(rows))
-            return replace(self.trainer, resume=None, show=None).networks(jobs, features)
+            return Trainer(recipe, self.trainer.n_jobs).networks(jobs, features)
 
         if not recipe.task.class_count:
             ranges = learn_ranges(scoutings, train_on_errors, self.seed)
             trends = straight_trends(scoutings[0], self.encoder)
             self.findings = self.findings._replace(ranges=ranges, trends=trends)
-        return rises
+        return importances
 
 
-def _shares(encoder: PlainTableEncoder, rises: Floats, errors: Floats) -> Floats:
-    """For each input column, its share of the rises in loss, and that share's standard error."""
-    rises, places = np.maximum(rises, 0), {name: place for place, name in enumerate(encoder.names_)}
-    shares = np.zeros((len(places), 2))
-    used = [places[column.name] for column in encoder.columns_in_feature_order()]
-    shares[used] = np.column_stack([rises, errors]) / (rises.sum() or 1)
-    return shares
+def _scoutings(dataset: Dataset, folds: Sequence[Indices], teams: Teams) -> list[Scouting]:
+    return [
+        Scouting([scout.get_fitted().state for scout in scouts], dataset.take(fold).copied())
+        for fold, *scouts in zip(folds, *teams, strict=True)
+    ]
 
 
 def _confidence(net_inputs: Floats, rows: Rows) -> float:

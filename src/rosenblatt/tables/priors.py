@@ -1,54 +1,76 @@
-"""How loudly each feature speaks to a network, which is also how fast its weights can learn."""
+"""What a table's networks assume of each feature: how much it may matter, and how well it must prove it.
+
+A feature's *gain* multiplies it. Under Adam that scales both its first weights and their steps.
+"""
+
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from rosenblatt.engine.network import Floats
+from rosenblatt.tables.columns import Column, Number
+from rosenblatt.tables.findings import Importances
 from rosenblatt.tables.indicators import Category
 from rosenblatt.tables.plain_encoder import PlainTableEncoder
-from rosenblatt.tables.recipe import K
+
+_RARE_LEVEL = 10  # rows, at which a level's gain is √½
+_WORD_GAIN = 0.2
+_FAMILIAR = 0.9  # the gain below which a feature's weights start at zero
+_QUIETEST, _LOUDEST = 0.02, 1.5
+# Columns are irrelevant if so many are each within so many errors of no use, and together bring
+# less than that share of what the others do.
+_MANY_COLUMNS, _DOUBTFUL, _NEGLIGIBLE = 8, 2.5, 0.02
+# The lasso's strengths, in standard errors of a feature's gradient.
+_ON_RAMPS, _ON_VALUES, _ON_LEVELS = 0.5, 0.2, 0.3
 
 
-def are_irrelevant(rises: Floats, errors: Floats) -> Floats:
-    """The columns that show no use, if they are many and show none together either."""
-    is_doubtful = rises < K("IZ", 2.5) * errors
-    together = np.maximum(rises, -errors)[is_doubtful].sum() if 0 else rises[is_doubtful].sum()
-    return is_doubtful & (is_doubtful.sum() >= K("IN", 8)) & (together < K("IS", 0.02) * rises[~is_doubtful].sum())
+def first_gains(encoder: PlainTableEncoder) -> Floats:
+    """Rare levels and words are quiet, since each could be used to remember a few rows."""
 
-
-def are_rare(encoder: PlainTableEncoder) -> Floats:
-    return feature_gains(encoder) < 0.9
-
-
-def feature_gains(encoder: PlainTableEncoder, rises: tuple[Floats, Floats] | None = None, is_small: bool = False) -> Floats:
-    columns = encoder.columns_in_feature_order()
-    by_column = np.ones(len(columns))
-    if rises is not None:
-        rise, error = rises
-        hopeful = np.maximum(rise, 0) + error + 1e-12
-        typical = np.exp(np.average(np.log(hopeful), weights=hopeful**0.5))
-        by_column = np.clip((hopeful / typical) ** (0 if is_small else 0.25), 0.02, 1.5)
-        by_column[are_irrelevant(*rises)] = K("SIL", 0.02)
-    gains = []
-    for column, gain in zip(columns, by_column, strict=True):
-        own = np.full(column.width, gain)
+    def of(column: Column) -> Any:
         if isinstance(column, Category):
-            counts = np.array(column.counts)
-            own *= np.sqrt(counts / (counts + K("RARE", 10.0)))
-        elif column.kind == "text":
-            own *= K("TG", 0.2)
-        gains.append(own)
-    return np.concatenate(gains)
+            return np.sqrt(1 - _RARE_LEVEL / (np.array(column.counts) + _RARE_LEVEL))
+        return np.full(column.width, 1.0 if isinstance(column, Number) else _WORD_GAIN)
+
+    return np.concatenate([of(column) for column in encoder.columns_in_feature_order()])
+
+
+def are_unfamiliar(encoder: PlainTableEncoder) -> NDArray[np.bool_]:
+    return first_gains(encoder) < _FAMILIAR
+
+
+def are_irrelevant(importances: Importances) -> NDArray[np.bool_]:
+    rises, errors = importances
+    is_doubtful = rises < _DOUBTFUL * errors
+    adds_nothing = rises[is_doubtful].sum() < _NEGLIGIBLE * rises[~is_doubtful].sum()
+    return is_doubtful & (is_doubtful.sum() >= _MANY_COLUMNS) & adds_nothing  # type: ignore[no-any-return]
+
+
+def informed_gains(encoder: PlainTableEncoder, importances: Importances, is_graded: bool) -> Floats:
+    """Irrelevant columns are all but silenced. If `is_graded`, the rest are as loud as they are useful."""
+    hopeful = np.maximum(importances.rises, 0) + importances.errors + 1e-12
+    typical = np.exp(np.average(np.log(hopeful), weights=np.sqrt(hopeful)))
+    gains = np.clip((hopeful / typical) ** (0.25 if is_graded else 0), _QUIETEST, _LOUDEST)
+    gains[are_irrelevant(importances)] = _QUIETEST
+    widths = [column.width for column in encoder.columns_in_feature_order()]
+    return first_gains(encoder) * np.repeat(gains, widths)
 
 
 def lasso_strengths(encoder: PlainTableEncoder, batch_share: float) -> Floats:
-    how, strengths = encoder.expansion_, []
-    own = np.full(how.width, K("LA", 0.5))
-    own[how.firsts] = K("LL", 0.2)
-    own[how.flags] = K("LL", 0.2)
-    strengths.append(own * batch_share**0.5)
+    """For each feature, the steady share of Adam's step that its weights need in order to stay.
+
+    By chance alone, that share is about 1 / √(the batches of an epoch that have the feature).
+    """
+    how = encoder.expansion_
+    numbers = np.full(how.width, _ON_RAMPS)
+    numbers[how.firsts] = numbers[how.flags] = _ON_VALUES
+    strengths = [numbers * np.sqrt(batch_share)]
     for column in encoder.columns_in_feature_order():
         if isinstance(column, Category):
-            strengths.append(K("LV", 0.3) * np.maximum(batch_share, 1 / np.array(column.counts)) ** 0.5)
-        elif column.kind == "text":
+            strengths.append(
+                _ON_LEVELS * np.sqrt(np.maximum(batch_share, 1 / np.array(column.counts)))
+            )
+        elif not isinstance(column, Number):
             strengths.append(np.zeros(column.width))
     return np.concatenate(strengths)

@@ -2,28 +2,27 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 from scipy import sparse
 
 from rosenblatt.engine.data import CompactFeatures
-from rosenblatt.engine.network import Floats
+from rosenblatt.engine.network import Floats, Indices
 from rosenblatt.estimators.mlp import MLP
 from rosenblatt.tables.findings import Scouting
 from rosenblatt.tables.prediction import Ranges, mean_outputs
-from rosenblatt.tables.recipe import K
 from rosenblatt.training.datasets import Rows
 
 _QUANTILES = 400
 _WILD = 5  # times the usual error, beyond which a row counts for no more
+_STEADIER = 0.98  # all the members err less than the half of them that can be tried
 _MOST_ROWS = 20_000
 _SMALLEST_ERROR = (
     0.02  # of the mean error, so that a row that is known exactly cannot swamp the ratios
 )
 
 # Trains networks to predict the rows' targets, each holding out some positions.
-Trainer = Callable[[Rows, Sequence[Any]], Sequence[MLP]]
+Trainer = Callable[[Rows, Sequence[Indices]], Sequence[MLP]]
 
 
 def learn_ranges(scoutings: Sequence[Scouting], train: Trainer, seed: int) -> Ranges:
@@ -49,8 +48,12 @@ def rescaled(ranges: Ranges, before: Scouting, after: Scouting) -> Ranges:
     states, (_, rows) = [each.get_fitted().state for each in ranges.networks], before
     expected = np.maximum(mean_outputs(states, rows.X, 1)[:, 0], 1e-30)
     weights = 1 if rows.weights is None else rows.weights
-    old, new = (np.sum(weights * np.minimum(abs(_errors(each)) / expected, _WILD * abs(ranges.ratios).mean())) for each in (before, after))
-    return replace(ranges, ratios=ranges.ratios * (new / old if old else 1) * K("NAR", 0.98))
+    largest = _WILD * abs(ranges.ratios).mean()
+    old, new = (
+        np.sum(weights * np.minimum(abs(_errors(each)) / expected, largest))
+        for each in (before, after)
+    )
+    return replace(ranges, ratios=ranges.ratios * _STEADIER * (new / old if old else 1))
 
 
 def _errors(scouting: Scouting) -> Floats:
@@ -60,7 +63,8 @@ def _errors(scouting: Scouting) -> Floats:
 
 def _quantiles(ratios: Floats, weights: Floats) -> Floats:
     """As in conformal prediction, a new row counts as one more, which widens the ends."""
-    order = np.argsort(ratios)[weights[np.argsort(ratios)] > 0]
+    order = np.argsort(ratios)
+    order = order[weights[order] > 0]
     shares = weights[order] / weights[order].mean()
     places = (shares.cumsum() - shares / 2 + 0.5) / (len(order) + 1)
     return np.interp(np.linspace(0, 1, _QUANTILES + 1), places, ratios[order])

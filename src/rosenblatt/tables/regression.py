@@ -12,8 +12,9 @@ from rosenblatt.estimators.schema import Regression, Task, as_numbers
 from rosenblatt.records.conformity import Record, checked, require
 
 LOSSES = ("squared_error", "absolute_error", "poisson", "quantile")
-_SKEWED = float(__import__("os").environ.get("SKEW", 1.0))
-_STEEPEST = 30.0  # the logarithm of the most that a trend multiplies by
+_SKEWED = 1.0
+LARGEST_LOG = 700.0  # whose exponential is still a number
+STEEPEST = 30.0  # the logarithm of the most that a trend multiplies by
 _ATTRIBUTES = {
     "target_mean_": "mean", "target_spread_": "spread", "target_floor_": "floor", "is_log_": "is_log",
     "loss_": "loss",
@@ -57,18 +58,22 @@ class ScaledRegression(Regression):
                 f"loss='poisson' needs targets of at least 0, but {name} has {numbers.min():g}."
             )
         if self.is_log:  # a later row may be 0 or less, and is then just very small
-            numbers = np.log(np.maximum(numbers, math.exp(max(self.mean - 8 * self.spread, -700))))
+            numbers = np.log(
+                np.maximum(numbers, math.exp(max(self.mean - 8 * self.spread, -LARGEST_LOG)))
+            )
         return Regression().encode((numbers - self.mean) / self.spread, dtype, name)
 
     def continued(self, outputs: Floats, rises: Floats) -> Floats:
         """The networks' outputs, had their net outputs been so much higher."""
         if self.loss == "poisson":
-            return outputs * np.exp(np.minimum(rises, _STEEPEST))  # type: ignore[no-any-return]
+            return outputs * np.exp(np.minimum(rises, STEEPEST))  # type: ignore[no-any-return]
         return outputs + rises
 
     def decode(self, outputs: Floats) -> Floats:
         values = outputs * self.spread + self.mean
-        return np.maximum(np.exp(np.minimum(values, 700)) if self.is_log else values, self.floor)  # type: ignore[no-any-return]
+        return np.maximum(
+            np.exp(np.minimum(values, LARGEST_LOG)) if self.is_log else values, self.floor
+        )  # type: ignore[no-any-return]
 
     def to_record(self) -> Record:
         return {key: getattr(self, name) for key, name in _ATTRIBUTES.items()}

@@ -44,11 +44,13 @@ class Trainer:
         kind = MLPClassifier if self.recipe.task.class_count else MLPRegressor
         networks = [kind(**job.settings) for job in jobs]
         fits = [self.with_schema(network.new_fit()) for network in networks]
-        learners = [fit.start(dataset, None, job.held_out) for fit, job in zip(fits, jobs, strict=True)]
+        learners = [
+            fit.start(dataset, None, job.held_out) for fit, job in zip(fits, jobs, strict=True)
+        ]
         for learner, (_, _, gains, lasso) in zip(learners, jobs, strict=True):
             if gains is not None:
                 learner.state.input_scaling = Scaling.of(0 * gains, gains, FEATURE_TYPE, False)
-            if lasso is not None:
+            if lasso is not None and lasso.any():
                 peak = learner.settings.learning_rate_init
                 learner.rule = learner.rule._replace(group_lasso=lasso / peak)
         self.run(fits, learners, dataset)
