@@ -1,159 +1,136 @@
-"""Tables: error and time beside scikit-learn's models, and the time to read and encode."""
+"""Raw tables: error, ranges and processor time beside CatBoost and LightGBM, on their defaults."""
 
-import json
 import statistics
-import tempfile
 import time
 
 import numpy as np
-import pandas as pd
-from sklearn import compose, ensemble, impute, neural_network, preprocessing
-from sklearn.pipeline import make_pipeline
 
+from benchmarks import real_data
 from benchmarks.processes import apart
-from benchmarks.real_data import data_file
-from benchmarks.report import speed_table
-from benchmarks.timing import Trial
-from benchmarks.turns import OURS, Entry, at_its_best, race
+from benchmarks.report import markdown
+from benchmarks.turns import OURS
 
-MOST_ROWS = 12_000
+MOST_ROWS, SMALL_TABLE = 12_000, 2000
 SMALLEST_CLASS_ERROR = 0.1  # so that one nearly perfect table cannot decide a mean of ratios
+COVERAGE = 0.9
 
 
-def _usual_encoder():
-    numbers = make_pipeline(impute.SimpleImputer(strategy="median"), preprocessing.StandardScaler())
-    return compose.ColumnTransformer(
-        [("numbers", numbers, compose.make_column_selector(dtype_include="number"))],
-        remainder=preprocessing.OneHotEncoder(handle_unknown="ignore", sparse_output=False),
-    )
+def as_given(library, X):
+    """The frame in the form that the library needs."""
+    categories = list(X.select_dtypes(exclude="number"))
+    if library == "CatBoost":
+        return X.assign(**{name: X[name].fillna("").astype(str) for name in categories})
+    if library == "LightGBM":
+        return X.astype(dict.fromkeys(categories, "category")).set_axis(range(X.shape[1]), axis=1)
+    return X
 
 
-def _model(name, is_classes):
-    if name == OURS:
+def fitted(library, X, y, is_classes, **settings):
+    """The library's default model, on a frame `as_given`."""
+    if library == OURS:
         from rosenblatt import TableClassifier, TableRegressor
 
-        return (TableClassifier if is_classes else TableRegressor)(random_state=0)
-    if name == "boosting":
-        return (
-            ensemble.HistGradientBoostingClassifier
-            if is_classes
-            else ensemble.HistGradientBoostingRegressor
-        )(random_state=0)
-    regressor = compose.TransformedTargetRegressor(
-        neural_network.MLPRegressor(random_state=0), transformer=preprocessing.StandardScaler()
-    )
-    return make_pipeline(
-        _usual_encoder(), neural_network.MLPClassifier(random_state=0) if is_classes else regressor
-    )
+        return (TableClassifier if is_classes else TableRegressor)(random_state=0, **settings).fit(
+            X, y
+        )
+    if library == "LightGBM":
+        from lightgbm import LGBMClassifier, LGBMRegressor
+
+        kind = LGBMClassifier if is_classes else LGBMRegressor
+        return kind(random_state=0, verbose=-1, **settings).fit(X, y)
+    from catboost import CatBoostClassifier, CatBoostRegressor
+
+    kind = CatBoostClassifier if is_classes else CatBoostRegressor
+    model = kind(random_seed=0, verbose=False, allow_writing_files=False, **settings)
+    return model.fit(X, y, cat_features=list(X.select_dtypes(exclude="number")))
 
 
-def _error_and_time(name, entry):
-    """(seconds to fit, test RMSE): of the target, or of the classes' probabilities."""
-    table = pd.read_csv(data_file(entry["file"]), **entry["pandas_kwargs"])
-    table = table.drop(columns=entry["drop"]).drop_duplicates()
-    table = table.take(np.random.RandomState(0).permutation(len(table))[:MOST_ROWS])
-    y, X = (
-        table[entry["target"]].to_numpy(),
-        table.drop(columns=entry["target"]).rename(columns=str),
-    )
-    if name == "boosting":
-        X = X.astype(dict.fromkeys(X.select_dtypes(exclude="number"), "category"))
+def _on_one_thread(library):
+    return {"thread_count" if library == "CatBoost" else "n_jobs": 1}
+
+
+def _quarters(library, entry):
+    """((X, y) to train on, (X, y) held out): once, or three times for a small table."""
+    X, y = real_data.table(entry, MOST_ROWS)
+    X = as_given(library, X)
+    for quarter in range(3 if len(y) < SMALL_TABLE else 1):
+        held_out = np.arange(len(y)) % 4 == quarter
+        yield (X[~held_out], y[~held_out]), (X[held_out], y[held_out])
+
+
+def _error_and_time(library, entry):
+    """(the RMSE of the target or of the classes' probabilities, processor seconds to fit)"""
     is_classes, results = entry["task"] == "classification", []
-    for quarter in range(3 if len(y) < 2000 else 1):
-        held_out, start = np.arange(len(y)) % 4 == quarter, time.perf_counter()
-        model = _model(name, is_classes).fit(X[~held_out], y[~held_out])
-        seconds = time.perf_counter() - start
+    for training, (X, y) in _quarters(library, entry):
+        start = time.process_time()
+        model = fitted(library, *training, is_classes, **_on_one_thread(library))
+        seconds = time.process_time() - start
         if is_classes:
-            errors = model.predict_proba(X[held_out]) - (y[held_out, None] == model.classes_)
+            errors = model.predict_proba(X) - (y[:, None] == np.asarray(model.classes_))
         else:
-            errors = model.predict(X[held_out]) - y[held_out]
-        results.append((seconds, np.sqrt((errors**2).sum() / len(errors))))
-    return tuple(np.mean(results, axis=0))
-
-
-def _accuracy_table(entries, results):
-    """`results` holds each contender's (seconds, error) for each entry, ours first."""
-    names = list(results)
-    lines = [
-        ["Table", "Credit", *(f"{name}: error (time)" for name in names)],
-        ["---", "---", *["---:"] * len(names)],
-    ]
-    for index, entry in enumerate(entries):
-        cells = (
-            f"{results[name][index][1]:.4g} ({results[name][index][0]:.2f} s)" for name in names
-        )
-        lines.append([entry["file"], entry["credit"], *cells])
-    floors = [SMALLEST_CLASS_ERROR * (entry["task"] == "classification") for entry in entries]
-    means = {
-        name: statistics.geometric_mean(
-            max(error, floor) for (_, error), floor in zip(results[name], floors, strict=True)
-        )
-        for name in names
-    }
-    lines.append(
-        [
-            "**Our error over theirs**",
-            "",
-            "",
-            *(f"**{means[names[0]] / means[name]:.3f}**" for name in names[1:]),
-        ]
-    )
-    lines.append(
-        [
-            "**Total time**",
-            "",
-            *(f"**{sum(seconds for seconds, _ in results[name]):.1f} s**" for name in names),
-        ]
-    )
-    return "\n".join(f"| {' | '.join(line)} |" for line in lines)
+            errors = model.predict(X) - y
+        results.append((np.sqrt((errors**2).sum() / len(errors)), seconds))
+    error, seconds = np.mean(results, axis=0)
+    return max(error, SMALLEST_CLASS_ERROR * is_classes), seconds
 
 
 def accuracy(_):
-    manifest = json.loads(data_file("manifest.json").read_text())
-    entries = [entry for entry in manifest if entry["scored"]]
+    entries, peers = real_data.scored_tables(), ("CatBoost", "LightGBM")
     results = {  # the first table comes twice, to warm up
-        name: apart([(_error_and_time, name, entry) for entry in entries[:1] + entries])[1:]
-        for name in (OURS, "boosting", "scikit-learn's MLP")
-    }
-    return _accuracy_table(entries, results)
-
-
-def _write_mixed_csv(path):
-    """A million rows of eight numbers and four categories, with missing values."""
-    import pyarrow as pa
-    from pyarrow import csv
-
-    rng, rows = np.random.default_rng(0), 1_000_000
-    columns = {
-        f"number {index}": pa.array(
-            rng.lognormal(index, 1, rows).round(3), mask=rng.random(rows) < 0.02
+        name: np.array(
+            apart([(_error_and_time, name, entry) for entry in entries[:1] + entries])[1:]
         )
-        for index in range(8)
+        for name in (OURS, *peers)
     }
-    columns |= {
-        f"category {size}": pa.array([f"level {each}" for each in range(size)]).take(
-            rng.integers(size, size=rows)
-        )
-        for size in (2, 5, 12, 40)
-    }
-    csv.write_csv(pa.table(columns), path)
+    ratios = {peer: results[OURS][:, 0] / results[peer][:, 0] for peer in peers}
+    lines = [
+        {
+            "Table": entry["file"],
+            "Credit": entry["credit"],
+            "Our error": f"{results[OURS][index, 0]:.4g}",
+        }
+        | {f"Over {peer}'s": f"{ratios[peer][index]:.2f}" for peer in peers}
+        for index, entry in enumerate(entries)
+    ]
+    seconds = {name: each[:, 1].sum() for name, each in results.items()}
+    summaries = (
+        f"Our error is **{statistics.geometric_mean(ratios[peer]):.3f}** of {peer}'s, and "
+        f"{ratios[peer].max():.2f} at worst, in {seconds[OURS] / seconds[peer]:.2g} times its "
+        f"{seconds[peer]:.3g} s."
+        for peer in peers
+    )
+    return f"{markdown(lines)}\n\n{' '.join(summaries)}"
 
 
-def _our_reading(path):
-    from rosenblatt import TableEncoder, read_table
+def _coverage_and_score(library, entry):
+    """The share of targets that are in range, and the mean interval score, of which less is better."""
+    training, (X, y) = next(_quarters(library, entry))
+    if library == OURS:
+        low, high = fitted(library, *training, False).predict_interval(X, COVERAGE).T
+    else:
+        loss = f"MultiQuantile:alpha={(1 - COVERAGE) / 2:g},{(1 + COVERAGE) / 2:g}"
+        low, high = fitted(library, *training, False, loss_function=loss).predict(X).T
+    misses = np.maximum(low - y, 0) + np.maximum(y - high, 0)
+    return np.mean(misses == 0), np.mean(high - low + 2 / (1 - COVERAGE) * misses)
 
-    return Trial(lambda: TableEncoder().fit_transform(read_table(path)))
 
-
-def _usual_reading(path):
-    return Trial(lambda: _usual_encoder().fit_transform(pd.read_csv(path)))
-
-
-def reading(options):
-    with tempfile.TemporaryDirectory() as folder:
-        _write_mixed_csv(path := f"{folder}/table.csv")
-        entries = [
-            Entry(OURS, (_our_reading, path)),
-            *at_its_best("pandas and `ColumnTransformer`", (_usual_reading, path)),
-        ]
-        return speed_table(race({"A million rows of 12 columns": entries}, options.rounds or 3))
+def intervals(_):
+    entries = [
+        entry
+        for entry in real_data.scored_tables()
+        if entry["task"] == "regression"
+        and len(real_data.table(entry, MOST_ROWS)[1]) >= SMALL_TABLE
+    ]
+    ours, theirs = (
+        apart([(_coverage_and_score, name, entry) for entry in entries])
+        for name in (OURS, "CatBoost")
+    )
+    return markdown([
+        {
+            "Table": entry["file"],
+            "Our coverage": f"{own[0]:.1%}",
+            "CatBoost's": f"{other[0]:.1%}",
+            "Our interval score over CatBoost's": f"{own[1] / other[1]:.2f}",
+        }
+        for entry, own, other in zip(entries, ours, theirs, strict=True)
+    ])  # fmt: skip

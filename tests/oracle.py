@@ -24,6 +24,7 @@ LOSSES = {
     ),
     "squared_error": lambda z, t: ((z - t) ** 2 / 2, z - t),
     "absolute_error": lambda z, t: (abs(z - t), np.sign(z - t)),
+    "quantile": lambda z, t: (abs(z - t) / 2, np.where(z > t, 0.5, -0.5)),
     "huber": lambda z, t: (
         np.where(abs(z - t) < 1, (z - t) ** 2 / 2, abs(z - t) - 0.5),
         np.clip(z - t, -1, 1),

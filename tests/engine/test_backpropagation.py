@@ -102,7 +102,7 @@ def draw_case(seed, dtype, smooth=False):
         widths[1:2] *= 3
     if rng.random() < 0.3:
         widths[-1] = 1
-    kinked = {"relu", "leaky_relu", "absolute_error"} if smooth else set()
+    kinked = {"relu", "leaky_relu", "absolute_error", "quantile"} if smooth else set()
     activation, loss = (
         str(rng.choice(sorted({*names} - kinked))) for names in (ACTIVATIONS, LOSSES)
     )

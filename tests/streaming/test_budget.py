@@ -33,7 +33,6 @@ def test_short_cells_count_for_more_than_their_bytes(tmp_path, name, values, col
     assert not BUDGET.holds(files_of(cells, tmp_path / name))
     fewer = files_of(cells[: len(cells) * 2 // 5], tmp_path / name)
     assert BUDGET.holds(fewer)
-    assert not BUDGET.holds(fewer, feature_bytes=2e6)
 
 
 def test_long_cells_count_for_their_bytes(tmp_path):

@@ -25,11 +25,13 @@ class MLPRegressor(RegressorMixin, MLP, PlainMLPRegressor):  # type: ignore[misc
     Parameters
     ----------
     {parameters}
-    loss : {"squared_error", "absolute_error", "huber", "poisson"}, default="squared_error"
+    loss : {"squared_error", "absolute_error", "huber", "poisson", "quantile"}, \
+            default="squared_error"
         Huber's loss turns from square to straight at an error of `delta`, in scaled units if the
         targets are scaled. Poisson's is for counts, and predicts exp of the output.
     loss_params : dict, default=None
-        The loss's parameters by name. Huber's has `delta`, which is 1 by default.
+        The loss's parameters by name. Huber's has `delta`, which is 1 by default, and the quantile
+        loss has `quantile`, which is 0.5.
 
     Attributes
     ----------

@@ -18,7 +18,7 @@ from rosenblatt.estimators.storable import Storable
 from rosenblatt.export.onnx_columns import table_features
 from rosenblatt.tables.encoder import TableEncoder
 from rosenblatt.tables.estimators import TableClassifier, TableRegressor
-from rosenblatt.tables.regression import ScaledRegression
+from rosenblatt.tables.regression import LARGEST_LOG, STEEPEST, ScaledRegression
 from rosenblatt.training.state import State
 
 if TYPE_CHECKING:
@@ -31,7 +31,6 @@ def _sigmoid(z: "Tensor") -> "Tensor":
 
 
 # As in `ScaledRegression`: the logarithms of the largest prediction, and of a trend's largest factor.
-_LARGEST_LOG, _STEEPEST = 700, 30
 
 # Hidden and output activations.
 ACTIVATIONS: dict[str, Callable[["Tensor"], "Tensor"]] = {
@@ -156,13 +155,13 @@ def _table(graph: "Graph", model: TableClassifier | TableRegressor) -> None:
         elapsed = numbers[column] - last
         outputs = _continued(task, outputs, (elapsed > 0).choose(elapsed, 0) * slope)
     values = outputs * task.spread + task.mean
-    values = values.apply("Min", _LARGEST_LOG).apply("Exp") if task.is_log else values
+    values = values.apply("Min", LARGEST_LOG).apply("Exp") if task.is_log else values
     graph.output("prediction", values.apply("Max", task.floor).along_rows("Squeeze"))
 
 
 def _continued(task: ScaledRegression, outputs: "Tensor", rises: "Tensor") -> "Tensor":
     if task.loss == "poisson":
-        return outputs * rises.apply("Min", _STEEPEST).apply("Exp")
+        return outputs * rises.apply("Min", STEEPEST).apply("Exp")
     return outputs + rises
 
 

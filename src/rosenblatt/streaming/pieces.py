@@ -36,7 +36,8 @@ class Assembler(NamedTuple):
     class_numbers: Floats | None = None  # for labels that were numbered as they came
 
     def rows(self, piece: Piece, positions: Indices | None = None) -> Rows:
-        X = CompactFeatures(*piece.X, self.expansion) if self.expansion else piece.X
+        X = piece.X
+        X = CompactFeatures(X.numbers, X.indicators, self.expansion) if self.expansion else X
         targets = piece.y if self.class_numbers is None else self.class_numbers[piece.y]
         return Rows(X, targets, piece.weights, positions=positions)
 

@@ -65,7 +65,7 @@ class TableClassifier(ClassifierMixin, TableModel, PlainTableClassifier):  # typ
     def predict(self, X: Any) -> NDArray[Any]:
         """The likeliest class of each row, or the event where it passes a threshold that `train` chose."""
         chosen = decide(self.predict_proba(X), stored_threshold(self))
-        return self.classes_[chosen]  # type: ignore[no-any-return]
+        return self.classes_[chosen]
 
     def task_for(self, y: NDArray[Any], weights: Floats | None, classes: Any = None) -> Task:
         classes = find_classes(y) if classes is None else classes

@@ -34,7 +34,7 @@ class Expanding(Dataset):
 
 
 def expanded_rows(rows: Rows) -> Rows:
-    return rows._replace(X=expanded(rows.X))
+    return rows._replace(X=expanded(rows.compact))
 
 
 class _Parts:

@@ -57,7 +57,7 @@ def advantage(pairs: Sequence[Scouting]) -> float:
     """By how many standard errors the second of each pair has the lower loss."""
     gaps = []
     for states, rows in pairs:
-        first, second = (Scouting([state], rows).losses(rows.X) for state in states)
+        first, second = (Scouting([state], rows).losses(rows.compact) for state in states)
         gaps.append(first - second)
     by_row = np.concatenate(gaps)
     return float(by_row.mean() * np.sqrt(len(by_row)) / (by_row.std() or 1))
@@ -71,8 +71,8 @@ def permutation_importances(
     rises = []
     for states, rows in scoutings:
         some = Scouting(states, rows.of(generator.permutation(rows.size)[:most]))
-        usual = some.losses(some.rows.X)
-        rises.append([some.losses(each) - usual for each in _shuffled(some.rows.X, columns)])
+        usual = some.losses(some.rows.compact)
+        rises.append([some.losses(each) - usual for each in _shuffled(some.rows.compact, columns)])
     by_row = np.hstack(rises)
     return Importances(by_row.mean(axis=1), by_row.std(axis=1) / np.sqrt(by_row.shape[1]))
 
@@ -98,7 +98,9 @@ def _shuffled(X: CompactFeatures, columns: Sequence[Column]) -> Iterator[Compact
 def straight_trends(scouting: Scouting, encoder: PlainTableEncoder) -> list[Trend]:
     """For each date along which the mean answer moves in a straight line, that line's slope."""
     columns, trends, first = [each for each in encoder.columns_ if isinstance(each, Number)], [], 0
-    X = scouting.rows.X[np.arange(0, scouting.rows.size, scouting.rows.size // _TREND_ROWS + 1)]
+    X = scouting.rows.compact[
+        np.arange(0, scouting.rows.size, scouting.rows.size // _TREND_ROWS + 1)
+    ]
     for index, column in enumerate(columns):
         own, first = slice(first, first + 2), first + 2 * len(column.parts)
         if not isinstance(column, Date) or len(set(column.quantiles)) < _TREND_DATES / 2:

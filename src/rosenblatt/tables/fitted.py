@@ -101,11 +101,13 @@ class FittedTable(Fitted):
         ranges = record.get("ranges")
         if ranges is not None:
             ratios = checked(ranges["ratios"], np.ndarray, "ranges")
-            checked_tensor(ratios, (max(2, len(ratios)),), np.dtype(float), "ranges")
+            checked_tensor(ratios, (max(2, len(ratios)),), np.dtype(np.float64), "ranges")
             require(not task.class_count and (np.diff(ratios) >= 0).all(), "ranges")
             ranges = Ranges(networks(ranges["networks"]), ratios)
         if (importances := record.get("importances")) is not None:
-            checked_tensor(importances, (encoder.n_features_in_, 2), np.dtype(float), "importances")
+            checked_tensor(
+                importances, (encoder.n_features_in_, 2), np.dtype(np.float64), "importances"
+            )
         trends = [Trend(*each) for each in record.get("trends", [])]
         numbers = sum(isinstance(column, Number) for column in encoder.columns_)
         for column, last, slope in trends:

@@ -54,7 +54,7 @@ def informed_gains(encoder: PlainTableEncoder, importances: Importances, is_grad
     gains = np.clip((hopeful / typical) ** (0.25 if is_graded else 0), _QUIETEST, _LOUDEST)
     gains[are_irrelevant(importances)] = _QUIETEST
     widths = [column.width for column in encoder.columns_in_feature_order()]
-    return first_gains(encoder) * np.repeat(gains, widths)
+    return np.asarray(first_gains(encoder) * np.repeat(gains, widths))
 
 
 def lasso_strengths(encoder: PlainTableEncoder, batch_share: float) -> Floats:

@@ -38,7 +38,7 @@ def learn_ranges(scoutings: Sequence[Scouting], train: Trainer, seed: int) -> Ra
     networks = train(rows._replace(targets=sizes[:, None]), halves)
     expected = np.empty(len(errors))
     for network, half in zip(networks, halves, strict=True):
-        expected[half] = mean_outputs([network.get_fitted().state], rows.X[half], 1)[:, 0]
+        expected[half] = mean_outputs([network.get_fitted().state], rows.compact[half], 1)[:, 0]
     ratios = errors / np.maximum(expected, 1e-30)
     return Ranges(networks, _quantiles(ratios, weights))
 
@@ -46,7 +46,7 @@ def learn_ranges(scoutings: Sequence[Scouting], train: Trainer, seed: int) -> Ra
 def rescaled(ranges: Ranges, before: Scouting, after: Scouting) -> Ranges:
     """The ranges, which suit the first networks, for others that err more or less on the same rows."""
     states, (_, rows) = [each.get_fitted().state for each in ranges.networks], before
-    expected = np.maximum(mean_outputs(states, rows.X, 1)[:, 0], 1e-30)
+    expected = np.maximum(mean_outputs(states, rows.compact, 1)[:, 0], 1e-30)
     weights = 1 if rows.weights is None else rows.weights
     largest = _WILD * abs(ranges.ratios).mean()
     old, new = (
@@ -58,7 +58,7 @@ def rescaled(ranges: Ranges, before: Scouting, after: Scouting) -> Ranges:
 
 def _errors(scouting: Scouting) -> Floats:
     states, rows = scouting
-    return rows.targets[:, 0] - mean_outputs(states, rows.X, 1)[:, 0]
+    return np.subtract(rows.targets, mean_outputs(states, rows.compact, 1))[:, 0]
 
 
 def _quantiles(ratios: Floats, weights: Floats) -> Floats:
@@ -71,7 +71,7 @@ def _quantiles(ratios: Floats, weights: Floats) -> Floats:
 
 
 def _joined(parts: Sequence[Rows]) -> Rows:
-    features = [each.X for each in parts]
+    features = [each.compact for each in parts]
     X = CompactFeatures(
         np.concatenate([each.coordinates for each in features]),
         sparse.vstack([each.indicators for each in features], "csr"),

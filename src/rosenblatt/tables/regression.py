@@ -66,14 +66,14 @@ class ScaledRegression(Regression):
     def continued(self, outputs: Floats, rises: Floats) -> Floats:
         """The networks' outputs, had their net outputs been so much higher."""
         if self.loss == "poisson":
-            return outputs * np.exp(np.minimum(rises, STEEPEST))  # type: ignore[no-any-return]
+            return outputs * np.exp(np.minimum(rises, STEEPEST))
         return outputs + rises
 
     def decode(self, outputs: Floats) -> Floats:
         values = outputs * self.spread + self.mean
         return np.maximum(
             np.exp(np.minimum(values, LARGEST_LOG)) if self.is_log else values, self.floor
-        )  # type: ignore[no-any-return]
+        )
 
     def to_record(self) -> Record:
         return {key: getattr(self, name) for key, name in _ATTRIBUTES.items()}

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, NamedTuple, TypeAlias
 
 import numpy as np
 
-from rosenblatt.engine.data import Examples, Matrix, as_examples
+from rosenblatt.engine.data import CompactFeatures, Examples, Matrix, as_examples
 from rosenblatt.engine.network import DType, Floats, Indices
 from rosenblatt.training.holdout import stratified_rows, uniform_rows
 from rosenblatt.training.mapped import blocks_of
@@ -39,6 +39,12 @@ class Rows(NamedTuple):
     def of(self, chosen: Indices) -> "Rows":
         weights = None if self.weights is None else self.weights[chosen]
         return Rows(self.X[chosen], self.targets[chosen], weights)
+
+    @property
+    def compact(self) -> CompactFeatures:
+        """X, where the rows are a table's."""
+        assert isinstance(self.X, CompactFeatures)
+        return self.X
 
     def copied(self) -> "Rows":
         """Just the rows that are in use."""

@@ -43,8 +43,7 @@ class HeldOut(NamedTuple):
     score: Score
     answers: Sequence[Answers]  # for each fold
     positions: pd.Series  # of those rows in their table, with its index
-    model: TableModel  # that gave the first fold's answers
-    table: pa.Table  # that fold's rows
+    table: pa.Table  # the first fold's rows
     places: pa.Table  # where to find the rows of all the folds
     weights: Floats | None  # of those rows
     ranges: dict[float, Floats]  # by coverage, those rows × 2, if the models have any
@@ -96,7 +95,7 @@ class Scorer:
                 raise ValueError("No row could be held out for a score. Give --test.")
             folds.append(self._fold(model, run.table, trained.held_out, trained.guess))
             positions.append(trained.positions)
-            first = first or (model, trained.held_out.table)
+            first = first if fold else trained.held_out.table
             if is_main and not fold and trained.held_count <= _NEGLIGIBLE * trained.rows:
                 self._keeper = (model, trained) if split.folds is None else None
         rows, whole = np.concatenate(positions), _joined(folds)
@@ -119,7 +118,7 @@ class Scorer:
                 f"and {result['baseline']['cost']:.4g} with one answer for all."
             )
         answers = [own.answers for own in folds]
-        return HeldOut(result, answers, _located(run.table, rows), first[0], first[1], *whole[1:])
+        return HeldOut(result, answers, _located(run.table, rows), first, *whole[1:])
 
     def _choose_threshold(self, rows: _Fold) -> None:
         if cost := self.aim.cost:
@@ -162,7 +161,7 @@ class Scorer:
         positions = np.flatnonzero(np.concatenate(counted))[places]
         fold = self._fold(model, table, sample, 0)
         return HeldOut(
-            result, [fold.answers], _located(table, positions), model, sample.table, *fold[1:]
+            result, [fold.answers], _located(table, positions), sample.table, *fold[1:]
         )
 
     def _fold(self, model: TableModel, table: Table, block: Block, guess: Any) -> _Fold:
