@@ -1,7 +1,5 @@
 """The reasons for 10,000 rows, beside CatBoost's SHAP values. Both models have default settings."""
 
-
-
 from benchmarks import real_data
 from benchmarks.report import speed_table
 from benchmarks.tables import as_given, fitted

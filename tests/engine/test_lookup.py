@@ -35,7 +35,9 @@ def draw(seed):
     encoder = TableEncoder().fit(table[: rows * 3 // 4])
     X = encoder.compact(encoder.values_of(table))
     widths = (X.shape[1], int(rng.choice([1, 5, 16, 100, 128, 200])), 7, 1)
-    state = State.blank(Network(widths, "tanh", Loss("squared_error"), (True,) * 3, False, DTYPE), seed)
+    state = State.blank(
+        Network(widths, "tanh", Loss("squared_error"), (True,) * 3, False, DTYPE), seed
+    )
     state.randomise()
     sizes = [each.width for each in encoder.columns_in_feature_order()]
     gains = np.repeat(rng.uniform(0.2, 1.5, len(sizes)), sizes)
@@ -45,7 +47,9 @@ def draw(seed):
 
 def trained(state, X, targets, lasso=None, **settings):
     dataset = InMemory(Rows(X, targets.astype(DTYPE)[:, None]))
-    learner = NetworkLearner(state.copy(), Settings(**settings), dataset, Selection(dataset.rows), None, False)
+    learner = NetworkLearner(
+        state.copy(), Settings(**settings), dataset, Selection(dataset.rows), None, False
+    )
     learner.rule = learner.rule._replace(group_lasso=lasso)
     train([learner], dataset)
     return learner.state
@@ -63,7 +67,10 @@ def test_outputs_and_steps_are_those_of_the_features(seed):
     # With no momentum and no penalty, a level that is absent does not move either way.
     targets = np.random.default_rng(seed).standard_normal(X.shape[0])
     plain = {"solver": "sgd", "momentum": 0, "alpha": 0, "learning_rate_init": 0.02, "max_iter": 2}
-    after = [trained(state, rows, targets, batch_size=[7, 300][seed % 2], **plain) for rows in (X, expanded(X))]
+    after = [
+        trained(state, rows, targets, batch_size=[7, 300][seed % 2], **plain)
+        for rows in (X, expanded(X))
+    ]
     assert abs(after[0].layers[0][0] - state.layers[0][0]).max() > 1e-4
     np.testing.assert_allclose(after[0].parameters, after[1].parameters, atol=2e-5)
 
@@ -72,7 +79,9 @@ def test_a_level_that_does_not_occur_is_not_touched():
     table = pd.DataFrame({"level": list("abc") * 50})
     encoder = TableEncoder().fit(table)
     X = encoder.compact(encoder.values_of(table[table["level"] != "b"]))
-    state = State.blank(Network((3, 8, 1), "relu", Loss("squared_error"), (True,) * 2, False, DTYPE), 0)
+    state = State.blank(
+        Network((3, 8, 1), "relu", Loss("squared_error"), (True,) * 2, False, DTYPE), 0
+    )
     state.randomise()
     after = trained(state, X, np.arange(100) % 2, max_iter=3, weight_decay=0.5)
     assert (after.layers[0][0] != state.layers[0][0]).all(axis=1).tolist() == [True, False, True]
@@ -82,12 +91,16 @@ def test_the_lasso_silences_a_feature_of_noise_and_keeps_one_that_matters():
     table = pd.DataFrame(np.random.default_rng(0).integers(2, size=(4000, 2))).add_prefix("x")
     encoder = TableEncoder().fit(table)
     X = encoder.compact(encoder.values_of(table))
-    state = State.blank(Network((2, 16, 1), "tanh", Loss("squared_error"), (True,) * 2, False, DTYPE), 0)
+    state = State.blank(
+        Network((2, 16, 1), "tanh", Loss("squared_error"), (True,) * 2, False, DTYPE), 0
+    )
     state.randomise()
     targets = table["x0"].to_numpy() + 0.3 * np.random.default_rng(1).standard_normal(4000)
 
     def sizes(lasso):
-        after = trained(state, X, targets, lasso, max_iter=20, batch_size=100, learning_rate_init=0.01)
+        after = trained(
+            state, X, targets, lasso, max_iter=20, batch_size=100, learning_rate_init=0.01
+        )
         return np.linalg.norm(after.layers[0][0], axis=1)
 
     (_, free), (useful, noise) = sizes(None), sizes(np.full(2, 0.3 / 0.01))

@@ -45,5 +45,7 @@ def test_a_loss_with_a_parameter_works_on_every_route(tmp_path):
     shutil.copy(ROOT / "tests/clusters.py", tmp_path)
     losses = tmp_path / "rosenblatt/engine/losses.py"
     losses.write_text(losses.read_text().replace("LOSSES = {", f"{formula}\nLOSSES = {{{entry}"))
-    shares_of_error_above = [float(line) for line in run_python("-c", PROGRAM, cwd=tmp_path).split()]
+    shares_of_error_above = [
+        float(line) for line in run_python("-c", PROGRAM, cwd=tmp_path).split()
+    ]
     assert shares_of_error_above == pytest.approx([0.8] * 4, abs=0.03)

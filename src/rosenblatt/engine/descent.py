@@ -214,7 +214,9 @@ def improve(
             with when(piece.transposed.rows > 0):
                 transpose(net.parameters.matrix(piece.weights), net.memory.matrix(piece.transposed))
     if isinstance(data.inputs, TableRows):
-        _improve_table(net, as_value(data.inputs.expansion.width), workspace, rule, step, batch.rate)
+        _improve_table(
+            net, as_value(data.inputs.expansion.width), workspace, rule, step, batch.rate
+        )
 
 
 def _improve_table(

@@ -101,7 +101,9 @@ class Report:
         for network in networks:
             if training := getattr(network, "loss_curve_", None):
                 validation = getattr(network, "validation_loss_curve_", None)
-                curves.append(Curve("training", training, None if validation else len(training)))
+                curves.append(
+                    Curve("training", training, None if network.best_epoch_ else len(training))
+                )
                 if validation:
                     curves.append(Curve("validation", validation, network.best_epoch_))
         if not curves:

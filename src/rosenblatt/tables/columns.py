@@ -31,6 +31,7 @@ _DAY = 86400
 # Each cycle's period in seconds, and its harmonics. Months are of no one length, and so have ramps.
 WAVES = {"year": (365.2425 * _DAY, 3), "week": (7 * _DAY, 3), "day": (_DAY, 4)}
 MONTH = "month"
+_SEASON_GAIN = 0.2  # over a few years, louder waves would take up part of a trend
 
 
 class Part(NamedTuple):
@@ -44,6 +45,7 @@ class Part(NamedTuple):
     flags_missing: bool = False
     limit: float = math.inf  # which it softly approaches
     ceiling: float = math.inf
+    gain: float = 1.0  # see `priors`
 
     @property
     def features(self) -> list[str]:
@@ -290,9 +292,10 @@ class Date(Number):
     def parts(self) -> list[Part]:
         parts = [super().parts[0]._replace(ceiling=self.last)]
         for cycle in (each for each in WAVES if each in self.cycles):
+            gain = _SEASON_GAIN if cycle == "year" else 1.0
             harmonics = range(1, WAVES[cycle][1] + 1)
             parts += [
-                Part(f"{self.name} {cycle} {wave} {k}")
+                Part(f"{self.name} {cycle} {wave} {k}", gain=gain)
                 for k in harmonics
                 for wave in ("sin", "cos")
             ]

@@ -31,7 +31,9 @@ def first_gains(encoder: PlainTableEncoder) -> Floats:
     def of(column: Column) -> Any:
         if isinstance(column, Category):
             return np.sqrt(1 - _RARE_LEVEL / (np.array(column.counts) + _RARE_LEVEL))
-        return np.full(column.width, 1.0 if isinstance(column, Number) else _WORD_GAIN)
+        if isinstance(column, Number):
+            return [part.gain for part in column.parts for _ in part.features]
+        return np.full(column.width, _WORD_GAIN)
 
     return np.concatenate([of(column) for column in encoder.columns_in_feature_order()])
 

@@ -18,7 +18,7 @@ _WILD = 5  # times the usual error, beyond which a row counts for no more
 _STEADIER = 0.98  # all the members err less than the half of them that can be tried
 _MOST_ROWS = 20_000
 _SMALLEST_ERROR = (
-    0.02  # of the mean error, so that a row that is known exactly cannot swamp the ratios
+    0.005  # of the mean error, so that a row that is known exactly cannot swamp the ratios
 )
 
 # Trains networks to predict the rows' targets, each holding out some positions.

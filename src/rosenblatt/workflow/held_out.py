@@ -160,9 +160,7 @@ class Scorer:
         sample, places = scored.sample()
         positions = np.flatnonzero(np.concatenate(counted))[places]
         fold = self._fold(model, table, sample, 0)
-        return HeldOut(
-            result, [fold.answers], _located(table, positions), sample.table, *fold[1:]
-        )
+        return HeldOut(result, [fold.answers], _located(table, positions), sample.table, *fold[1:])
 
     def _fold(self, model: TableModel, table: Table, block: Block, guess: Any) -> _Fold:
         target = self.run.target
