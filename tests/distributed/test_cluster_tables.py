@@ -12,7 +12,8 @@ import rosenblatt
 import rosenblatt.streaming
 from rosenblatt import TableClassifier, TableEncoder, TableRegressor
 from rosenblatt.distributed import fit
-from rosenblatt.streaming.pieces import Assembler, Piece
+from rosenblatt.tables.expanding import Expanding
+from rosenblatt.training.datasets import InMemory, Rows
 
 FRAME, AMOUNT = shop(2400)
 LABEL = np.where(AMOUNT > 3, "high", "low")
@@ -52,13 +53,14 @@ def test_a_sorted_table_is_learned_as_in_one_process(client, model, tmp_path):
 
 
 def test_portions_hold_each_rows_features_once():
-    piece = Piece(ENCODER.values_of(FRAME), AMOUNT[:, None])
-    portions = list(Assembler(ENCODER).portions(piece, 100 + np.arange(2400), [0], 160))
+    rows = Rows(ENCODER.compact(ENCODER.values_of(FRAME)), AMOUNT[:, None])
+    dataset = Expanding(InMemory(rows), bytes_per_row=2**24 // 170)
+    portions = list(dataset.parts_of(rows._replace(positions=100 + np.arange(2400)), 32, [0]))
     positions = np.concatenate([portion.positions for portion in portions]) - 100
     assert (len(portions), sorted(positions)) == (15, list(range(2400)))
     features = sparse.vstack([sparse.csr_array(portion.X) for portion in portions])
     assert (features != sparse.csr_array(ENCODER.transform(FRAME))[positions]).nnz == 0
-    assert np.array_equal(np.vstack([each.targets for each in portions]), piece.y[positions])
+    assert np.array_equal(np.vstack([each.targets for each in portions]), rows.targets[positions])
 
 
 @pytest.fixture
@@ -118,4 +120,4 @@ def test_members_take_turns_at_the_shards_whatever_the_workers(client, monkeypat
     assert np.array_equal(spread.predict(NEW_FRAME), together.predict(NEW_FRAME))
     alone = model.fit(FRAME, AMOUNT)
     assert spread.score(NEW_FRAME, NEW_AMOUNT) > alone.score(NEW_FRAME, NEW_AMOUNT) - 0.02
-    assert {net.t_ / net.n_iter_ for net in spread.networks_} == {2400 * 0.88}
+    assert {net.t_ / net.n_iter_ for net in spread.networks_[-2:]} == {2400 - 180}

@@ -26,6 +26,7 @@ class Outputs(NamedTuple):
     hidden: Floats | None = None  # every hidden layer's values, side by side
     loss: Objective | None = None
     losses: Floats | None = None  # added to
+    is_prepared: bool = False  # by an earlier call with this working memory
 
 
 @EntryPoint
@@ -34,7 +35,8 @@ def infer(
 ) -> None:
     with flushing_subnormals():
         for _, task in claimed_tasks(team, own_task):
-            prepare_forward(net, data, task)
+            with when(~answers.is_prepared):
+                prepare_forward(net, data, task)
             slot = task * (partition.slots / partition.tasks)
             start, end = (answers.outputs.rows * each / team.tasks for each in (task, task + 1))
             for position in steps(start, end, partition.block):

@@ -8,9 +8,11 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from rosenblatt.engine.expansion import HARD_LIMIT
-from rosenblatt.tables.columns import MONTH, WAVES, Column, Date, Number, Part
+from rosenblatt.tables.columns import Column, Date, Number
+from rosenblatt.tables.cycles import MONTH, WAVES
 from rosenblatt.tables.indicators import Category, Text
 from rosenblatt.tables.levels import UNKNOWN, find_levels, usual_spellings
+from rosenblatt.tables.parts import Part
 
 if TYPE_CHECKING:
     from rosenblatt.export.onnx_graph import Graph, Tensor

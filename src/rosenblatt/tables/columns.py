@@ -2,21 +2,23 @@
 
 import functools
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from typing import Any, ClassVar, NamedTuple, Self, TypeAlias
+from typing import Any, ClassVar, Self, TypeAlias
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from rosenblatt.engine.expansion import HARD_LIMIT, KNOT_ROOM, SOFT_LIMIT, Expansion
+from rosenblatt.engine.expansion import HARD_LIMIT, SOFT_LIMIT
 from rosenblatt.tables import dates, parsing
 from rosenblatt.tables.cells import UNITS, Cells, RowError, quoted
+from rosenblatt.tables.cycles import WAVES, cycle_parts, cycles_in
 from rosenblatt.tables.indicators import Category, Text
 from rosenblatt.tables.names import suggests
 from rosenblatt.tables.parsing import Parsed
+from rosenblatt.tables.parts import Part
 from rosenblatt.tables.zones import find_zone
 
 Numbers: TypeAlias = NDArray[np.float64]
@@ -27,36 +29,6 @@ _ROWS_FOR_FULL_RAMPS = 3000
 _STATISTICS_ROWS = 100_000
 _MOST_UNPARSEABLE = 1000
 _QUANTILES = 16
-_DAY = 86400
-# Each cycle's period in seconds, and its harmonics. Months are of no one length, and so have ramps.
-WAVES = {"year": (365.2425 * _DAY, 3), "week": (7 * _DAY, 3), "day": (_DAY, 4)}
-MONTH = "month"
-_SEASON_GAIN = 0.2  # over a few years, louder waves would take up part of a trend
-
-
-class Part(NamedTuple):
-    """One of the numbers that a column gives the engine. Its features are itself, its ramps and its flag."""
-
-    name: str
-    centre: float = 0.0
-    spread: float = 1.0
-    knots: tuple[float, ...] = ()
-    ramp_height: float = 1.0
-    flags_missing: bool = False
-    limit: float = math.inf  # which it softly approaches
-    ceiling: float = math.inf
-    gain: float = 1.0  # see `priors`
-
-    @property
-    def features(self) -> list[str]:
-        bins = [f"{self.name} bin {number}" for number in range(1, len(self.knots))]
-        return [self.name, *bins] + ([f"{self.name} missing"] if self.flags_missing else [])
-
-    @property
-    def bins(self) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
-        """The bins' middles and widths."""
-        knots = np.array(self.knots, np.float32)
-        return (knots[1:] + knots[:-1]) / 2, knots[1:] - knots[:-1]
 
 
 def _scaled(values: Numbers, centre: float, spread: float) -> NDArray[np.float32]:
@@ -274,84 +246,17 @@ class Date(Number):
         return "; ".join(filter(None, (super().detail, self.zone and f"in zone {self.zone}")))
 
     def learn(self, values: Numbers, columns: int) -> Self:
-        """A cycle that the dates have not been all the way round would be mistaken for a trend."""
         known = values[np.isfinite(values)]
-        span = float(np.ptp(known)) if len(known) else 0
-        is_seen = {
-            "year": span > 1.2 * WAVES["year"][0],
-            "week": span >= 7 * _DAY,
-            "day": bool((known % _DAY).any()),
-            MONTH: span > 60 * _DAY
-            and len(np.unique(_days_of_month(known[:_STATISTICS_ROWS])[0])) > 4,
-        }
-        cycles = tuple(cycle for cycle in is_seen if is_seen[cycle])
         last = float(known.max()) if len(known) else math.inf
-        return replace(super().learn(values, columns), cycles=cycles, last=last)
+        return replace(super().learn(values, columns), cycles=cycles_in(known), last=last)
 
     @property
     def parts(self) -> list[Part]:
-        parts = [super().parts[0]._replace(ceiling=self.last)]
-        for cycle in (each for each in WAVES if each in self.cycles):
-            gain = _SEASON_GAIN if cycle == "year" else 1.0
-            harmonics = range(1, WAVES[cycle][1] + 1)
-            parts += [
-                Part(f"{self.name} {cycle} {wave} {k}", gain=gain)
-                for k in harmonics
-                for wave in ("sin", "cos")
-            ]
-        if MONTH in self.cycles:
-            knots = tuple((day - 16) / 8 for day in range(1, 32))
-            day = Part(f"{self.name} day of month", 16, 8, knots, self.ramp_height)
-            parts += [day, Part(f"{self.name} last of month")]
-        return parts
+        own = super().parts[0]._replace(ceiling=self.last)
+        return [own, *cycle_parts(self.name, self.cycles, self.ramp_height)]
 
     def parse(self, cells: Cells) -> Parsed:
         return dates.read_dates(cells, self.form, self.zone)
-
-    def derived(self, values: Numbers) -> list[Any]:
-        """The values of each of its parts but the first."""
-        derived: list[Any] = []
-        for cycle in (each for each in WAVES if each in self.cycles):
-            period, harmonics = WAVES[cycle]
-            seconds = values // _DAY * _DAY if cycle == "week" else values
-            angles = (seconds % period * (2 * np.pi / period)).astype(np.float32)
-            for harmonic in range(1, harmonics + 1):
-                derived += np.sin(harmonic * angles), np.cos(harmonic * angles)
-        return [*derived, *_days_of_month(values)] if MONTH in self.cycles else derived
-
-
-def _days_of_month(seconds: Numbers) -> tuple[Numbers, Numbers]:
-    """The day of the month, and 1 if it is the last."""
-    is_missing = ~(abs(seconds) < 1e15)
-    days = (np.where(is_missing, 0, seconds) // _DAY).astype(np.int64).astype("M8[D]")
-    months = days.astype("M8[M]")
-    day, is_last = (days - months).astype(float) + 1, (days + 1).astype("M8[M]") != months
-    return np.where(is_missing, np.nan, day), np.where(is_missing, np.nan, is_last)
-
-
-def expansion_of(columns: Sequence[Number]) -> Expansion:
-    """The columns' parts as the engine takes them."""
-    parts = [part for column in columns for part in column.parts]
-    edges = np.cumsum([0, *(len(part.features) for part in parts)])
-    knots = np.full((len(parts), KNOT_ROOM), np.inf, np.float32)
-    for row, part in zip(knots, parts, strict=True):
-        row[: len(part.knots)] = part.knots
-
-    def each(name: str, dtype: Any = float) -> Any:
-        return np.array([getattr(part, name) for part in parts], dtype)
-
-    return Expansion(
-        centres=each("centre"),
-        spreads=each("spread"),
-        ceilings=each("ceiling"),
-        firsts=edges[:-1],
-        ramps=np.array([max(0, len(part.knots) - 1) for part in parts], np.int64),
-        flags=np.where(each("flags_missing", bool), edges[1:] - 1, edges[:-1]),
-        ramp_heights=each("ramp_height", np.float32),
-        bends=each("limit", np.float32) ** -2,
-        knots=knots,
-        width=int(edges[-1]),
-    )
 
 
 Column: TypeAlias = Number | Category | Text

@@ -92,8 +92,12 @@ class Members:
 
     def linear_model(self) -> Iterator[MLP]:
         recipe, dataset = self.trainer.recipe, self._scout_linearly()
-        settings = recipe.lbfgs_settings if recipe.suits_lbfgs else recipe.linear_settings
-        yield from self.trainer.networks([Job(settings(self.seed))], dataset)
+        if recipe.suits_lbfgs:
+            yield from self.trainer.networks(
+                [Job(recipe.lbfgs_settings(self.seed))], dataset.whole()
+            )
+        else:
+            yield from self.trainer.networks([Job(recipe.linear_settings(self.seed))], dataset)
 
     def perceptron(self) -> Iterator[MLP]:
         """A network with no hidden layer, which chooses as an averaged perceptron does."""
@@ -146,7 +150,7 @@ class Members:
         share, has_classes = recipe.held_out_share, bool(recipe.task.class_count)
         return [dataset.hold_out(share, seed, has_classes) for seed in seeds.tolist()]
 
-    def _scout_linearly(self) -> Dataset:
+    def _scout_linearly(self) -> Expanding:
         """The dataset for a model with no hidden layer. A sample of it is enough for the scouts."""
         recipe = self.trainer.recipe
         dataset = Expanding(self.dataset, recipe.bytes_per_row)
@@ -157,7 +161,7 @@ class Members:
             jobs, features = [Job(settings, fold) for fold in folds], expanded_rows(sample.sample())
             scouts = Trainer(own, self.trainer.n_jobs).networks(jobs, InMemory(features))
             self._learn(own, sample, folds, [scouts])
-        return dataset.whole() if recipe.suits_lbfgs else dataset
+        return dataset
 
     def _learn(
         self, recipe: Recipe, dataset: Dataset, folds: Sequence[Indices], teams: Teams

@@ -15,11 +15,13 @@ from rosenblatt.engine.expansion import expand, locate
 from rosenblatt.estimators.plain import Recorded
 from rosenblatt.records.conformity import Record, checked, conforms, require
 from rosenblatt.tables.cells import MOST_COLUMNS, Cells, Frame
-from rosenblatt.tables.columns import Column, Date, Number, expansion_of
+from rosenblatt.tables.columns import Column, Date, Number
+from rosenblatt.tables.cycles import cycle_values
 from rosenblatt.tables.dates import DATE_FORMAT
 from rosenblatt.tables.drift import Drift, Profile
 from rosenblatt.tables.few_rows import RowReader
 from rosenblatt.tables.kinds import KINDS
+from rosenblatt.tables.parts import expansion_of
 from rosenblatt.tables.records import restore_column
 from rosenblatt.training.checks import JOBS, NONE, Allowed, one_of, setting
 from rosenblatt.training.memory import require_memory
@@ -123,7 +125,9 @@ class PlainTableEncoder(Recorded):
     def _set_columns(self, columns: list[Column]) -> None:
         _READERS.pop(self, None)
         self.columns_ = columns
-        self.expansion_ = expansion_of([each for each in columns if isinstance(each, Number)])
+        self.expansion_ = expansion_of(
+            [part for each in columns if isinstance(each, Number) for part in each.parts]
+        )
 
     def _set_names(self, names: list[str], has_names: bool) -> None:
         self.names_, self.n_features_in_ = names, len(names)
@@ -192,7 +196,9 @@ def _with_derived(columns: list[Number], numbers: NDArray[Any]) -> NDArray[Any]:
     """Rows × the columns' parts, of which a date has several."""
     parts = []
     for column, values in zip(columns, numbers.T, strict=True):
-        parts += [values, *column.derived(values)] if isinstance(column, Date) else [values]
+        parts += (
+            [values, *cycle_values(values, column.cycles)] if isinstance(column, Date) else [values]
+        )
     return np.array(parts).T
 
 

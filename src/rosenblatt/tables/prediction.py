@@ -87,7 +87,9 @@ def _mean_for_one_row(states: Sequence[State], X: CompactFeatures) -> Floats:
         net, answers, partition, team = call
         infer(net, data, answers, partition, team, 0)
         outputs += state.target_scaling.undo(answers.outputs).tolist()
-        state.idle[_ONE_ROW] = call
+        state.idle[_ONE_ROW] = (
+            call if answers.is_prepared else (net, answers._replace(is_prepared=True), *call[2:])
+        )
     return np.add.reduce(outputs, keepdims=True) / len(states)
 
 

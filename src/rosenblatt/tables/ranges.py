@@ -16,6 +16,7 @@ from rosenblatt.training.datasets import Rows
 _QUANTILES = 400
 _WILD = 5  # times the usual error, beyond which a row counts for no more
 _STEADIER = 0.98  # all the members err less than the half of them that can be tried
+_FEW_ROWS = 50  # a comparison on so many counts for half
 _MOST_ROWS = 20_000
 _SMALLEST_ERROR = (
     0.005  # of the mean error, so that a row that is known exactly cannot swamp the ratios
@@ -53,7 +54,8 @@ def rescaled(ranges: Ranges, before: Scouting, after: Scouting) -> Ranges:
         np.sum(weights * np.minimum(abs(_errors(each)) / expected, largest))
         for each in (before, after)
     )
-    return replace(ranges, ratios=ranges.ratios * _STEADIER * (new / old if old else 1))
+    factor = (_STEADIER * new / old if old else 1) ** (rows.size / (rows.size + _FEW_ROWS))
+    return replace(ranges, ratios=ranges.ratios * factor)
 
 
 def _errors(scouting: Scouting) -> Floats:

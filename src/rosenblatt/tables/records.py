@@ -6,7 +6,8 @@ import numpy as np
 
 from rosenblatt.engine.expansion import HARD_LIMIT
 from rosenblatt.records.conformity import Record, conforms, require
-from rosenblatt.tables.columns import COLUMNS, MONTH, WAVES, Column, Date, Number
+from rosenblatt.tables.columns import COLUMNS, Column, Date, Number
+from rosenblatt.tables.cycles import MONTH, WAVES
 from rosenblatt.tables.dates import DATE_FORMAT, ISO
 from rosenblatt.tables.indicators import Category
 from rosenblatt.tables.zones import on_the_clock

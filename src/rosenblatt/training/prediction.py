@@ -101,6 +101,8 @@ def predict_blocks(
 
     A dense row that is not finite gives NaN, and then `on_nan` is called.
     """
+    if n_jobs is not None:
+        thread_count(n_jobs, 0)  # which refuses a bad one
     # Setting up costs more than a few rows do. Popping it keeps it from other threads meanwhile.
     predictor, rows = state.idle.pop(type(X), None), X.shape[0]
     if predictor is None and isinstance(X, np.ndarray | CompactFeatures):
