@@ -113,7 +113,7 @@ class Recipe(NamedTuple):
     def error_settings(self, rows: int, scout: MLP, seed: int) -> dict[str, Any]:
         """For a network that learns the size of the scouts' errors, from one's hidden layers."""
         batch = int(np.clip(rows // 16, 4, 128))
-        epochs = int(np.clip(600 * batch // rows, _FEWEST_EPOCHS, 20))
+        epochs = int(np.clip(1200 * batch // rows, _FEWEST_EPOCHS, 30))
         start = tuple([*each[:-1], 0 * each[-1]] for each in (scout.coefs_, scout.intercepts_))
         own = self._replace(task=Regression(loss="poisson"), batch_size=batch, epochs=epochs)
         return own._descent(seed) | {

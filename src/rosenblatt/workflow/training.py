@@ -35,6 +35,7 @@ from rosenblatt.workflow.result import TrainingResult
 from rosenblatt.workflow.text import columns_summary, columns_text
 
 Location = str | os.PathLike[str]
+_READ_WHOLE = Budget(1.5e9)
 _MUCH_WORSE = 1.15
 
 
@@ -117,7 +118,9 @@ def train_table(
     check_outputs([output, report, held_out, checkpoint], table, tested)
     with _cluster_store(scheduler) as on_cluster:
         is_streamed = isinstance(table, TableFiles) and bool(on_cluster or not budget.holds(table))
-        survey = Survey.of(table, target, budget if is_streamed else None, seed, is_verbose)
+        # A table's text takes several times the room of its values, so a large one is never held whole.
+        in_blocks = is_streamed or (isinstance(table, TableFiles) and not _READ_WHOLE.holds(table))
+        survey = Survey.of(table, target, budget if in_blocks else None, seed, is_verbose)
         for name in (target, *kinds, *grouped):  # a misspelt name should be the only thing said
             survey.sample[name]
         heard.reading(table, survey.rows, survey.sample)
@@ -144,7 +147,7 @@ def train_table(
         is_split = test is None or bool(costs)  # a threshold is not chosen on the test's rows
         # What the model depends on. A streamed one also depends on the size of its buffers.
         identity = run.model.get_params() | {"verbose": None}, found, asked, split, is_split
-        buffers = is_streamed and budget.block, bool(on_cluster)
+        buffers = in_blocks and budget.block, is_streamed, bool(on_cluster)
         saved = Checkpoint(checkpoint, table.files, (identity, buffers))
         if saved.is_resumed:
             heard.say(f"Resuming from {checkpoint}.")
