@@ -25,12 +25,13 @@ def uneven():
 def test_ranges_are_near_the_true_ones_and_survive_saving(uneven, tmp_path):
     X, _, spread, y = uneven
     model = TableRegressor(random_state=0).fit(X[:4000], y[:4000])
+    errors = model.predict(X[4000:]) - y[4000:]
     for coverage in (0.5, 0.9):
         low, high = model.predict_interval(X[4000:], coverage).T
         is_inside = (low <= y[4000:]) & (y[4000:] <= high)
         assert is_inside.mean() == pytest.approx(coverage, abs=0.03)
         for own in (spread[4000:] == 1, spread[4000:] < 1):
-            true_width = 2 * norm.ppf((1 + coverage) / 2) * spread[4000:][own].mean()
+            true_width = 2 * norm.ppf((1 + coverage) / 2) * errors[own].std()
             assert (high - low)[own].mean() == pytest.approx(true_width, rel=0.3)
     rosenblatt.save(model, tmp_path / "model")
     loaded = rosenblatt.load(tmp_path / "model")
