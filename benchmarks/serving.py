@@ -45,15 +45,17 @@ def _many_rows(library, model, name):
 
 
 def serving(options):
-    heats = {}
+    tables = []
     for work, trial, peer, names in (
         ("One row from a list", _one_row, "CatBoost", ("adult", "Telco")),
         (f"{MANY_ROWS:,} rows from a frame", _many_rows, "LightGBM", ("adult", "white wine")),
     ):
+        heats = {}
         for name in names:
             ours, theirs = apart([(_trained, library, name) for library in (OURS, peer)])
             heats[f"{work}, {name}"] = [
                 Entry(OURS, (trial, OURS, ours, name)),
                 *at_its_best(peer, (trial, peer, theirs, name)),
             ]
-    return speed_table(race(heats, options.rounds or 5))
+        tables.append(speed_table(race(heats, options.rounds or 5)))
+    return "\n\n".join(tables)

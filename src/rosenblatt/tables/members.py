@@ -1,5 +1,6 @@
 """Train a table model's members: first scouts, which hold rows out, and then the rest as those advise."""
 
+import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple, TypeAlias
@@ -127,7 +128,9 @@ class Members:
         settings = recipe.settings(style, int(generator.integers(2**63)))
         settings["initial_weights"][0][0][are_unfamiliar(self.encoder)] = 0
         strengths = lasso * lasso_strengths(self.encoder, recipe.batch_size / recipe.rows)
-        return Job(settings | {"early_stopping": stops_early}, held_out, gains, strengths)
+        # Under the lasso the training loss may rest for a while, which is no reason to stop.
+        stopping = {"early_stopping": True} if stops_early else {"n_iter_no_change": math.inf}
+        return Job(settings | stopping, held_out, gains, strengths)
 
     def _advise(self, folds: Sequence[Indices], teams: Teams) -> tuple[_Advice, Teams, bool]:
         """The advice, the teams that did well, and whether those are good enough to be members."""

@@ -189,7 +189,7 @@ class PlainTableEncoder(Recorded):
         """Expand the values into features. This is the second half of `transform`."""
         if (rows := len(values.numbers)) > _BLOCK_ROWS:
             require_memory(rows * self.bytes_per_row, "The encoded table", "Use fewer rows.")
-        return expanded(self.compact(values))
+        return expanded(self.compact(values), self.n_jobs)
 
 
 def _with_derived(columns: list[Number], numbers: NDArray[Any]) -> NDArray[Any]:
@@ -202,14 +202,20 @@ def _with_derived(columns: list[Number], numbers: NDArray[Any]) -> NDArray[Any]:
     return np.array(parts).T
 
 
-def expanded(X: CompactFeatures) -> Matrix:
+def expanded(X: CompactFeatures, n_jobs: int | None = 1) -> Matrix:
     """The features themselves: dense, unless there are many levels and words."""
     indicators, dense_width = X.indicators, X.expansion.width
     is_sparse = indicators.shape[1] > _MOST_DENSE_LEVELS
     features = np.zeros((X.shape[0], dense_width if is_sparse else X.shape[1]), np.float32)
-    expand(frozen(X.coordinates, np.float32), X.expansion, features)
-    if is_sparse:
-        return sparse.hstack([sparse.csr_array(features), indicators], "csr")
-    rows = np.repeat(np.arange(len(features)), np.diff(indicators.indptr))
-    features[rows, dense_width + indicators.indices] = indicators.data
-    return features
+
+    def fill(start: int) -> None:
+        block = slice(start, start + _BLOCK_ROWS)
+        expand(frozen(X.coordinates[block], np.float32), X.expansion, features[block])
+        if not is_sparse:
+            starts = indicators.indptr[start : start + _BLOCK_ROWS + 1]
+            entries = slice(starts[0], starts[-1])
+            rows = np.repeat(np.arange(start, start + len(starts) - 1), np.diff(starts))
+            features[rows, dense_width + indicators.indices[entries]] = indicators.data[entries]
+
+    in_threads(fill, range(0, len(features), _BLOCK_ROWS), thread_count(n_jobs, 8 * features.size))
+    return sparse.hstack([sparse.csr_array(features), indicators], "csr") if is_sparse else features
