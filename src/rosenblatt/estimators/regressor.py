@@ -25,8 +25,7 @@ class MLPRegressor(RegressorMixin, MLP, PlainMLPRegressor):  # type: ignore[misc
     Parameters
     ----------
     {parameters}
-    loss : {"squared_error", "absolute_error", "huber", "poisson", "quantile"}, \
-            default="squared_error"
+    loss : {"squared_error", "absolute_error", "huber", "poisson", "quantile"}, default="squared_error"
         Huber's loss turns from square to straight at an error of `delta`, in scaled units if the
         targets are scaled. Poisson's is for counts, and predicts exp of the output.
     loss_params : dict, default=None
