@@ -30,8 +30,6 @@ def _sigmoid(z: "Tensor") -> "Tensor":
     return ((z * -1).apply("Exp") + 1).apply("Reciprocal")
 
 
-# As in `ScaledRegression`: the logarithms of the largest prediction, and of a trend's largest factor.
-
 # Hidden and output activations.
 ACTIVATIONS: dict[str, Callable[["Tensor"], "Tensor"]] = {
     "identity": lambda z: z,

@@ -61,7 +61,7 @@ def _part(part: Part, values: "Tensor") -> list["Tensor"]:
 
 
 def _derived(column: Date, seconds: "Tensor") -> list["Tensor"]:
-    """As `Date.derived`."""
+    """As `cycles.cycle_values`."""
     days, derived = seconds // _DAY, []
     for cycle in (each for each in WAVES if each in column.cycles):
         period, harmonics = WAVES[cycle]
