@@ -1,1 +1,1 @@
-"""All that Numba compiles. It checks no bounds, and knows nothing of labels or scikit-learn."""
+"""All that is compiled. It checks no bounds, and knows nothing of labels or scikit-learn."""

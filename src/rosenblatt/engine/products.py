@@ -49,7 +49,7 @@ def first_vectors(matrix: Array, count: int) -> list[Lanes]:
 
 def panels(matrix: Array, narrowest: int, widest: int) -> Iterator[tuple[Value, int]]:
     """Loop over (first column, vectors) for runs of a matrix's columns, of about equal width."""
-    vectors = (matrix.columns - 1) / matrix.lanes + 1
+    vectors = matrix.vector_count
     count, done = (vectors - 1) / widest + 1, Variable(0)
     for panel in steps(0, count):
         width = (vectors - done) / (count - panel)
@@ -63,7 +63,7 @@ def _tiles(rows: Value, right: Array, widest: int) -> Iterator[tuple[Operand, in
     with when(rows > 1):
         # A tile of two rows takes as long as one of four, so 6 + 2 rows are better as 4 + 4.
         tall = where((rows % TILE_ROWS == 2) & (TILE_ROWS == 6), rows - 8, rows)
-        for vector, width in cover((right.columns - 1) / right.lanes + 1, (TILE_VECTORS, 1)):
+        for vector, width in cover(right.vector_count, (TILE_VECTORS, 1)):
             done = Variable(0)
             for top in steps(0, tall - (TILE_ROWS - 1), TILE_ROWS):
                 yield top, TILE_ROWS, vector * right.lanes, width

@@ -73,7 +73,7 @@ def multiply_either_way(left: Array, right: Array, result: Array, join: Join, sp
 
 def _pays(left: Array, right: Array) -> Value:
     """Whether skipping is faster, to judge by a few rows."""
-    vectors, pays = (right.columns - 1) / right.lanes + 1, Variable(left.rows < 0)
+    vectors, pays = right.vector_count, Variable(left.rows < 0)
     with when((vectors >= _NARROWEST) & (left.columns >= _SHALLOWEST)):
         stored = left if left.strides[-1] is None else left.T
         filled, seen = Variable(0), Variable(0)

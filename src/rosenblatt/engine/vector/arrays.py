@@ -78,6 +78,11 @@ class Array:
         return VECTOR_BYTES // self.dtype.itemsize
 
     @property
+    def vector_count(self) -> Value:
+        """How many vectors cover a row."""
+        return (self.columns - 1) / self.lanes + 1
+
+    @property
     def T(self) -> "Array":
         return Array(self.dtype, self.data, self.shape[::-1], self.strides[::-1])
 
