@@ -46,9 +46,8 @@ class Importances(NamedTuple):
     def by_input_column(self, encoder: PlainTableEncoder) -> Floats:
         """For each input column, its share of the rises, and that share's error."""
         rises = np.maximum(self.rises, 0)
-        places = {name: place for place, name in enumerate(encoder.names_)}
-        used = [places[column.name] for column in encoder.columns_in_feature_order()]
-        shares = np.zeros((len(places), 2))
+        used = encoder.input_positions()
+        shares = np.zeros((len(encoder.names_), 2))
         shares[used] = np.column_stack([rises, self.errors]) / (rises.sum() or 1)
         return shares
 

@@ -164,6 +164,11 @@ class PlainTableEncoder(Recorded):
         """The columns, of which those with dense features come first."""
         return sorted(self.columns_, key=lambda column: not isinstance(column, Number))
 
+    def input_positions(self) -> list[int]:
+        """Where each of `columns_in_feature_order` stands in `names_`."""
+        places = {name: place for place, name in enumerate(self.names_)}
+        return [places[column.name] for column in self.columns_in_feature_order()]
+
     def located(self, values: Values) -> Values:
         """The values with each number as its coordinates, which is how rows are kept for training."""
         how, (rows, count) = self.expansion_, values.numbers.shape

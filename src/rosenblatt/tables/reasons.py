@@ -87,9 +87,9 @@ def contributions(
     baselines = _answers(fitted, typical, n_jobs).mean(axis=0)[outputs]
     gaps = answers[np.arange(rows), outputs] - baselines
     all_walks = _plan(fitted, generator)
-    places = {name: place for place, name in enumerate(encoder.names_)}
-    used = [places[column.name] for column in encoder.columns_in_feature_order()]
-    found, size = np.zeros((rows, len(places))), max(1, _BLOCK_ROWS // len(all_walks[0].turns))
+    used = encoder.input_positions()
+    found = np.zeros((rows, len(encoder.names_)))
+    size = max(1, _BLOCK_ROWS // len(all_walks[0].turns))
 
     def fill(start: int) -> None:
         block = slice(start, start + size)
