@@ -6,6 +6,7 @@ import os
 from benchmarks import (
     cluster,
     costs,
+    gradients,
     memory,
     prediction,
     races,
@@ -31,6 +32,8 @@ TABLES = {
         prediction.onnx_runtime,
         races.perceptron,
         races.calls,
+        races.numbers,
+        gradients.input_gradients,
         startup.startup,
         costs.features,
         costs.sharing,

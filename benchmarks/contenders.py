@@ -4,11 +4,13 @@ from itertools import pairwise
 
 import numpy as np
 
+from benchmarks.problems import BoundedMedians, Reconstruction
+
 
 def estimator(library, problem):
     """The same model in Rosenblatt or scikit-learn."""
     if library == "rosenblatt":
-        from rosenblatt import MLPClassifier, Perceptron
+        from rosenblatt import Autoencoder, MLPClassifier, MLPRegressor, Perceptron
 
         perceptron = Perceptron(n_iter=problem.epochs, shuffle=True, random_state=0)
     else:
@@ -21,6 +23,13 @@ def estimator(library, problem):
     settings = {"max_iter": problem.epochs, "alpha": 0, "random_state": 0}
     if problem.settings.get("solver") != "lbfgs":
         settings |= {"batch_size": problem.batch, "n_iter_no_change": problem.epochs}
+    if isinstance(problem, Reconstruction):
+        return Autoencoder(problem.hidden, **settings)
+    if isinstance(problem, BoundedMedians):
+        *hidden, output = problem.activations
+        return MLPRegressor(
+            problem.hidden, hidden, loss="quantile", output_activation=output, **settings
+        )
     return MLPClassifier(problem.hidden, **settings | problem.settings)
 
 
@@ -30,7 +39,7 @@ def _fitter(library, problem, X, y, sample_weight=None):
     def fit():
         model.fit(X, y, sample_weight=sample_weight)
         assert model.n_iter_ == problem.epochs, f"{library} stopped early"
-        return model.predict
+        return getattr(model, "predict", lambda X: model.inverse_transform(model.transform(X)))
 
     return fit
 
@@ -47,9 +56,24 @@ def sklearn(problem, X, y):
     return _fitter("sklearn", problem, X, y)
 
 
-def _choose(logits):
-    logits = np.asarray(logits)
-    return (logits[:, 0] > 0) * 1 if logits.shape[1] == 1 else logits.argmax(axis=1)
+def torch_network(problem, dtype):
+    from torch import nn
+
+    kinds = {"relu": lambda: nn.ReLU(inplace=True), "tanh": nn.Tanh, "logistic": nn.Sigmoid}
+    network = nn.Sequential()
+    for shape, name in zip(pairwise(problem.widths), problem.activations, strict=True):
+        network.append(nn.Linear(*shape, dtype=dtype))
+        network.extend([kinds[name]()] if name != "identity" else [])
+    return network
+
+
+def jax_outputs(activations, layers, values):
+    from jax import nn
+
+    kinds = {"relu": nn.relu, "tanh": nn.tanh, "logistic": nn.sigmoid, "identity": lambda z: z}
+    for (weights, bias), name in zip(layers, activations, strict=True):
+        values = kinds[name](values @ weights + bias)
+    return values
 
 
 def torch(problem, X, y):
@@ -59,29 +83,25 @@ def torch(problem, X, y):
 
     torch.set_flush_denormal(True)
     rows = torch.as_tensor(X)
-    if problem.classes == 2:
-        labels, criterion = (
-            torch.as_tensor(y).to(rows.dtype)[:, None],
-            functional.binary_cross_entropy_with_logits,
-        )
-    else:
-        labels, criterion = torch.as_tensor(y), functional.cross_entropy
+    labels = torch.as_tensor(y)
+    labels = labels.to(rows.dtype)[:, None] if problem.loss == "binary" else labels
+    criterion = {
+        "binary": functional.binary_cross_entropy_with_logits,
+        "softmax": functional.cross_entropy,
+        "squared_error": functional.mse_loss,
+        "quantile": functional.l1_loss,  # which is the median's
+    }[problem.loss]
 
     def fit():
         torch.manual_seed(0)
-        network = torch.nn.Sequential()
-        for inputs, units in pairwise(problem.widths):
-            network.extend(
-                [torch.nn.Linear(inputs, units, dtype=rows.dtype), torch.nn.ReLU(inplace=True)]
-            )
-        network.pop(-1)
+        network = torch_network(problem, rows.dtype)
         optimiser = torch.optim.Adam(network.parameters(), fused=True)
         for _ in range(problem.epochs):
             for batch in torch.split(torch.randperm(problem.rows), problem.batch):
                 criterion(network(rows[batch]), labels[batch]).backward()
                 optimiser.step()
                 optimiser.zero_grad()
-        return lambda X: _choose(network(torch.as_tensor(X)).detach())
+        return lambda X: problem.answers(network(torch.as_tensor(X)).detach())
 
     return fit
 
@@ -95,17 +115,15 @@ def jax(problem, X, y):
     optimiser, spare = optax.adam(1e-3), -problem.rows % problem.batch
     on_device = jax.device_put((X, y))
 
-    def logits(layers, values):
-        for index, (weights, bias) in enumerate(layers):
-            values = (jax.nn.relu(values) if index else values) @ weights + bias
-        return values
+    criterion = {
+        "binary": lambda z, labels: optax.sigmoid_binary_cross_entropy(z[:, 0], labels),
+        "softmax": optax.softmax_cross_entropy_with_integer_labels,
+        "squared_error": lambda outputs, targets: optax.l2_loss(outputs, targets).sum(axis=1),
+        "quantile": lambda outputs, targets: abs(outputs - targets).sum(axis=1),
+    }[problem.loss]
 
     def objective(layers, batch, rows, labels):
-        z = logits(layers, rows[batch])
-        if problem.classes == 2:
-            losses = optax.sigmoid_binary_cross_entropy(z[:, 0], labels[batch])
-        else:
-            losses = optax.softmax_cross_entropy_with_integer_labels(z, labels[batch])
+        losses = criterion(jax_outputs(problem.activations, layers, rows[batch]), labels[batch])
         return losses.mean(where=batch >= 0) if spare else losses.mean()
 
     @jax.jit
@@ -131,6 +149,6 @@ def jax(problem, X, y):
         layers = jax.block_until_ready(
             descend(layers, orders.reshape(-1, problem.batch), on_device)
         )
-        return lambda X: _choose(logits(layers, X))
+        return lambda X: problem.answers(jax_outputs(problem.activations, layers, X))
 
     return fit

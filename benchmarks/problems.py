@@ -38,6 +38,22 @@ class Problem:
         return f"{self.shape}, batch {self.batch}"
 
     @property
+    def activations(self):
+        """Each layer's, the last included, for the libraries that have no estimator."""
+        return ("relu",) * len(self.hidden) + ("identity",)
+
+    @property
+    def loss(self):
+        return "softmax" if self.classes > 2 else "binary"
+
+    def answers(self, outputs):
+        outputs = np.asarray(outputs)
+        return (outputs[:, 0] > 0) * 1 if self.classes == 2 else outputs.argmax(axis=1)
+
+    def score(self, answers, y):
+        return float(np.mean(answers == y))
+
+    @property
     def flops(self):
         """Forward, gradient and (past the first layer) backward products."""
         sizes = [inputs * units for inputs, units in pairwise(self.widths)]
@@ -81,6 +97,58 @@ class Mnist(Problem):
 
     def test_data(self):
         return real_data.mnist("test")
+
+
+class Numbers(Problem):
+    """A regression with as many outputs as `classes`, which is scored by the variance explained."""
+
+    def answers(self, outputs):
+        return np.asarray(outputs)
+
+    def score(self, answers, y):
+        return float(1 - ((answers - y) ** 2).mean() / y.var(axis=0).mean())
+
+
+class BoundedMedians(Numbers):
+    """Two hidden layers with different activations, sigmoid outputs and the quantile loss."""
+
+    activations, loss = ("relu", "tanh", "logistic"), "quantile"
+
+    @property
+    def name(self):
+        return f"ReLU, tanh, sigmoid; quantile loss; {self.shape}"
+
+    def data(self):
+        X = super().data()[0]
+        return X, 1 / (1 + np.exp(-X[:, : self.classes] - abs(X[:, -self.classes :])))
+
+
+class Reconstruction(Numbers):
+    """An autoencoder with a linear code, on rows that lie near a curved surface."""
+
+    loss = "squared_error"
+
+    @property
+    def name(self):
+        return f"Autoencoder, {self.shape}"
+
+    @property
+    def widths(self):
+        return (self.columns, *self.hidden, *self.hidden[-2::-1], self.columns)
+
+    @property
+    def activations(self):
+        return (("relu",) * (len(self.hidden) - 1) + ("identity",)) * 2
+
+    def data(self):
+        rng, code = np.random.default_rng(0), self.hidden[-1]
+        X = np.tanh(
+            rng.standard_normal((self.rows, code))
+            @ rng.standard_normal((code, self.columns))
+            / code**0.5
+        )
+        X = (X / X.std(axis=0)).astype(self.dtype)
+        return X, X
 
 
 SMALL = Problem(2048, 20, 2, (32,), 32, 20)

@@ -11,7 +11,9 @@ from benchmarks.problems import (
     SMALL,
     SPARSE_PERCEPTRONS,
     STANDARD,
+    BoundedMedians,
     Problem,
+    Reconstruction,
     drawn_networks,
 )
 from benchmarks.turns import OURS, Entry, at_its_best, race
@@ -49,6 +51,15 @@ def float32(options):
 
 def float64(options):
     return _with_mean(_fits(_in_float64(STANDARD), options.rounds or 5))
+
+
+def numbers(options):
+    problems = [
+        Reconstruction(20_000, 30, 30, (64, 4)),
+        Reconstruction(10_000, 784, 784, (256, 32), epochs=3),
+        BoundedMedians(20_000, 20, 3, (100, 50)),
+    ]
+    return report.speed_table(_fits(problems, options.rounds or 5, ("torch", "jax")))
 
 
 def _drawn(problems, options):

@@ -16,7 +16,7 @@ def fit(contender, problem):
 
     def accuracy(predict):
         rows, labels = problem.test_data() or (X, y)
-        return float(np.mean(predict(rows) == labels))
+        return problem.score(predict(rows), labels)
 
     return Trial(getattr(contenders, contender)(problem, X, y), accuracy)
 

@@ -14,6 +14,8 @@ ACTIVATIONS = {
     "gelu": lambda z: (z * ndtr(z), ndtr(z) + z * np.exp(-z * z / 2) / np.sqrt(2 * np.pi)),
 }
 
+OUTPUTS = ACTIVATIONS | {"exp": lambda z: (np.exp(z), np.exp(z))}
+
 # (loss, its derivative by the net input z)
 LOSSES = {
     "log_loss": lambda z, t: (t * (logsumexp(z, 1, keepdims=True) - z), softmax(z, 1) - t),
@@ -34,13 +36,17 @@ LOSSES = {
 
 
 def forward(layers, X, activation, residual=False, masks=None):
-    """The outputs' net inputs, each hidden layer's values, and what the backward pass needs."""
+    """The outputs' net inputs, each hidden layer's values, and what the backward pass needs.
+
+    `activation` is one name, or a name for each hidden layer.
+    """
+    names = [activation] * len(layers) if isinstance(activation, str) else activation
     h, hidden, tape, depth = X, [], [], len(layers) - 1
     for index, (W, b) in enumerate(layers[:-1]):
         is_block = residual and index > 0 and W.shape[0] == W.shape[1]
         rms = np.sqrt((h * h).mean(axis=1, keepdims=True) + 1e-6) if is_block else None
         inputs = h / rms if is_block else h
-        value, slope = ACTIVATIONS[activation](inputs @ W + b)
+        value, slope = ACTIVATIONS[names[index]](inputs @ W + b)
         factor = (masks[index] if masks else 1) / (depth if is_block else 1)
         h = h + value * factor if is_block else value * factor
         hidden.append(h)
@@ -49,13 +55,25 @@ def forward(layers, X, activation, residual=False, masks=None):
     return h @ W + b, hidden, [*tape, (h, 1, None)]
 
 
-def objective(layers, X, T, activation, loss, alpha=0, weights=None, residual=False, masks=None):
+def objective(
+    layers,
+    X,
+    T,
+    activation,
+    loss,
+    alpha=0,
+    weights=None,
+    residual=False,
+    masks=None,
+    output="identity",
+):
     """(Σ weight·loss + ½·alpha·‖W‖²) / rows, and its gradient for each layer."""
     weights = np.ones((len(X), 1)) if weights is None else weights[:, None]
     z, _, tape = forward(layers, X, activation, residual, masks)
-    losses, error = LOSSES[loss](z, T)
+    answers, slopes = OUTPUTS[output](z)
+    losses, error = LOSSES[loss](answers, T)
     total = (weights * losses).sum() + alpha / 2 * sum((W * W).sum() for W, _ in layers)
-    error, gradients = error * weights, []
+    error, gradients = error * slopes * weights, []
     for (W, _), (inputs, slope, rms) in zip(layers[::-1], tape[::-1], strict=True):
         delta = error * slope
         gradients.append(((inputs.T @ delta + alpha * W) / len(X), delta.sum(axis=0) / len(X)))

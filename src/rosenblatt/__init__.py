@@ -4,6 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from rosenblatt.estimators.autoencoder import Autoencoder as Autoencoder
     from rosenblatt.estimators.classifier import MLPClassifier as MLPClassifier
     from rosenblatt.estimators.perceptron import Perceptron as Perceptron
     from rosenblatt.estimators.regressor import MLPRegressor as MLPRegressor
@@ -26,6 +27,7 @@ __version__ = "0.1.0"
 
 # Each is imported on first use, so that `rosenblatt --help` does not wait for scikit-learn.
 _HOMES = {
+    "Autoencoder": "estimators.autoencoder",
     "DivergenceError": "training.history",
     "DriftWarning": "tables.drift",
     "MLPClassifier": "estimators.classifier",

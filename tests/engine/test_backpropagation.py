@@ -16,6 +16,7 @@ from rosenblatt.engine.network import Network, aligned_zeros, layers_of, pack, u
 from rosenblatt.engine.plan import training_plan
 from rosenblatt.engine.vector import target
 from rosenblatt.training.datasets import InMemory, Rows, Selection
+from rosenblatt.training.input_gradients import input_gradients
 from rosenblatt.training.loop import train
 from rosenblatt.training.network import NetworkLearner
 from rosenblatt.training.prediction import predict_blocks
@@ -25,6 +26,7 @@ from rosenblatt.training.state import State
 from rosenblatt.training.stepper import full_batch
 
 GUARD = 12345.0
+OUTPUTS_TRIED = (None, "relu", "tanh", "exp")
 both_dtypes = pytest.mark.parametrize(
     "dtype", [np.dtype(np.float32), np.dtype(np.float64)], ids=str
 )
@@ -83,11 +85,12 @@ class Case:
             layers,
             self.X[rows],
             self.T[rows],
-            network.activation,
+            network.activations,
             network.loss.name,
             alpha,
             weights,
             network.residual,
+            output=network.loss.activation,
         )
         return value, [(W, b * has) for (W, b), has in zip(gradients, network.biases, strict=True)]
 
@@ -109,11 +112,17 @@ def draw_case(seed, dtype, smooth=False):
     if loss == "log_loss":
         widths[-1] = max(2, widths[-1])
     biases = tuple(bool(flag) for flag in rng.random(len(widths) - 1) < 0.8)
-    state = State.blank(
-        Network(tuple(widths), activation, Loss.of(loss), biases, is_residual, dtype), seed
+    # Each mixture is compiled, so there are few.
+    mixture = ("tanh", "silu" if smooth else "relu") if seed % 5 == 0 else (activation,)
+    activations = tuple(mixture[layer % len(mixture)] for layer in range(len(widths) - 2))
+    output = OUTPUTS_TRIED[seed % 4] if loss in ("squared_error", "huber") else None
+    output = None if output in kinked else output
+    network = Network(
+        tuple(widths), activations, Loss.of(loss, None, output), biases, is_residual, dtype
     )
+    state = State.blank(network, seed)
     state.randomise()
-    state.parameters[...] *= 0.5 if loss == "poisson" else 1
+    state.parameters[...] *= 0.5 if state.is_log else 1
 
     rows, outputs = int(rng.choice([*sizes, 700])), widths[-1]
     X = (rng.standard_normal((rows, widths[0])) * (rng.random((rows, widths[0])) < 0.6)).astype(
@@ -208,10 +217,30 @@ def test_outputs_and_hidden_values_match_the_oracle(dtype, eager_threads):
         network = case.state.network
         hidden = np.full((len(case.X), sum(network.widths[1:-1])), np.nan, dtype)
         blocks = predict_blocks(case.state, case.stored, "identity", 1 + seed % 3, hidden)
-        z, values, _ = oracle.forward(case.layers(), case.X, network.activation, network.residual)
+        z, values, _ = oracle.forward(case.layers(), case.X, network.activations, network.residual)
         assert_close(np.concatenate([outputs for _, outputs in blocks]), z, dtype)
         if values:
             assert_close(hidden, np.hstack(values), dtype)
+
+
+def test_input_gradients_match_finite_differences_of_the_oracle(eager_threads):
+    for seed in range(60):
+        case = draw_case(seed, np.dtype(np.float64), smooth=seed % 2)
+        state, network = case.state, case.state.network
+        if state.output == "softmax":
+            continue
+        direction = np.random.default_rng(seed).standard_normal(case.X.shape)
+        ahead, behind = (
+            oracle.OUTPUTS[state.output](
+                oracle.forward(case.layers(), X, network.activations, network.residual)[0]
+            )[0]
+            for X in (case.X + step * direction for step in (1e-8, -1e-8))
+        )
+        gradients = input_gradients(state, case.stored[:50], None, False, 1 + seed % 3)
+        along = np.einsum("roi,ri->ro", gradients, direction[:50] / state.input_scaling.factor)
+        # A row of zeros may sit on a kink.
+        rows = case.X[:50].any(axis=1)
+        np.testing.assert_allclose(along[rows], (ahead - behind)[:50][rows] / 2e-8, 1e-4, 1e-5)
 
 
 @both_dtypes
@@ -262,7 +291,12 @@ def test_any_number_of_threads_gives_the_same_bits(dtype, eager_threads):
 def test_dropout_has_the_gradient_of_the_masked_network():
     """With identity units and one row, the units that were dropped show in the biases' steps."""
     network = Network(
-        (5, 19, 11, 2), "identity", Loss.of("squared_error"), (True,) * 3, False, np.dtype(float)
+        (5, 19, 11, 2),
+        ("identity",) * 2,
+        Loss.of("squared_error"),
+        (True,) * 3,
+        False,
+        np.dtype(float),
     )
     state, rng = State.blank(network, 0), np.random.default_rng(0)
     state.randomise()

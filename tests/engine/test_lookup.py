@@ -36,7 +36,7 @@ def draw(seed):
     X = encoder.compact(encoder.values_of(table))
     widths = (X.shape[1], int(rng.choice([1, 5, 16, 100, 128, 200])), 7, 1)
     state = State.blank(
-        Network(widths, "tanh", Loss("squared_error"), (True,) * 3, False, DTYPE), seed
+        Network(widths, ("tanh",) * 2, Loss("squared_error"), (True,) * 3, False, DTYPE), seed
     )
     state.randomise()
     sizes = [each.width for each in encoder.columns_in_feature_order()]
@@ -80,7 +80,7 @@ def test_a_level_that_does_not_occur_is_not_touched():
     encoder = TableEncoder().fit(table)
     X = encoder.compact(encoder.values_of(table[table["level"] != "b"]))
     state = State.blank(
-        Network((3, 8, 1), "relu", Loss("squared_error"), (True,) * 2, False, DTYPE), 0
+        Network((3, 8, 1), ("relu",), Loss("squared_error"), (True,) * 2, False, DTYPE), 0
     )
     state.randomise()
     after = trained(state, X, np.arange(100) % 2, max_iter=3, weight_decay=0.5)
@@ -92,7 +92,7 @@ def test_the_lasso_silences_a_feature_of_noise_and_keeps_one_that_matters():
     encoder = TableEncoder().fit(table)
     X = encoder.compact(encoder.values_of(table))
     state = State.blank(
-        Network((2, 16, 1), "tanh", Loss("squared_error"), (True,) * 2, False, DTYPE), 0
+        Network((2, 16, 1), ("tanh",), Loss("squared_error"), (True,) * 2, False, DTYPE), 0
     )
     state.randomise()
     targets = table["x0"].to_numpy() + 0.3 * np.random.default_rng(1).standard_normal(4000)

@@ -133,7 +133,7 @@ def test_every_setting_is_checked(kind, value):
         (MLPClassifier((2.5,)), "hidden_layer_sizes"),
         (MLPClassifier(dropout=1), "dropout"),
         (MLPClassifier(n_jobs=0), "n_jobs"),
-        (MLPClassifier(fit_intercept=[True]), "1 flags, but the network has 2 layers"),
+        (MLPClassifier(fit_intercept=[True]), "1 values, but there are 2 layers"),
         (
             MLPClassifier((), initial_weights=([np.ones((5, 3))], [np.ones(3)])),
             r"shape \(5, 3\).*\(6, 3\)",

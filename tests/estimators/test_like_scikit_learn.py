@@ -21,7 +21,7 @@ from sklearn.utils.estimator_checks import (
 )
 from support import problem, weights_of
 
-from rosenblatt import MLPClassifier, MLPRegressor, Perceptron
+from rosenblatt import Autoencoder, MLPClassifier, MLPRegressor, Perceptron
 
 ORDER_DEPENDENT = "the rule depends on the order of rows, and the check shuffles the weighted ones"
 
@@ -37,13 +37,13 @@ def excused(estimator):
 
 
 @parametrize_with_checks(
-    [MLPClassifier(), MLPRegressor(), Perceptron()], expected_failed_checks=excused
+    [MLPClassifier(), MLPRegressor(), Perceptron(), Autoencoder()], expected_failed_checks=excused
 )
 def test_estimator_checks(estimator, check):
     check(estimator)
 
 
-@pytest.mark.parametrize("kind", [MLPClassifier, MLPRegressor, Perceptron])
+@pytest.mark.parametrize("kind", [MLPClassifier, MLPRegressor, Perceptron, Autoencoder])
 def test_column_names_are_checked(kind):
     check_dataframe_column_names_consistency(kind.__name__, kind())
 

@@ -10,7 +10,7 @@ from sklearn.base import clone
 from sklearn.metrics import log_loss, recall_score
 from support import GATE_INPUTS, XOR, assert_same_bits, problem, weights_of
 
-from rosenblatt import MLPClassifier, MLPRegressor
+from rosenblatt import DivergenceError, MLPClassifier, MLPRegressor
 
 
 def test_from_weights_predicts_and_can_go_on():
@@ -243,3 +243,22 @@ def test_random_states():
 
     assert len({fitted(None), fitted(None), fitted(0), fitted(1), fitted(np.int64(1))}) == 4
     assert fitted(np.random.RandomState(3)) == fitted(np.random.RandomState(3))
+
+
+def test_a_divergence_error_carries_the_curve_of_gradient_descent():
+    """On y = x with x = ±1, a rate of 12 multiplies the error by −11, and the loss by 121."""
+    X, y = [[1.0], [-1.0]], [1.0, -1.0]
+    model = MLPRegressor(
+        (),
+        solver="sgd",
+        momentum=0,
+        alpha=0,
+        learning_rate_init=12,
+        initial_weights=([[[0.0]]], [None]),
+    ).partial_fit(X, y)
+    with pytest.raises(DivergenceError) as caught:
+        model.set_params(warm_start=True).fit(X, y)
+    curve = pickle.loads(pickle.dumps(caught.value)).loss_curve_
+    assert len(curve) > 4
+    assert curve == pytest.approx(0.5 * 121.0 ** np.arange(len(curve)))
+    assert model.loss_curve_ == [0.5]

@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 from PIL import Image
 from support import GATE_INPUTS, XOR, problem, run_python
 
-from rosenblatt import MLPClassifier, MLPRegressor, Perceptron, plot
+from rosenblatt import DivergenceError, MLPClassifier, MLPRegressor, Perceptron, plot
 
 X, Y = problem(columns=2)
 
@@ -36,6 +36,14 @@ def test_losses(ax, network):
     assert plot.losses(network, ax=ax) is ax
     curves = [list(line.get_ydata()) for line in ax.lines]
     assert curves == [network.loss_curve_, network.validation_loss_curve_]
+
+
+def test_the_losses_of_a_fit_that_diverged(ax):
+    with pytest.raises(DivergenceError) as caught:
+        MLPRegressor((), solver="sgd", learning_rate_init=5).fit([[1], [-1]], [1, -1])
+    plot.losses(caught.value, ax=ax)
+    assert list(ax.lines[0].get_ydata()) == caught.value.loss_curve_ != []
+    assert ax.get_yscale() == "log"
 
 
 def test_the_boundary_is_where_the_net_input_meets_the_threshold(ax):

@@ -1,9 +1,10 @@
-"""The hidden layers' activations. Each formula gives a unit's value and its slope."""
+"""Activations. Each formula gives a unit's value and its slope."""
 
+import math
 from collections.abc import Callable
 from typing import NamedTuple
 
-from rosenblatt.engine.functions import expm1_negative, normal_distribution, sigmoid
+from rosenblatt.engine.functions import exp, expm1_negative, normal_distribution, sigmoid
 from rosenblatt.engine.vector.arrays import Array
 from rosenblatt.engine.vector.control import steps, when
 from rosenblatt.engine.vector.routines import routine
@@ -47,28 +48,38 @@ def gelu(z: Value) -> tuple[Value, Value]:
     return z * gate, fma(z, density, gate)
 
 
+def exponential(z: Value) -> tuple[Value, Value]:
+    value = exp(z)
+    return value, value
+
+
 class Activation(NamedTuple):
     formula: Callable[[Value], tuple[Value, Value]]
-    gain: float  # how much larger initial weights must be to make up for what it shrinks
+    gain: float = 1  # how much larger initial weights must be to make up for what it shrinks
+    low: float = -math.inf  # its values lie between these
+    high: float = math.inf
+    is_homogeneous: bool = False  # whether f(c·z) = c·f(z) for every c above 0
 
 
 ACTIVATIONS = {
-    "identity": Activation(identity, gain=1),
-    "logistic": Activation(logistic, gain=4),
-    "tanh": Activation(tanh, gain=1),
-    "relu": Activation(relu, gain=2**0.5),
-    "leaky_relu": Activation(leaky_relu, gain=2**0.5),
-    "silu": Activation(silu, gain=2**0.5),
-    "gelu": Activation(gelu, gain=2**0.5),
+    "identity": Activation(identity, is_homogeneous=True),
+    "logistic": Activation(logistic, gain=4, low=0, high=1),
+    "tanh": Activation(tanh, low=-1, high=1),
+    "relu": Activation(relu, gain=2**0.5, low=0, is_homogeneous=True),
+    "leaky_relu": Activation(leaky_relu, gain=2**0.5, is_homogeneous=True),
+    "silu": Activation(silu, gain=2**0.5, low=-0.279),
+    "gelu": Activation(gelu, gain=2**0.5, low=-0.17),
 }
+OUTPUT_ACTIVATIONS = ACTIVATIONS | {"exp": Activation(exponential, low=0)}
 
 
 @routine
 def activate(activation: str, values: Array, slopes: Array | None) -> None:
     """Replace each unit's net input with its value, and keep its slope for the backward pass."""
+    formula = OUTPUT_ACTIVATIONS[activation].formula
     for row in steps(0, values.rows):
         for units in values.vectors():
-            values[row, units], slope = ACTIVATIONS[activation].formula(values[row, units])
+            values[row, units], slope = formula(values[row, units])
             if slopes:
                 slopes[row, units] = slope
     # An activation need not be zero at zero, but the padding must be.

@@ -1,5 +1,6 @@
 """Run rows through a network without changing it."""
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from rosenblatt.engine.losses import Objective, activate_outputs, assess
@@ -37,13 +38,19 @@ def infer(
         for _, task in claimed_tasks(team, own_task):
             with when(~answers.is_prepared):
                 prepare_forward(net, data, task)
-            slot = task * (partition.slots / partition.tasks)
-            start, end = (answers.outputs.rows * each / team.tasks for each in (task, task + 1))
-            for position in steps(start, end, partition.block):
-                block = RowBlock(task, 0, slot, minimum(end - position, partition.block), position)
-                choose_rows(data, as_value(IN_ORDER), answers.start + position, block.rows(net))
+            for block in share_of_rows(answers.outputs.rows, partition, team, task):
+                first = answers.start + block.position
+                choose_rows(data, as_value(IN_ORDER), first, block.rows(net))
                 forward(net, data, block, None)
                 _answer(net, data, block, answers)
+
+
+def share_of_rows(rows: Value, partition: Fields, team: Fields, task: Value) -> Iterator[RowBlock]:
+    """Loop over the blocks that are the task's share of so many rows."""
+    slot = task * (partition.slots / partition.tasks)
+    start, end = (rows * each / team.tasks for each in (task, task + 1))
+    for position in steps(start, end, partition.block):
+        yield RowBlock(task, 0, slot, minimum(end - position, partition.block), position)
 
 
 def _answer(net: Fields, data: Fields, block: RowBlock, answers: Fields) -> None:

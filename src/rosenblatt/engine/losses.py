@@ -8,6 +8,7 @@ import math
 from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
+from rosenblatt.engine.activations import OUTPUT_ACTIVATIONS
 from rosenblatt.engine.data import FACTOR, SHIFT
 from rosenblatt.engine.functions import exp, exp_negative, log, precision, sigmoid
 from rosenblatt.engine.network import Floats
@@ -104,11 +105,16 @@ class Loss(NamedTuple):
 
     name: str
     values: tuple[float, ...] = ()
+    activation: str = "identity"  # which the net inputs go through before the formula takes them
 
     @classmethod
-    def of(cls, name: str, given: Mapping[str, float] | None = None) -> "Loss":
-        """The loss with those parameters, and the defaults for the rest."""
-        parameters, given = LOSSES[name].parameters, given or {}
+    def of(
+        cls, name: str, given: Mapping[str, float] | None = None, output: str | None = None
+    ) -> "Loss":
+        """The loss with those parameters and that output activation, and defaults for the rest."""
+        parameters, given, usual = LOSSES[name].parameters, given or {}, LOSSES[name].output
+        if output not in (None, usual) and usual != "identity":
+            raise ValueError(f"loss={name!r} needs output_activation={usual!r}, not {output!r}.")
         if strangers := given.keys() - {each.name for each in parameters}:
             own = ", ".join(repr(each.name) for each in parameters) or "none"
             raise ValueError(f"loss={name!r} has no parameter {min(strangers)!r}. It has {own}.")
@@ -116,7 +122,12 @@ class Loss(NamedTuple):
         for (key, _, low, high), value in zip(parameters, values, strict=True):
             if not low < value < high:
                 raise ValueError(f"{key!r} of loss={name!r} must be between {low:g} and {high:g}.")
-        return cls(name, values)
+        return cls(name, values, output if output and output != usual else "identity")
+
+    @property
+    def output(self) -> str:
+        """The activation that gives the answers."""
+        return self.function.output if self.activation == "identity" else self.activation
 
     @property
     def function(self) -> LossFunction:
@@ -125,14 +136,6 @@ class Loss(NamedTuple):
     @property
     def parameters(self) -> dict[str, float]:
         return dict(zip((each.name for each in self.function.parameters), self.values, strict=True))
-
-
-OUTPUTS: dict[str, Callable[[Value], Value] | None] = {
-    "identity": lambda z: z,
-    "logistic": sigmoid,
-    "exp": exp,
-    "softmax": None,
-}
 
 
 def _exponentiate(z: Array, examples: Lanes) -> tuple[Value, Value]:
@@ -162,6 +165,7 @@ class Objective(NamedTuple):
 
     name: str
     parameters: tuple[float, ...]
+    activation: str
     target_scaling: Floats
 
 
@@ -190,8 +194,9 @@ def assess(loss: Fields, data: Fields, rows: Array, z: Array, losses: Array) -> 
                 with when(~is_label & (output > 0)):
                     target.set(targets(output))
                 scaled = (target - scaling[SHIFT, output]) * scaling[FACTOR, output]
-                value, delta = formula(z[output, examples], scaled, *map(z.full, loss.parameters))
-                z[output, examples] = delta * weight
+                answer, slope = OUTPUT_ACTIVATIONS[loss.activation].formula(z[output, examples])
+                value, error = formula(answer, scaled, *map(z.full, loss.parameters))
+                z[output, examples] = error * slope * weight
                 total += value
         weighted = convert(total * weight, losses.element, z.lanes)
         for is_whole in both_ways(examples.start + z.lanes <= rows.columns):
@@ -204,9 +209,9 @@ def assess(loss: Fields, data: Fields, rows: Array, z: Array, losses: Array) -> 
 
 @routine
 def activate_outputs(activation: str, z: Array) -> None:
-    formula = OUTPUTS[activation]
+    formula = None if activation == "softmax" else OUTPUT_ACTIVATIONS[activation].formula
     for examples in z.vectors():
         total = 1 if formula else _exponentiate(z, examples)[1]
         for output in steps(0, z.rows):
             value = z[output, examples]
-            z[output, examples] = formula(value) if formula else value / total
+            z[output, examples] = formula(value)[0] if formula else value / total

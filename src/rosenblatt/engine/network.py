@@ -22,11 +22,16 @@ Layers: TypeAlias = list[tuple[Floats, Floats]]
 
 class Network(NamedTuple):
     widths: tuple[int, ...]  # inputs, each hidden layer, outputs
-    activation: str
+    activations: tuple[str, ...]  # of each hidden layer
     loss: "Loss"
     biases: tuple[bool, ...]  # whether each layer learns one
     residual: bool
     dtype: DType
+
+    @property
+    def distinct_activations(self) -> tuple[str, ...]:
+        """Those that the routines are compiled for. A linear model shares the default's routines."""
+        return tuple(sorted({*self.activations})) or ("relu",)
 
     def is_residual(self, layer: int) -> bool:
         between_hidden = 0 < layer < len(self.widths) - 2

@@ -19,11 +19,11 @@ from rosenblatt.engine.products import (
     multiply_by_one_unit,
 )
 from rosenblatt.engine.random_numbers import drop_out
-from rosenblatt.engine.residual import add_to_stream, back_through_block, normalise, scale_by
+from rosenblatt.engine.residual import add_to_stream, back_through_block, multiply_each, normalise
 from rosenblatt.engine.skipping import multiply_skipping
 from rosenblatt.engine.transposition import transpose
 from rosenblatt.engine.vector.arrays import Array
-from rosenblatt.engine.vector.control import both_ways, steps, when
+from rosenblatt.engine.vector.control import both_ways, cases, steps, when
 from rosenblatt.engine.vector.routines import Fields, choose, routine
 from rosenblatt.engine.vector.values import Operand, Value, where
 
@@ -39,7 +39,7 @@ class Net(NamedTuple):
     rows: Indices  # which row of the data each slot holds
     input_scaling: Floats
     is_centred: bool
-    activation: str
+    activations: tuple[str, ...]  # the distinct ones
     product: str  # one of PRODUCTS
     residual_share: float | None  # of a residual block's values that joins the stream
 
@@ -80,7 +80,7 @@ class Learning(NamedTuple):
 
 def _is_plain_relu(net: Fields) -> bool:
     """Then the products apply it, and no slopes are kept, since the values tell them."""
-    return bool(net.activation == "relu" and net.residual_share is None)
+    return bool(net.activations == ("relu",) and net.residual_share is None)
 
 
 @routine
@@ -93,7 +93,7 @@ def forward(net: Fields, data: Fields, block: RowBlock, learning: Learning | Non
         stream, inputs, values = (
             block.part(net, region) for region in (layer.stream, layer.inputs, layer.values)
         )
-        slopes = block.part(net, layer.deltas) if learning and not _is_plain_relu(net) else None
+        slopes = block.part(net, layer.slopes) if learning and not _is_plain_relu(net) else None
         rectifies = (index >= first_product) & (index < depth) & _is_plain_relu(net)
 
         if net.residual_share is not None:
@@ -108,7 +108,8 @@ def forward(net: Fields, data: Fields, block: RowBlock, learning: Learning | Non
                     join = Join(where(rectifies, index.like(RECTIFIED), PLUS), bias.repeated())
                     PRODUCTS[net.product](inputs, weights, values, join)
         with when((index < depth) & ~rectifies):
-            activate(net.activation, values, slopes)
+            for activation in cases(layer.activation, net.activations):
+                activate(activation, values, slopes)
         if learning and learning.dropout is not None:
             with when(index < depth):
                 drop_out(
@@ -163,24 +164,21 @@ def prepare_forward(net: Fields, data: Fields, task: Value) -> None:
 
 @routine
 def backward(net: Fields, block: RowBlock, learning: Learning) -> None:
-    """From the outputs' deltas, turn each earlier layer's slopes into its deltas."""
+    """From the outputs' deltas, find each earlier layer's."""
     layers, depth = net.layers.row(block.task), net.layers.columns - 1
     transpose(block.by_output(net), block.part(net, layers.record(depth).deltas))
     for done in steps(0, depth):
         layer, below = layers.record(depth - done), layers.record(depth - done - 1)
-        deltas, slopes = block.part(net, layer.deltas), block.part(net, below.deltas)
-        transposed = choose(
-            layer.is_single != 0,
-            net.parameters.matrix(layer.weights),
-            net.memory.matrix(layer.transposed),
+        deltas, slopes, result = (
+            block.part(net, region) for region in (layer.deltas, below.slopes, below.deltas)
         )
-        product = PRODUCTS[net.product]
+        product, transposed = PRODUCTS[net.product], transposed_weights(net, layer)
         if _is_plain_relu(net):
             gain = 1.0 if learning.dropout is None else 1 / (1 - learning.dropout)
             join = Join(WHERE_POSITIVE, block.part(net, below.values), gain)
-            product(deltas, transposed, slopes, join)
+            product(deltas, transposed, result, join)
         elif net.residual_share is None:
-            product(deltas, transposed, slopes, Join(TIMES, slopes))
+            product(deltas, transposed, result, Join(TIMES, slopes))
         else:
             errors = block.part(net, below.errors)
             product(deltas, transposed, errors, Join(ALONE, errors))
@@ -189,4 +187,10 @@ def backward(net: Fields, block: RowBlock, learning: Learning) -> None:
                     block.part(net, each) for each in (layer.inputs, layer.factors, layer.errors)
                 )
                 back_through_block(errors, normalised, factors, skipped)
-            scale_by(slopes, errors)
+            multiply_each(slopes, errors, result)
+
+
+def transposed_weights(net: Fields, layer: Fields) -> Array:
+    """Units × inputs."""
+    stored, copied = net.parameters.matrix(layer.weights), net.memory.matrix(layer.transposed)
+    return choose(layer.is_single != 0, stored, copied)

@@ -1,5 +1,7 @@
 """Where a network's working matrices lie."""
 
+import enum
+import math
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -7,6 +9,12 @@ from rosenblatt.engine.data import Form
 from rosenblatt.engine.network import Allocator, Network, Region, parameter_layout, round_up
 from rosenblatt.engine.partitioning import BatchPartition, cuts
 from rosenblatt.engine.vector.target import SKIPPING_VECTORS, lanes
+
+
+class Purpose(enum.Enum):
+    PREDICTION = enum.auto()
+    TRAINING = enum.auto()
+    INPUT_GRADIENTS = enum.auto()  # which go backward once for each output
 
 
 class Layer(NamedTuple):
@@ -17,9 +25,11 @@ class Layer(NamedTuple):
     stream: Region  # the values of the layer below
     inputs: Region  # what the weights multiply: the stream, normalised in a residual block
     values: Region
-    deltas: Region  # the forward pass leaves the slopes here
+    deltas: Region
+    slopes: Region  # which in training the deltas replace
     errors: Region  # the loss's derivative by the values, kept in a residual network
     factors: Region  # of a residual block's normalisation
+    activation: int  # its place among the network's distinct activations
     is_sparse: int
     is_single: int
     is_residual: int
@@ -42,12 +52,13 @@ class Band(NamedTuple):
 
 
 def _place_working(
-    network: Network, rows: int, is_sparse: bool, memory: Allocator, learns: bool
+    network: Network, rows: int, is_sparse: bool, memory: Allocator, purpose: Purpose
 ) -> list[Layer]:
     def working(columns: int, is_needed: bool = True) -> Region:
         return memory.place(rows, columns) if is_needed else Region()
 
-    parameters = parameter_layout(network)
+    parameters, goes_back = parameter_layout(network), purpose is not Purpose.PREDICTION
+    activations = [*map(network.distinct_activations.index, network.activations), 0]
     layers, stream = [], working(network.widths[0], not is_sparse)
     for index, (inputs, units) in enumerate(pairwise(network.widths)):
         weights, is_residual = parameters.weights[index], network.is_residual(index)
@@ -58,9 +69,11 @@ def _place_working(
             stream=stream,
             inputs=working(inputs) if is_residual else stream,
             values=working(units),
-            deltas=working(units, learns),
-            errors=working(units, learns and network.residual),
+            deltas=(deltas := working(units, goes_back)),
+            slopes=working(units) if purpose is Purpose.INPUT_GRADIENTS else deltas,
+            errors=working(units, goes_back and network.residual),
             factors=working(1, is_residual),
+            activation=activations[index],
             is_sparse=reads_sparse,
             is_single=is_single,
             is_residual=is_residual,
@@ -71,24 +84,25 @@ def _place_working(
 
 
 def place_layers(
-    network: Network, partition: BatchPartition, form: Form, memory: Allocator, learns: bool
+    network: Network, partition: BatchPartition, form: Form, memory: Allocator, purpose: Purpose
 ) -> list[list[Layer]]:
     """The layers as each task sees them."""
+    last_reached = {Purpose.TRAINING: 1, Purpose.INPUT_GRADIENTS: 0}.get(purpose, math.inf)
     transposed = [
         memory.place(units, inputs)
-        if learns and index and not network.is_single(index)
+        if index >= last_reached and not network.is_single(index)
         else Region()
         for index, (inputs, units) in enumerate(pairwise(network.widths))
     ]
     pool = (
-        _place_working(network, partition.slots, form.is_sparse, memory, learns)
+        _place_working(network, partition.slots, form.is_sparse, memory, purpose)
         if partition.is_pooled
         else None
     )
     tasks = []
     for _ in range(partition.tasks):
         memory.size += task_gap(partition)
-        own = pool or _place_working(network, partition.block, form.is_sparse, memory, learns)
+        own = pool or _place_working(network, partition.block, form.is_sparse, memory, purpose)
         layers = [
             layer._replace(transposed=copy) for layer, copy in zip(own, transposed, strict=True)
         ]
@@ -100,7 +114,7 @@ def place_layers(
         if form.is_sparse:
             bias, totals = (memory.place(1, network.widths[1]) for _ in range(2))
             layers[0] = layers[0]._replace(centred_bias=bias, delta_totals=totals)
-        elif learns and _may_flip(network):
+        elif purpose is Purpose.TRAINING and _may_flip(network):
             units, vector = network.widths[1], lanes(network.dtype)
             room = memory.place(round_up(units, vector), SKIPPING_VECTORS * vector)
             layers[0] = layers[0]._replace(flipped=room)
@@ -124,8 +138,7 @@ def place_bands(layer: Layer, partition: BatchPartition, memory: Allocator) -> l
 
 def _may_flip(network: Network) -> bool:
     """Whether the first layer's deltas have zeros, and its inputs would fill a tile."""
-    inputs, *later = network.widths
-    return network.activation == "relu" and len(later) > 1 and inputs > 3 * lanes(network.dtype)
+    return network.activations[:1] == ("relu",) and network.widths[0] > 3 * lanes(network.dtype)
 
 
 def task_gap(partition: BatchPartition) -> int:

@@ -10,7 +10,7 @@ from rosenblatt.engine.data import Form
 from rosenblatt.engine.network import Allocator, Network, Region, parameter_layout
 from rosenblatt.engine.partitioning import BatchPartition, partition_batch, partition_rows
 from rosenblatt.engine.pieces import GradientPiece, gradient_pieces, take_turns
-from rosenblatt.engine.placement import Band, Layer, place_bands, place_layers, task_gap
+from rosenblatt.engine.placement import Band, Layer, Purpose, place_bands, place_layers, task_gap
 
 _REGION = np.dtype([(name, np.int64) for name in Region._fields])
 
@@ -44,7 +44,7 @@ def whole_batch_plan(network: Network, rows: int, form: Form, *_: object) -> Pla
 def _plan(network: Network, partition: BatchPartition, form: Form, keeps_gradient: bool) -> Plan:
     memory = Allocator(network.dtype)
     one = memory.place(1, 1)._replace(pitch=0)
-    tasks = place_layers(network, partition, form, memory, learns=True)
+    tasks = place_layers(network, partition, form, memory, Purpose.TRAINING)
     bands = place_bands(tasks[0][0], partition, memory) if partition.bands else []
     pieces = gradient_pieces(network, tasks[0], one, partition, bands)
     gradient_size = parameter_layout(network).size + task_gap(partition)
@@ -64,11 +64,18 @@ def _plan(network: Network, partition: BatchPartition, form: Form, keeps_gradien
 
 
 @functools.lru_cache(maxsize=32)
-def prediction_plan(network: Network, rows: int, form: Form, threads: int) -> Plan:
+def prediction_plan(
+    network: Network, rows: int, form: Form, threads: int, purpose: Purpose = Purpose.PREDICTION
+) -> Plan:
     partition, memory = partition_rows(rows, threads), Allocator(network.dtype)
-    layers = _records(place_layers(network, partition, form, memory, learns=False), Layer)
-    none = _records([], GradientPiece)
-    return Plan(partition, layers, None, none, none, (), 0, memory.size, (0, 0))
+    tasks, none = (
+        place_layers(network, partition, form, memory, purpose),
+        _records([], GradientPiece),
+    )
+    transposed = tuple(layer.transposed for layer in tasks[0] if purpose is not Purpose.PREDICTION)
+    return Plan(
+        partition, _records(tasks, Layer), None, none, none, transposed, 0, memory.size, (0, 0)
+    )
 
 
 def _records(rows: list[Any], kind: Any) -> NDArray[np.void]:

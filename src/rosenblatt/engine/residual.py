@@ -47,7 +47,7 @@ def back_through_block(errors: Array, normalised: Array, factors: Array, skipped
 
 
 @routine
-def scale_by(slopes: Array, errors: Array) -> None:
+def multiply_each(slopes: Array, errors: Array, deltas: Array) -> None:
     for row in steps(0, slopes.rows):
         for units in slopes.vectors():
-            slopes[row, units] *= errors[row, units]
+            deltas[row, units] = slopes[row, units] * errors[row, units]

@@ -92,10 +92,12 @@ def _matches(array: Floats, snapshot: Snapshot) -> bool:
     return content.startswith(np.ascontiguousarray(array.T if is_by_column else array).data)
 
 
-def check_layers(coefs: Any, intercepts: Any, network: Network, naming: str) -> Layers:
-    """Each layer's weights and biases, as float64. A bias of None is zero."""
+def check_layers(
+    coefs: Any, intercepts: Any, network: Network, naming: str, count: int = 0
+) -> Layers:
+    """The weights and biases of all the layers, or of so many, as float64. A bias of None is zero."""
     coefs_name, intercepts_name = naming.format("coefs"), naming.format("intercepts")
-    widths, count = network.widths, len(network.biases)
+    widths, count = network.widths, count or len(network.biases)
     for name, arrays in ((coefs_name, coefs), (intercepts_name, intercepts)):
         if not hasattr(arrays, "__len__") or len(arrays) != count:
             raise ValueError(

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rosenblatt.engine.losses import Loss
-from rosenblatt.engine.network import Floats
+from rosenblatt.engine.network import Floats, Indices
 from rosenblatt.estimators.base import Estimator
 from rosenblatt.estimators.editable import EditableWeights
 from rosenblatt.estimators.fitted import FittedNetwork
@@ -16,8 +16,9 @@ from rosenblatt.estimators.fitting import Given
 from rosenblatt.estimators.inputs import Columns
 from rosenblatt.estimators.network_fit import NetworkFit
 from rosenblatt.estimators.plain_networks import PlainMLP
-from rosenblatt.estimators.schema import Schema, Task
+from rosenblatt.estimators.schema import Classification, Schema, Task
 from rosenblatt.training.checks import check_settings
+from rosenblatt.training.input_gradients import input_gradients
 from rosenblatt.training.prediction import predict_blocks
 
 
@@ -99,8 +100,8 @@ class MLP(Estimator, PlainMLP):
     def out_activation_(self, name: str) -> None:
         if name != self.out_activation_:
             raise ValueError(
-                f"out_activation_ cannot be set to {name!r}: the loss and the targets make it "
-                f"{self.out_activation_!r}. Choose another loss, or transform the predictions."
+                f"out_activation_ cannot be set to {name!r}: the settings and the targets make it "
+                f"{self.out_activation_!r}. A regressor takes output_activation={name!r}."
             )
 
     @property
@@ -125,6 +126,29 @@ class MLP(Estimator, PlainMLP):
         for _ in predict_blocks(state, rows, state.output, self.n_jobs, values):
             pass
         return np.split(values, np.cumsum(widths), axis=1)[:-1]
+
+    def input_gradients(self, X: Any, output: Any = None) -> Floats:
+        """The derivative of each prediction by each column of X, in the units of your data.
+
+        A classifier's predictions are its probabilities. The result is rows × outputs × columns.
+        With one output it is rows × columns, and so it is with two classes, for `classes_[1]`.
+
+        `output` chooses one by its position among the columns of `predict` or `predict_proba`,
+        for all the rows or for each. The result is then rows × columns.
+        """
+        fitted = self.get_fitted()
+        rows, task = fitted.schema.check_rows(X, type(self).__name__), fitted.schema.task
+        is_binary = isinstance(task, Classification) and task.is_binary
+        chosen = (
+            None if output is None else _positions(output, rows.shape[0], task.outputs + is_binary)
+        )
+        sum_to_one = task.class_count > 0 and not is_binary
+        gradients = input_gradients(
+            fitted.state, rows, None if is_binary else chosen, sum_to_one, self.n_jobs
+        )
+        if is_binary and chosen is not None:
+            gradients[chosen == 0] *= -1
+        return gradients[:, 0] if gradients.shape[1] == 1 else gradients
 
     def _task(self, y: NDArray[Any], classes: Any) -> Task:
         """The task that these first targets set."""
@@ -160,9 +184,19 @@ class MLP(Estimator, PlainMLP):
         return model
 
 
+def _positions(output: Any, rows: int, count: int) -> Indices:
+    positions = np.asarray(output)
+    is_sound = positions.dtype.kind in "iu" and positions.shape in ((), (rows,))
+    if not (is_sound and positions.min() >= 0 and positions.max() < count):
+        raise ValueError(
+            f"output must be a position from 0 to {count - 1}, or one for each of the {rows} rows."
+        )
+    return np.broadcast_to(positions, rows)
+
+
 def check_trains_in_portions(model: object) -> None:
     """Refuse a model that cannot be trained from disk or on a cluster, before any rows are read."""
-    if not isinstance(model, Estimator):
+    if not (isinstance(model, Estimator) and hasattr(model, "predict")):
         raise TypeError(f"Only rosenblatt's own predictors train this way, not {model!r}.")
     check_settings(model)
     if isinstance(model, MLP) and model.solver == "lbfgs":

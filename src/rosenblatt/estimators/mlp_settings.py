@@ -24,6 +24,7 @@ from rosenblatt.training.settings import Settings
 _PAIR = Allowed(
     "a pair (coefs, intercepts)", lambda value: isinstance(value, tuple | list) and len(value) == 2
 )
+ACTIVATION = one_of(ACTIVATIONS) | each(one_of(ACTIVATIONS))
 _EARLY_STOPPING = Allowed("early_stopping=True", lambda settings: settings.early_stopping)
 _EQUAL_LAYERS = Allowed(
     "neighbouring hidden layers of equal width",
@@ -34,7 +35,7 @@ _EQUAL_LAYERS = Allowed(
 @dataclass(repr=False, eq=False)
 class MLPSettings(Settings):
     hidden_layer_sizes: int | Sequence[int] = setting((100,), COUNT | each(COUNT))
-    activation: str = setting("relu", one_of(ACTIVATIONS))
+    activation: str | Sequence[str] = setting("relu", ACTIVATION)
     _: KW_ONLY
     random_state: int | np.random.RandomState | None = setting(None, RANDOM_STATE)
     verbose: bool | int = setting(False, VERBOSITY)
@@ -49,31 +50,43 @@ class MLPSettings(Settings):
         sizes: Any = self.hidden_layer_sizes
         return tuple(map(int, sizes)) if hasattr(sizes, "__iter__") else (int(sizes),)
 
+    def layer_activations(self) -> tuple[str, ...]:
+        count = len(self.hidden_widths())
+        return tuple(map(str, for_each(self.activation, "activation", count, "hidden layers")))
+
     def layer_biases(self) -> tuple[bool, ...]:
-        flags: Any = self.fit_intercept
-        layers = len(self.hidden_widths()) + 1
-        if not hasattr(flags, "__iter__"):
-            return (bool(flags),) * layers
-        if len(flags) != layers:
-            raise ValueError(
-                f"fit_intercept has {len(flags)} flags, but the network has {layers} layers of weights."
-            )
+        count = len(self.hidden_widths()) + 1
+        flags = for_each(self.fit_intercept, "fit_intercept", count, "layers of weights")
         return tuple(map(bool, flags))
 
 
-_ACTIVATION_NAMES = "{" + ", ".join(f'"{name}"' for name in ACTIVATIONS) + "}"
+def for_each(value: Any, name: str, count: int, layers: str) -> Sequence[Any]:
+    """A setting that is one value for all of so many layers, or a value for each."""
+    if isinstance(value, str | bool | np.bool_):
+        return [value] * count
+    if len(value) != count:
+        raise ValueError(f"{name} has {len(value)} values, but there are {count} {layers}.")
+    return list(value)
 
-PARAMETERS = f"""hidden_layer_sizes : int or sequence of int, default=(100,)
+
+ACTIVATION_NAMES = ", ".join(f'"{name}"' for name in ACTIVATIONS)
+
+LAYERS = f"""hidden_layer_sizes : int or sequence of int, default=(100,)
         The units in each hidden layer. With `()`, the model is linear.
-    activation : {_ACTIVATION_NAMES}, default="relu"
-        Of the hidden layers. "logistic" is the sigmoid.
-    solver : {{"adam", "sgd", "lbfgs"}}, default="adam"
+    activation : str or sequence of str, default="relu"
+        For all the hidden layers, or for each: one of
+        {ACTIVATION_NAMES}. "logistic" is the sigmoid.
+    residual : bool, default=False
+        Join hidden layers of equal width by h + f(rms_norm(h)·W + b) / depth, where depth is the
+        number of hidden layers."""
+
+TRAINING = """solver : {"adam", "sgd", "lbfgs"}, default="adam"
         L-BFGS uses all the rows for each step, and suits small data.
     alpha : float, default=0.0001
         The L2 penalty: ½·alpha·‖W‖² is added to each batch's summed loss.
     batch_size : int or "auto", default="auto"
         Rows in a step: 200 for "auto", and never more than there are.
-    learning_rate : {{"constant", "invscaling", "adaptive", "cosine"}}, default="constant"
+    learning_rate : {"constant", "invscaling", "adaptive", "cosine"}, default="constant"
         The schedule. "invscaling" divides the rate by (rows seen + 1) ** `power_t` each epoch;
         "adaptive" by 5 on each plateau; "cosine" lowers it to zero over `max_iter` epochs.
     learning_rate_init : float, default=0.001
@@ -111,16 +124,14 @@ PARAMETERS = f"""hidden_layer_sizes : int or sequence of int, default=(100,)
         Each step also removes rate·weight_decay of every weight, as in AdamW.
     max_grad_norm : float, default=None
         A longer gradient is shortened to this.
-    residual : bool, default=False
-        Join hidden layers of equal width by h + f(rms_norm(h)·W + b) / depth, where depth is the
-        number of hidden layers.
     scale : "auto" or bool, default="auto"
         Standardise inputs and regression targets inside the model; "auto" does so only if they are
         far from unit scale. Later calls revise the scaling if their rows call for another.
     fit_intercept : bool or sequence of bool, default=True
         Whether all the layers, or each, have biases.
     initial_weights : (coefs, intercepts), default=None
-        Where to start, shaped like `coefs_` and `intercepts_`.
+        Where to start, shaped like `coefs_` and `intercepts_`. If they hold only the first layers,
+        the others start at random.
     shuffle : bool, default=True
         Visit the rows in a new order each epoch.
     random_state : int, RandomState or None, default=None
@@ -131,6 +142,8 @@ PARAMETERS = f"""hidden_layer_sizes : int or sequence of int, default=(100,)
         Show a progress bar in a terminal, and elsewhere print each epoch's loss.
     n_jobs : int, default=None
         The most threads. None uses the cores that the process may. The result is the same."""
+
+PARAMETERS = f"{LAYERS}\n    {TRAINING}"
 
 ATTRIBUTES = """coefs_, intercepts_ : list of ndarray
         Each layer's weights (inputs × units) and biases, in the units of your data. Edits to them
@@ -152,6 +165,6 @@ ATTRIBUTES = """coefs_, intercepts_ : list of ndarray
     feature_names_in_ : ndarray
         The names of those columns, if X had any.
     out_activation_ : str
-        "logistic", "softmax", "identity" or "exp". It follows from the loss, and cannot be changed.
+        The output layer's activation. It follows from the settings, and cannot be assigned.
     scaled_ : tuple of str
         What the model standardises inside: "X", "y", both or neither."""

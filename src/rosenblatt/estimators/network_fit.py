@@ -1,10 +1,12 @@
 """The set-up of a network's fit: its state, scaling and validation rows, and then its attributes."""
 
+from collections.abc import Sized
 from typing import TYPE_CHECKING, Any
 
 from numpy.typing import NDArray
 
-from rosenblatt.engine.network import Indices, Network
+from rosenblatt.engine.activations import OUTPUT_ACTIVATIONS
+from rosenblatt.engine.network import Floats, Indices, Network
 from rosenblatt.estimators.advice import advice
 from rosenblatt.estimators.base import seed_of, warn_of_settings
 from rosenblatt.estimators.editable import check_layers
@@ -15,7 +17,7 @@ from rosenblatt.estimators.progress import Progress
 from rosenblatt.estimators.schema import Task
 from rosenblatt.estimators.warning import warn
 from rosenblatt.training.datasets import Dataset, InMemory, Rows, Selection
-from rosenblatt.training.history import History
+from rosenblatt.training.history import DivergenceError, History
 from rosenblatt.training.lbfgs import LbfgsLearner
 from rosenblatt.training.network import NetworkLearner
 from rosenblatt.training.rescaling import choose_scaling, revise_scaling
@@ -38,6 +40,13 @@ class NetworkFit(Fit[NetworkLearner]):
         if earlier and not earlier.state.has_classes:  # the loss may be another by now
             self.schema = self.schema.with_task(model._task_with(self.schema.task.outputs))
 
+    def run(self, *arguments: Any, **named: Any) -> NetworkLearner:
+        try:
+            return super().run(*arguments, **named)
+        except DivergenceError as error:
+            error.loss_curve_[:0] = [] if self.is_fresh else self.model.loss_curve_
+            raise
+
     def start(
         self, dataset: Dataset, validation: Rows | None = None, held_out: Indices | None = None
     ) -> NetworkLearner:
@@ -49,6 +58,8 @@ class NetworkFit(Fit[NetworkLearner]):
         state, selection = self.prepare(
             dataset, stops_early and not self.is_partial and held_out is None
         )
+        if state.network.loss.activation != "identity":
+            _warn_if_out_of_reach(state.output, dataset.sample(_ROWS_FOR_ADVICE).targets)
         selection = selection if held_out is None else selection._replace(held_out=held_out)
         if selection.held_out is not None:
             validation = dataset.take(selection.held_out)
@@ -92,16 +103,23 @@ class NetworkFit(Fit[NetworkLearner]):
     def _network(self) -> Network:
         model, schema = self.model, self.schema
         widths = (schema.columns.width, *model.hidden_widths(), schema.task.outputs)
-        loss, biases = model._loss(schema.task), model.layer_biases()
-        return Network(widths, model.activation, loss, biases, bool(model.residual), schema.dtype)
+        activations, loss = model.layer_activations(), model._loss(schema.task)
+        biases = model.layer_biases()
+        return Network(widths, activations, loss, biases, bool(model.residual), schema.dtype)
+
+    def _given_layers(self) -> int:
+        coefs = (self.model.initial_weights or [None])[0]
+        return len(coefs) if isinstance(coefs, Sized) else 0
 
     def _first_state(self) -> State:
         state = State.blank(self._network(), seed_of(self.model))
-        if self.model.initial_weights is None:
+        given, count = self._given_layers(), len(state.network.biases)
+        if given < count:
             state.randomise()
+        if self.model.initial_weights is None:
             return state
         coefs, intercepts = self.model.initial_weights
-        layers = check_layers(coefs, intercepts, state.network, "initial {}")
+        layers = check_layers(coefs, intercepts, state.network, "initial {}", min(given, count))
         for index, (weights, bias) in enumerate(layers):
             if bias.any() and not state.network.biases[index]:
                 warn(
@@ -113,11 +131,12 @@ class NetworkFit(Fit[NetworkLearner]):
     def _continued(self, earlier: State) -> State:
         """A copy to train, so that a failure loses nothing."""
         old, new = earlier.network, self._network()
-        output = new.loss.function.output
+        is_stuck = earlier.target_scaling.is_active and new.loss.output != earlier.output
         changes = {
             "hidden_layer_sizes": new.widths != old.widths,
             "fit_intercept": new.biases != old.biases,
-            "loss": earlier.target_scaling.is_active and output != earlier.output,
+            "loss": is_stuck and new.loss.function.output != old.loss.function.output,
+            "output_activation": is_stuck,
         }
         for name, is_changed in changes.items():
             if is_changed:
@@ -131,14 +150,15 @@ class NetworkFit(Fit[NetworkLearner]):
 
     def _scale(self, state: State, dataset: Dataset, selection: Selection) -> None:
         model, is_auto = self.model, isinstance(self.model.scale, str)
-        is_given = model.initial_weights is not None
+        given = self._given_layers()
+        is_given = given >= len(state.network.biases)
         # Plain gradient descent from given weights is a textbook's exercise, to be met exactly.
         is_exercise = is_auto and is_given and model.solver == "sgd" and not model.momentum
-        is_first = self.is_fresh or (is_given and state.mean_weight is None)
+        is_first = self.is_fresh or (given > 0 and state.mean_weight is None)
         if model.scale and is_first and not is_exercise:
             rows = _sample(dataset, selection)
             try:
-                choose_scaling(state, rows, is_auto, is_given)
+                choose_scaling(state, rows, is_auto, given)
             except ValueError:
                 check_finite(rows.X, "X")  # which says where, if that is the cause
                 raise
@@ -189,6 +209,15 @@ class NetworkFit(Fit[NetworkLearner]):
         rows = _sample(dataset, learner.selection, _ROWS_FOR_ADVICE)
         data = rows.examples(self.schema.dtype, learner.state.mean_weight)
         return advice(learner.state, data, self.model, learner.history)
+
+
+def _warn_if_out_of_reach(output: str, targets: Floats) -> None:
+    activation, least, most = OUTPUT_ACTIVATIONS[output], targets.min(), targets.max()
+    if least < activation.low or most > activation.high:
+        warn(
+            f"output_activation={output!r} answers from {activation.low:g} to {activation.high:g}, "
+            f"so it cannot reach a target such as {least if least < activation.low else most:g}."
+        )
 
 
 def _sample(dataset: Dataset, selection: Selection, most: int | None = None) -> Rows:

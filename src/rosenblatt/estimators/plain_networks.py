@@ -8,6 +8,7 @@ from typing import Any, ClassVar
 import numpy as np
 from numpy.typing import NDArray
 
+from rosenblatt.engine.activations import OUTPUT_ACTIVATIONS
 from rosenblatt.engine.losses import LOSSES
 from rosenblatt.engine.network import Floats
 from rosenblatt.estimators.fitted import FittedNetwork
@@ -50,10 +51,10 @@ class PlainMLP(MLPSettings, PlainModel):
         self._fitted = FittedNetwork.from_record(record, isinstance(self, PlainClassifier))
 
     def _blocks(
-        self, X: Any, activation: str | None = None
+        self, X: Any, activation: str | None = None, fitted: FittedNetwork | None = None
     ) -> tuple[int, Iterable[tuple[slice, Floats]]]:
         """The number of rows, and their outputs a block at a time."""
-        fitted = self.get_fitted()
+        fitted = fitted or self.get_fitted()
         state, dtype = fitted.state, fitted.schema.dtype
         rows = read_rows(X, fitted.schema.columns, self.public_name())[0]
         check = functools.partial(check_finite, rows, "X", dtype)
@@ -91,7 +92,7 @@ class PlainMLPClassifier(PlainMLP, PlainClassifier):
             return np.exp(logs, out=logs)
         rows, blocks = self._blocks(X)
         if not task.is_binary:
-            return _joined(rows, blocks)
+            return joined(rows, blocks)
         probabilities = np.empty((rows, 2), state.network.dtype)
         for block, outputs in blocks:
             probabilities[block, :1], probabilities[block, 1:] = 1 - outputs, outputs
@@ -113,17 +114,23 @@ class PlainMLPClassifier(PlainMLP, PlainClassifier):
 
 
 @dataclass(repr=False, eq=False, kw_only=True)
-class PlainMLPRegressor(PlainMLP):
+class PlainNumericMLP(PlainMLP):
+    """A network whose targets are numbers."""
+
     loss: str = setting("squared_error", one_of(REGRESSION_LOSSES))
     loss_params: Mapping[str, float] | None = setting(None, _LOSS_PARAMS)
+    output_activation: str | None = setting(None, NONE | one_of(OUTPUT_ACTIVATIONS))
 
+
+@dataclass(repr=False, eq=False, kw_only=True)
+class PlainMLPRegressor(PlainNumericMLP):
     def predict(self, X: Any) -> Floats:
         """A number for each row, or a row of numbers if there are several outputs."""
-        predictions = _joined(*self._blocks(X))
+        predictions = joined(*self._blocks(X))
         return predictions.ravel() if predictions.shape[1] == 1 else predictions
 
 
-def _joined(rows: int, blocks: Iterable[tuple[slice, Floats]]) -> Floats:
+def joined(rows: int, blocks: Iterable[tuple[slice, Floats]]) -> Floats:
     """The blocks as one array, without holding them all beside it."""
     whole = None
     for block, outputs in blocks:

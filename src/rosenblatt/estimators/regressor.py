@@ -13,24 +13,45 @@ from rosenblatt.engine.losses import LOSSES, Loss
 from rosenblatt.estimators.base import documented
 from rosenblatt.estimators.mlp import MLP, can_fit_partially
 from rosenblatt.estimators.mlp_settings import ATTRIBUTES, PARAMETERS
-from rosenblatt.estimators.plain_networks import REGRESSION_LOSSES, PlainMLPRegressor
+from rosenblatt.estimators.plain_networks import (
+    REGRESSION_LOSSES,
+    PlainMLPRegressor,
+    PlainNumericMLP,
+)
 from rosenblatt.estimators.schema import Regression, Task
 
-
-@documented(PARAMETERS, ATTRIBUTES)
-@dataclass(repr=False, eq=False, kw_only=True)
-class MLPRegressor(RegressorMixin, MLP, PlainMLPRegressor):  # type: ignore[misc]
-    """A multilayer perceptron for one number, or several.
-
-    Parameters
-    ----------
-    {parameters}
-    loss : {"squared_error", "absolute_error", "huber", "poisson", "quantile"}, default="squared_error"
+LOSS = """loss : {"squared_error", "absolute_error", "huber", "poisson", "quantile"}, default="squared_error"
         Huber's loss turns from square to straight at an error of `delta`, in scaled units if the
         targets are scaled. Poisson's is for counts, and predicts exp of the output.
     loss_params : dict, default=None
         The loss's parameters by name. Huber's has `delta`, which is 1 by default, and the quantile
         loss has `quantile`, which is 0.5.
+    output_activation : str, default=None
+        Bounds the outputs, in your units: "logistic" from 0 to 1, "tanh" from −1 to 1, and "relu"
+        or "exp" from 0. It may be any `activation`. None is "identity", or "exp" for Poisson's loss."""
+
+
+class NumericMLP(MLP, PlainNumericMLP):
+    """A network that is trained on numbers."""
+
+    def _task(self, y: NDArray[Any], classes: Any) -> Task:
+        return self._task_with(y.shape[1] if y.ndim == 2 else 1)
+
+    def _task_with(self, outputs: int) -> Task:
+        return Regression(outputs, self.loss)
+
+    def _loss(self, task: Task) -> Loss:
+        return Loss.of(self.loss, self.loss_params, self.output_activation)
+
+
+@documented(f"{PARAMETERS}\n    {LOSS}", ATTRIBUTES)
+@dataclass(repr=False, eq=False, kw_only=True)
+class MLPRegressor(RegressorMixin, NumericMLP, PlainMLPRegressor):  # type: ignore[misc]
+    """A multilayer perceptron for one number, or several.
+
+    Parameters
+    ----------
+    {parameters}
 
     Attributes
     ----------
@@ -54,12 +75,3 @@ class MLPRegressor(RegressorMixin, MLP, PlainMLPRegressor):  # type: ignore[misc
         is_known = self.loss in REGRESSION_LOSSES
         tags.target_tags.positive_only = is_known and LOSSES[self.loss].output == "exp"
         return tags
-
-    def _task(self, y: NDArray[Any], classes: Any) -> Task:
-        return self._task_with(y.shape[1] if y.ndim == 2 else 1)
-
-    def _task_with(self, outputs: int) -> Task:
-        return Regression(outputs, self.loss)
-
-    def _loss(self, task: Task) -> Loss:
-        return Loss.of(self.loss, self.loss_params)

@@ -98,7 +98,7 @@ def _outputs(state: State, rows: "Tensor") -> "Tensor":
     rows = rows.cast(network.dtype)
     values = (rows - scaling.shift) * scaling.factor if scaling.is_active else rows
     for index, (weights, bias) in enumerate(state.layers):
-        activate = ACTIVATIONS[network.activation if index < depth else state.output]
+        activate = ACTIVATIONS[network.activations[index] if index < depth else state.output]
         if network.is_residual(index):
             mean_square = (values * values).along_rows("ReduceSum") / len(weights)
             normed = values / (mean_square + NORM_EPSILON).apply("Sqrt")

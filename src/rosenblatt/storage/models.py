@@ -23,7 +23,8 @@ if TYPE_CHECKING:
 Restored = TypeVar("Restored", bound=Recorded)
 
 _CLASSES = (
-    "Perceptron", "MLPClassifier", "MLPRegressor", "TableEncoder", "TableClassifier", "TableRegressor",
+    "Perceptron", "MLPClassifier", "MLPRegressor", "Autoencoder",
+    "TableEncoder", "TableClassifier", "TableRegressor",
 )  # fmt: skip
 _KEY = "rosenblatt"
 # What a record that is not as we wrote it may raise.

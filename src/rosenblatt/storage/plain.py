@@ -1,6 +1,7 @@
 """Model files as plain models, which predict but cannot train."""
 
 from rosenblatt.estimators.plain import Recorded
+from rosenblatt.estimators.plain_autoencoder import PlainAutoencoder
 from rosenblatt.estimators.plain_networks import PlainMLPClassifier, PlainMLPRegressor
 from rosenblatt.estimators.plain_perceptron import PlainPerceptron
 from rosenblatt.storage.models import restore
@@ -8,7 +9,7 @@ from rosenblatt.tables.plain import PlainTableClassifier, PlainTableRegressor
 from rosenblatt.tables.plain_encoder import PlainTableEncoder
 
 _KINDS: tuple[type[Recorded], ...] = (
-    PlainPerceptron, PlainMLPClassifier, PlainMLPRegressor,
+    PlainPerceptron, PlainMLPClassifier, PlainMLPRegressor, PlainAutoencoder,
     PlainTableEncoder, PlainTableClassifier, PlainTableRegressor,
 )  # fmt: skip
 

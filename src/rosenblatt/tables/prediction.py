@@ -48,7 +48,7 @@ def examples_for(state: State, rows: Rows) -> Examples:
 def mean_outputs(states: Sequence[State], X: CompactFeatures, n_jobs: int | None) -> Floats:
     """Rows × outputs, as the mean over the networks."""
     # A kernel is quickest to call when its last call was of the same kind.
-    states = sorted(states, key=attrgetter("network.activation"))
+    states = sorted(states, key=attrgetter("network.activations"))
     rows, widths = len(X.coordinates), states[0].network.widths
     if rows == 1 and looks_up(widths) and all(each.vectors.dtype == X.dtype for each in states):
         return _mean_for_one_row(states, X)

@@ -41,20 +41,22 @@ class ConvergenceMonitor:
     def end_epochs(self, losses: list[float]) -> None:
         """Take the objectives of epochs that the state has just been through."""
         history = self.history
-        self._check_for_divergence(history.losses[:1] + losses)
+        self._check_for_divergence(losses)
         for loss in losses:
             history.ending = self._record(loss)
         if history.ending is Ending.NOT_YET and len(history.losses) == self.epochs:
             history.ending = Ending.LIMIT
 
     def _check_for_divergence(self, losses: list[float]) -> None:
-        is_tame = math.isfinite(sum(losses)) and losses[-1] <= _EXPLOSION * max(losses[0], 1)
+        first = (self.history.losses or losses)[0]
+        is_tame = math.isfinite(sum(losses)) and losses[-1] <= _EXPLOSION * max(first, 1)
         if not (is_tame and self._state.is_finite()):
             raise DivergenceError(
                 f"Training diverged by epoch {self._state.epoch}: the loss is {losses[-1]:.3g}, and "
                 "the weights have grown without bound. Lower learning_rate_init from "
                 f"{self._settings.learning_rate_init:g}, set max_grad_norm, or bring the inputs and "
-                "targets near unit scale."
+                "targets near unit scale.",
+                self.history.losses + losses,
             )
 
     def _record(self, loss: float) -> Ending:

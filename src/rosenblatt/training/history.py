@@ -1,6 +1,9 @@
 """What one call of training did."""
 
 import enum
+import itertools
+import math
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from rosenblatt.engine.network import Floats
@@ -25,4 +28,14 @@ class History:
 
 
 class DivergenceError(ValueError):
-    """Training drove the weights or the loss past any useful size."""
+    """Training drove the weights or the loss past any useful size.
+
+    Attributes
+    ----------
+    loss_curve_ : list of float
+        A network's objective in each epoch, for as long as it was finite. `plot.losses` draws it.
+    """
+
+    def __init__(self, message: str, losses: Iterable[float] = ()) -> None:
+        super().__init__(message)
+        self.loss_curve_ = list(itertools.takewhile(math.isfinite, losses))

@@ -63,7 +63,8 @@ def _minimise(learner: NetworkLearner, data: Examples) -> None:
     def after_iteration(intermediate_result: Any) -> None:
         state.parameters[places] = accepted[...] = intermediate_result.x
         if not state.is_finite():
-            raise DivergenceError("L-BFGS overflowed. Bring alpha and the data near unit scale.")
+            message = "L-BFGS overflowed. Bring alpha and the data near unit scale."
+            raise DivergenceError(message, history.losses)
         state.epoch += 1
         state.rows_seen += data.size
         history.losses.append(float(intermediate_result.fun))

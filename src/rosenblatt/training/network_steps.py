@@ -50,7 +50,7 @@ class _Probe(Stepper):
 
     def look(self, batch: int) -> tuple[Indices, float, list[tuple[Floats, ...]]]:
         """The batch's rows, its objective, and each layer's activations, deltas and gradients."""
-        self._copy_weights()
+        self._state.transpose_weights(self._plan, self._net)
         losses = np.zeros((1, self._slots))
         self._take_steps(batch, np.zeros(1), losses)
         size = min(self._batch_size, self._data.size - batch * self._batch_size)
@@ -74,7 +74,8 @@ class _Probe(Stepper):
     @functools.cached_property
     def _passing_on(self) -> State:
         network = self._state.network
-        state = State.blank(network._replace(widths=network.widths[-1:] * 2, biases=(False,)), 0)
+        linear = network._replace(widths=network.widths[-1:] * 2, activations=(), biases=(False,))
+        state = State.blank(linear, 0)
         np.fill_diagonal(state.layers[0][0], 1)
         return state
 

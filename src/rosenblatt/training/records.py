@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from rosenblatt.engine.activations import ACTIVATIONS
+from rosenblatt.engine.activations import ACTIVATIONS, OUTPUT_ACTIVATIONS
 from rosenblatt.engine.losses import LOSSES, Loss
 from rosenblatt.engine.network import DType, Floats, Network, layers_of, pack, unpack
 from rosenblatt.records.conformity import Record, checked, checked_tensor, require
@@ -27,9 +27,9 @@ _LARGEST_COUNT = 2**53  # which leaves training room to add to it
 def describe_state(state: State) -> Record:
     network, monitor = state.network, state.monitor
     loss = network.loss
-    plain = {"dtype": network.dtype.name, "loss": loss.name, "loss_params": loss.parameters}
+    plain = {"loss": loss.name, "loss_params": loss.parameters, "output": loss.output}
     return {
-        "network": network._asdict() | plain,
+        "network": network._asdict() | plain | {"dtype": network.dtype.name},
         # The parameters and then each moment, layer by layer, in scaled units.
         "vectors": [
             [list(layer) for layer in layers_of(network, vector)] for vector in state.vectors
@@ -132,16 +132,23 @@ def restore_perceptron_state(stored: Record) -> PerceptronState:
 
 def _network(stored: Record) -> Network:
     require(checked(stored["loss"], str, "loss") in LOSSES, "loss")
+    widths = checked(stored["widths"], tuple[int, ...], "layers")
+    if "activation" in stored:  # format 1
+        hidden, output = (stored["activation"],) * (len(widths) - 2), LOSSES[stored["loss"]].output
+        stored = {"activations": hidden, "output": output, "loss_params": {}, **stored}
+    parameters = checked(stored["loss_params"], dict[str, float], "loss")
     network = Network(
-        checked(stored["widths"], tuple[int, ...], "layers"),
-        checked(stored["activation"], str, "activation"),
-        Loss.of(stored["loss"], checked(stored.get("loss_params", {}), dict[str, float], "loss")),
+        widths,
+        checked(stored["activations"], tuple[str, ...], "activations"),
+        Loss.of(stored["loss"], parameters, checked(stored["output"], str, "output")),
         checked(stored["biases"], tuple[bool, ...], "layers"),
         checked(stored["residual"], bool, "layers"),
         _dtype(stored["dtype"]),
     )
     require(len(network.biases) == len(network.widths) - 1 > 0 < min(network.widths), "layers")
-    require(network.activation in ACTIVATIONS, "activation")
+    require(len(network.activations) == len(widths) - 2, "activations")
+    require({*network.activations} <= {*ACTIVATIONS}, "activations")
+    require(network.loss.activation in OUTPUT_ACTIVATIONS, "output")
     return network
 
 

@@ -43,21 +43,25 @@ _ROWS_PER_GLANCE = 8  # for outliers, where that can wait
 _SAMPLE_ROWS = 1024
 
 
-def choose_scaling(state: State, rows: Rows, is_auto: bool, has_given_weights: bool) -> None:
-    """Scale a state that has its weights, and has not trained. Given ones keep their meaning."""
+def choose_scaling(state: State, rows: Rows, is_auto: bool, given_layers: int) -> None:
+    """Scale a state that has its weights, and has not trained.
+
+    So many of its first layers were given by the user, and keep their meaning.
+    """
     measured = _measure(state, rows)
     for name, columns in zip("Xy", measured, strict=False):
         if not columns.is_finite:
             raise ValueError(
                 f"Input {name} has values up to {columns.peak.max():.3g}, too large to standardise."
             )
-    state.monitor = ScalingMonitor(_digest(_sample(rows)), has_given_weights=has_given_weights)
-    raw = state.copy() if has_given_weights else None
+    state.monitor = ScalingMonitor(_digest(_sample(rows)), has_given_weights=given_layers > 0)
+    is_whole = given_layers == len(state.network.biases)
+    raw = state.copy() if is_whole else None
     for side, columns in enumerate(measured):
-        scalings = list(state.scalings)
-        guess = _spread_for_weights(state, side) if raw else None
+        scalings, is_given = list(state.scalings), (given_layers > 0, is_whole)[side]
+        guess = _spread_for_weights(state, side) if is_given else None
         scalings[side] = _wanted(state, side, columns, is_auto, guess)
-        if raw:
+        if is_given:
             with np.errstate(over="ignore", invalid="ignore"):
                 state.rescale(*scalings)
         else:
@@ -132,14 +136,14 @@ def _wanted(
 ) -> Scaling:
     """The scaling for these columns. `guess` is the spread of those that show none."""
     network, now = state.network, state.scalings[side]
-    has_bias, is_log = network.biases[-side], side == _TARGETS and state.is_log
-    if is_log and not has_bias:  # only a bias can carry a factor through exp
+    if side == _TARGETS and not state.can_scale_targets:
         return now
-    centres, least = has_bias and not is_log, (SMALLEST_INPUT_SPREAD, SMALLEST_TARGET_SPREAD)[side]
+    centres = network.biases[-side] and (side == _INPUTS or state.output == "identity")
+    least = (SMALLEST_INPUT_SPREAD, SMALLEST_TARGET_SPREAD)[side]
     slack = _SLACK_FOR_GIVEN_WEIGHTS if state.monitor and state.monitor.has_given_weights else 1
     is_far = is_far_from_unit_scale(columns, network.dtype, least, slack)
     if side == _TARGETS and columns.rows >= ROWS_FOR_A_SPREAD:
-        is_far |= not columns.varying(network.dtype).all()
+        is_far |= not (columns.varying(network.dtype).all() or columns.is_one_signal)
     elif side == _TARGETS and guess is not None:
         is_far |= 0 < guess.min() < least / _REACH
     if is_auto and not (is_far or now.is_active):
@@ -162,9 +166,12 @@ def _quieten(state: State, targets: ColumnStatistics) -> None:
         scaling, (weights, bias) = state.target_scaling, state.layers[-1]
         is_narrow = (targets.spread * scaling.factor < 0.1) & state.network.biases[-1]
         weights[:, is_narrow] = bias[is_narrow] = 0
-        if state.is_log:  # the scaled mean may miss 1 by a bit, which Adam would magnify
-            mean = targets.mean.astype(bias.dtype) * scaling.factor
+        # The scaled mean may miss 0 or 1 by a bit, which Adam would magnify.
+        mean = (targets.mean.astype(bias.dtype) - scaling.shift) * scaling.factor
+        if state.is_log:
             np.log(mean, out=bias, where=is_narrow & (mean > 0))
+        else:
+            bias[is_narrow] = mean[is_narrow]
 
 
 def _drifting(columns: ColumnStatistics, scaling: Scaling) -> ColumnStatistics:
@@ -190,7 +197,7 @@ def _widened(state: State, measured: tuple[ColumnStatistics, ...]) -> list[Scali
     for side, (now, columns) in enumerate(zip(state.scalings, measured, strict=False)):
         distance = np.hypot(columns.mean - now.shift, columns.spread)
         is_out = np.isfinite(distance) & (distance * now.factor > _TOLERANCE)
-        is_fixed = side == _TARGETS and state.is_log and not state.network.biases[-1]
+        is_fixed = side == _TARGETS and not state.can_scale_targets
         factor = np.divide(1, distance, out=now.factor.astype(float), where=is_out & (not is_fixed))
         scalings.append(Scaling.of(now.shift, factor, state.network.dtype, now.is_centred))
     return scalings

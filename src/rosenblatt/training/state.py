@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from rosenblatt.engine.activations import ACTIVATIONS
+from rosenblatt.engine.activations import ACTIVATIONS, OUTPUT_ACTIVATIONS
 from rosenblatt.engine.losses import Loss, Objective
 from rosenblatt.engine.network import (
     Floats,
@@ -64,12 +64,18 @@ class State:
 
     @property
     def output(self) -> str:
-        return self.network.loss.function.output
+        return self.network.loss.output
 
     @property
     def is_log(self) -> bool:
         """Whether the last layer gives the logarithms of the predictions."""
         return self.output == "exp"
+
+    @property
+    def can_scale_targets(self) -> bool:
+        """Whether the last layer's weights can carry a factor. Through exp, only a bias can."""
+        is_homogeneous = OUTPUT_ACTIVATIONS[self.output].is_homogeneous
+        return is_homogeneous or (self.is_log and self.network.biases[-1])
 
     @property
     def has_classes(self) -> bool:
@@ -85,9 +91,11 @@ class State:
         for index, (weights, bias) in enumerate(self.layers):
             bound = math.sqrt(6 / sum(weights.shape))
             is_inner = 0 < index < len(network.widths) - 2 and not network.is_residual(index)
-            gain = ACTIVATIONS[network.activation].gain if is_inner else 1
+            gain = ACTIVATIONS[network.activations[index]].gain if is_inner else 1
             weights[...] = generator.uniform(-gain * bound, gain * bound, weights.shape)
             bias[...] = generator.uniform(-bound, bound, bias.shape) * network.biases[index]
+        if self.output == "relu":  # an output that starts below zero for every row never learns
+            bias[...] = network.biases[-1]
 
     def is_finite(self) -> bool:
         return bool(np.count_nonzero(np.isfinite(self.vectors)) == self.vectors.size)
@@ -108,10 +116,17 @@ class State:
             np.zeros(plan.partition.slots, np.int64),
             self.input_scaling.table,
             self.input_scaling.is_centred,
-            self.network.activation,
+            self.network.distinct_activations,
             "skipping" if may_skip(self.network) else "dense",
             1 / max(1, len(self.network.widths) - 2) if self.network.residual else None,
         )
+
+    def transpose_weights(self, plan: Plan, net: Net) -> None:
+        """Fill in the copies of the weights that the backward pass reads."""
+        regions = parameter_layout(self.network).weights
+        for weights, transposed in zip(regions, plan.transposed, strict=True):
+            if transposed.rows:
+                transposed.of(net.memory)[...] = weights.of(net.parameters).T
 
     @property
     def objective(self) -> Objective:
@@ -153,7 +168,8 @@ class State:
     def __setstate__(self, fields: dict[str, Any]) -> None:
         vars(self).update(fields)
         if isinstance(self.network.loss, str):  # in a pickle of release 0.1
-            self.network = self.network._replace(loss=Loss.of(self.network.loss))
+            widths, activation, loss, *rest = self.network
+            self.network = Network(widths, (activation,) * (len(widths) - 2), Loss.of(loss), *rest)
         self.vectors = _allocate(self.network)
         for packed, vector in zip(fields["vectors"], self.vectors, strict=True):
             unpack(self.network, packed, vector)

@@ -7,7 +7,7 @@ import numpy as np
 
 from rosenblatt.engine.data import Examples, entries_per_row, form_of
 from rosenblatt.engine.descent import Steps, Workspace, descend, stages_of
-from rosenblatt.engine.network import Floats, aligned_zeros, parameter_layout
+from rosenblatt.engine.network import Floats, aligned_zeros
 from rosenblatt.engine.optimisers import MEASURE, UpdateRule
 from rosenblatt.engine.partitioning import work_per_row, work_per_update
 from rosenblatt.engine.plan import training_plan
@@ -67,14 +67,7 @@ class Stepper(ThreadPool):
         )
         is_shared = threads > 1 and plan.partition.tasks > 1
         self._tuner = ThreadTuner(step_work, batch_size) if is_shared else None
-        self._copy_weights()
-
-    def _copy_weights(self) -> None:
-        """The kernels keep these transposed copies current once they have begun."""
-        regions = parameter_layout(self._state.network).weights
-        for weights, transposed in zip(regions, self._plan.transposed, strict=True):
-            if transposed.rows:
-                transposed.of(self._net.memory)[...] = weights.of(self._net.parameters).T
+        state.transpose_weights(plan, self._net)  # which the steps then keep current
 
     def sweep(self, most_epochs: int, rates: Callable[[int, int], Floats]) -> list[float]:
         """Go through the data at least once. Gives each pass's objective, summed over the rows.
@@ -94,7 +87,7 @@ class Stepper(ThreadPool):
 
     def measure(self) -> tuple[float, Floats]:
         """The objective and its gradient, for a MEASURE rule whose batch is all the rows."""
-        self._copy_weights()
+        self._state.transpose_weights(self._plan, self._net)
         losses = np.zeros((1, self._slots))
         self._take_steps(0, np.zeros(1), losses)
         return float(losses.sum()) / self._data.size, self._workspace.gradients[0]

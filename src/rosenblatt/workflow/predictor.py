@@ -35,7 +35,7 @@ class Predictor:
     """A model, with its classes in their natural order, and a count of the rows that are unusual."""
 
     def __init__(self, model: Recorded, log: Log, date_format: str | None = None) -> None:
-        if not isinstance(model, PlainModel):
+        if not (isinstance(model, PlainModel) and hasattr(model, "predict")):
             name = model.public_name() if isinstance(model, Recorded) else type(model).__name__
             raise ValueError(f"A {name} is not one of Rosenblatt's predictors.")
         if isinstance(model, PlainTableModel) and date_format:

@@ -160,10 +160,8 @@ class Array:
 
     def __getitem__(self, index: Index) -> Value:
         pointer = self.pointer(index)
-        columns = index[-1] if isinstance(index, tuple) else index
-        if isinstance(columns, Lanes) and columns.stop is not None:
-            zeros = convert(0, self.element, columns.count)
-            wanted = lane_numbers(columns.count) < columns.stop - columns.start
+        if (wanted := _mask(index)) is not None:
+            zeros = convert(0, self.element, wanted.lanes)
             name = f"llvm.masked.load.{type_suffix(zeros)}.p0"
             return Value(call(name, zeros.type, pointer, INT32(1), wanted.llvm, zeros.llvm))
         return Value(BUILDER.get().load(pointer, align=self.dtype.itemsize))
@@ -171,7 +169,11 @@ class Array:
     def __setitem__(self, index: Index, value: Operand) -> None:
         pointer = self.pointer(index)
         stored = convert(value, self.element, getattr(pointer.type.pointee, "count", 1))
-        BUILDER.get().store(stored.llvm, pointer, align=self.dtype.itemsize)
+        if (wanted := _mask(index)) is None:
+            BUILDER.get().store(stored.llvm, pointer, align=self.dtype.itemsize)
+        else:
+            name = f"llvm.masked.store.{type_suffix(stored)}.p0"
+            call(name, ir.VoidType(), stored.llvm, pointer, INT32(1), wanted.llvm)
 
     def prefetch(self, index: Index) -> None:
         """Start fetching a cache line. Any address is safe."""
@@ -189,6 +191,14 @@ class Array:
             else:
                 address = moved(address, part, self._stride(axis))
         return address
+
+
+def _mask(index: Index) -> Value | None:
+    """Which lanes to touch, if the vector may reach past the end of its row."""
+    columns = index[-1] if isinstance(index, tuple) else index
+    if isinstance(columns, Lanes) and columns.stop is not None:
+        return lane_numbers(columns.count) < columns.stop - columns.start
+    return None
 
 
 def local_integers(count: int) -> Array:

@@ -12,6 +12,7 @@ from rosenblatt.explain.copies import require, state_and_examples
 from rosenblatt.explain.drawing import BLUE, ORANGE
 from rosenblatt.explain.gradients import gradient_sizes
 from rosenblatt.explain.plots.style import axes
+from rosenblatt.training.history import DivergenceError
 
 _MOST_MARKERS = 40
 
@@ -35,8 +36,16 @@ def errors(model: Perceptron, *, ax: Axes | None = None) -> Axes:
     return ax
 
 
-def losses(model: MLP, *, ax: Axes | None = None) -> Axes:
-    """A fitted network's loss in each epoch, with its validation loss and the epoch that was kept."""
+def losses(model: MLP | DivergenceError, *, ax: Axes | None = None) -> Axes:
+    """A fitted network's loss in each epoch, with its validation loss and the epoch that was kept.
+
+    Given the error of a fit that diverged, it draws that fit's loss on a logarithmic scale.
+    """
+    if isinstance(model, DivergenceError):
+        ax = axes(ax)
+        _curve(ax, model.loss_curve_, len(model.loss_curve_), color=ORANGE, label="diverged")
+        ax.set(xlabel="epoch", ylabel="loss", yscale="log")
+        return ax
     require(model, "plot.losses (see also plot.errors)", MLP)
     model.get_fitted()
     ax, last = axes(ax), len(model.loss_curve_)
