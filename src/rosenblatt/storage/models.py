@@ -73,7 +73,7 @@ def read_record(path: str | os.PathLike[str], kind: str) -> Record:
     Path(path).open("rb").close()  # for the system's own error, if it cannot be opened
     try:
         with safetensors.safe_open(os.fspath(path), "numpy") as file:
-            entry = json.loads((file.metadata() or {})[_KEY])
+            entry = json.loads(text := (file.metadata() or {})[_KEY])
             version = int(entry["format_version"])
             is_known = version <= FORMAT_VERSION
             plain, names = (entry[kind], file.keys()) if is_known else (None, [])
@@ -84,7 +84,8 @@ def read_record(path: str | os.PathLike[str], kind: str) -> Record:
             f"{path} is not a Rosenblatt {kind}, or it is truncated or damaged."
         ) from None
     check_version(version, path)
-    if version < 1 or entry.get("checksum") != checksum:
+    # A float's last digit can change and still be read as the same number.
+    if version < 1 or entry.get("checksum") != checksum or json.dumps(plain) not in text:
         raise ValueError(f"{path} has been altered or damaged: its checksum does not match.")
     with distrusting(path, kind):
         record: Record = decode(plain, tensors)

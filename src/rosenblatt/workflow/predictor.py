@@ -11,6 +11,7 @@ import pyarrow as pa
 
 from rosenblatt.engine.network import Floats
 from rosenblatt.estimators.plain import PlainModel, Recorded
+from rosenblatt.estimators.plain_autoencoder import PlainAutoencoder
 from rosenblatt.estimators.plain_networks import PlainMLPClassifier, PlainMLPRegressor
 from rosenblatt.estimators.plain_perceptron import PlainPerceptron
 from rosenblatt.files.blocks import Block
@@ -35,7 +36,7 @@ class Predictor:
     """A model, with its classes in their natural order, and a count of the rows that are unusual."""
 
     def __init__(self, model: Recorded, log: Log, date_format: str | None = None) -> None:
-        if not (isinstance(model, PlainModel) and hasattr(model, "predict")):
+        if not isinstance(model, PlainModel) or isinstance(model, PlainAutoencoder):
             name = model.public_name() if isinstance(model, Recorded) else type(model).__name__
             raise ValueError(f"A {name} is not one of Rosenblatt's predictors.")
         if isinstance(model, PlainTableModel) and date_format:
