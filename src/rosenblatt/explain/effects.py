@@ -11,6 +11,7 @@ from rosenblatt.engine.network import Floats
 from rosenblatt.explain.charts import Axis, Chart, bar, percent, plain
 from rosenblatt.explain.markup import section, table, tag
 from rosenblatt.tables.columns import Boolean, Column, Date, Number
+from rosenblatt.tables.cycles import DAY
 from rosenblatt.tables.dates import is_time_of_day
 from rosenblatt.tables.drift import Drift
 from rosenblatt.tables.indicators import Category
@@ -21,7 +22,7 @@ _MOST_RANKED, _MOST_DRAWN, _MOST_LEVELS, _MOST_CLASSES = 15, 6, 8, 3
 _MOST_ROWS = 500
 _FEW_VALUES = 3  # so many numbers get bars, as levels do
 _SHARES = np.linspace(0.02, 0.98, 25)  # of a column's values, at which it is tried
-_HOUR, _DAY, _WEEK = 3600, 86400, 7 * 86400
+_HOUR, _WEEK = 3600, 7 * DAY
 
 
 class Effect(NamedTuple):
@@ -167,10 +168,10 @@ def _axis(column: Column, tried: Sequence[float]) -> Axis:
     if not isinstance(column, Date):
         # Years have no commas.
         return Axis("", tried, plain if max(map(abs, tried)) >= 1e4 else "{:g}".format)
-    is_short = tried[-1] - tried[0] < 6 * _DAY
+    is_short = tried[-1] - tried[0] < 6 * DAY
     part = slice(11, 16) if is_time_of_day(column.form) else slice(5, 16) if is_short else slice(10)
 
     def label(seconds: float) -> str:
         return str(np.datetime64(round(seconds), "s"))[part].replace("T", " ")
 
-    return Axis("", tried, label, _HOUR if is_short else _DAY)
+    return Axis("", tried, label, _HOUR if is_short else DAY)

@@ -9,7 +9,7 @@ import numpy as np
 
 from rosenblatt.engine.expansion import HARD_LIMIT
 from rosenblatt.tables.columns import Column, Date, Number
-from rosenblatt.tables.cycles import MONTH, WAVES
+from rosenblatt.tables.cycles import DAY, MONTH, WAVES
 from rosenblatt.tables.indicators import Category, Text
 from rosenblatt.tables.levels import UNKNOWN, find_levels, usual_spellings
 from rosenblatt.tables.parts import Part
@@ -17,7 +17,6 @@ from rosenblatt.tables.parts import Part
 if TYPE_CHECKING:
     from rosenblatt.export.onnx_graph import Graph, Tensor
 
-_DAY = 86400
 _DAYS_IN_400_YEARS = 146_097
 _DAYS_BEFORE_1970 = 719_468  # from 1 March of the year 0
 
@@ -62,10 +61,10 @@ def _part(part: Part, values: "Tensor") -> list["Tensor"]:
 
 def _derived(column: Date, seconds: "Tensor") -> list["Tensor"]:
     """As `cycles.cycle_values`."""
-    days, derived = seconds // _DAY, []
+    days, derived = seconds // DAY, []
     for cycle in (each for each in WAVES if each in column.cycles):
         period, harmonics = WAVES[cycle]
-        elapsed = (days * _DAY if cycle == "week" else seconds) % period
+        elapsed = (days * DAY if cycle == "week" else seconds) % period
         angles = (elapsed * (2 * np.pi / period)).cast(np.float32)
         for harmonic in range(1, harmonics + 1):
             derived += [(angles * harmonic).apply(wave) for wave in ("Sin", "Cos")]

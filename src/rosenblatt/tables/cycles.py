@@ -8,9 +8,9 @@ from numpy.typing import NDArray
 
 from rosenblatt.tables.parts import Part
 
-_DAY = 86400
+DAY = 86400  # seconds
 # Each cycle's period in seconds, and its harmonics. Months are of no one length, and so have ramps.
-WAVES = {"year": (365.2425 * _DAY, 3), "week": (7 * _DAY, 3), "day": (_DAY, 4)}
+WAVES = {"year": (365.2425 * DAY, 3), "week": (7 * DAY, 3), "day": (DAY, 4)}
 MONTH = "month"
 _SEASON_GAIN = 0.2  # over a few years, louder waves would take up part of a trend
 _SAMPLE = 100_000
@@ -22,9 +22,9 @@ def cycles_in(seconds: NDArray[np.float64]) -> tuple[str, ...]:
     days_of_month = np.unique(_days_of_month(seconds[:_SAMPLE])[0])
     is_seen = {
         "year": span > 1.2 * WAVES["year"][0],
-        "week": span >= 7 * _DAY,
-        "day": bool((seconds % _DAY).any()),
-        MONTH: span > 60 * _DAY and len(days_of_month) > 4,
+        "week": span >= 7 * DAY,
+        "day": bool((seconds % DAY).any()),
+        MONTH: span > 60 * DAY and len(days_of_month) > 4,
     }
     return tuple(cycle for cycle in is_seen if is_seen[cycle])
 
@@ -45,7 +45,7 @@ def cycle_values(seconds: NDArray[np.float64], cycles: Collection[str]) -> Itera
     """The values of each of `cycle_parts`."""
     for cycle in (each for each in WAVES if each in cycles):
         period, harmonics = WAVES[cycle]
-        times = seconds // _DAY * _DAY if cycle == "week" else seconds
+        times = seconds // DAY * DAY if cycle == "week" else seconds
         angles = (times % period * (2 * np.pi / period)).astype(np.float32)
         for harmonic in range(1, harmonics + 1):
             yield from (np.sin(harmonic * angles), np.cos(harmonic * angles))
@@ -56,7 +56,7 @@ def cycle_values(seconds: NDArray[np.float64], cycles: Collection[str]) -> Itera
 def _days_of_month(seconds: NDArray[np.float64]) -> tuple[Any, Any]:
     """The day of the month, and 1 if it is the last."""
     is_missing = ~(abs(seconds) < 1e15)
-    days = (np.where(is_missing, 0, seconds) // _DAY).astype(np.int64).astype("M8[D]")
+    days = (np.where(is_missing, 0, seconds) // DAY).astype(np.int64).astype("M8[D]")
     months = days.astype("M8[M]")
     day, is_last = (days - months).astype(float) + 1, (days + 1).astype("M8[M]") != months
     return np.where(is_missing, np.nan, day), np.where(is_missing, np.nan, is_last)
