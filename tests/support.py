@@ -37,6 +37,12 @@ def require_onnxruntime():
     return importlib.import_module("onnxruntime")
 
 
+def require_torch():
+    if os.environ.get("ROSENBLATT_REQUIRE_TORCH"):
+        return importlib.import_module("torch")
+    return pytest.importorskip("torch", reason="install the torch extra")
+
+
 def problem(rows=120, columns=6, classes=3, seed=0, dtype=np.float64):
     """Standard normal rows, with labels from a small random network. 0 classes is regression."""
     rng = np.random.default_rng(seed)

@@ -3,6 +3,8 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from rosenblatt.import_hook import import_after
+
 if TYPE_CHECKING:
     from rosenblatt.estimators.autoencoder import Autoencoder as Autoencoder
     from rosenblatt.estimators.classifier import MLPClassifier as MLPClassifier
@@ -12,6 +14,7 @@ if TYPE_CHECKING:
     from rosenblatt.explain.separation import separability as separability
     from rosenblatt.explain.tracing import trace as trace
     from rosenblatt.export.onnx import to_onnx as to_onnx
+    from rosenblatt.export.pytorch import to_torch as to_torch
     from rosenblatt.files.tables import read_table as read_table
     from rosenblatt.storage.models import load as load
     from rosenblatt.storage.models import save as save
@@ -43,6 +46,7 @@ _HOMES = {
     "save": "storage.models",
     "separability": "explain.separation",
     "to_onnx": "export.onnx",
+    "to_torch": "export.pytorch",
     "trace": "explain.tracing",
     "train_table": "workflow.training",
 }
@@ -61,3 +65,7 @@ def __getattr__(name: str) -> Any:
 
 def __dir__() -> list[str]:
     return [*__all__, "__version__"]
+
+
+# skl2onnx converts only the classes that are registered with it, and is too slow to import here.
+import_after("skl2onnx", f"{__name__}.export.skl2onnx_converters")

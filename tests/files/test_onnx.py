@@ -14,6 +14,7 @@ from rosenblatt import (
     TableRegressor,
     load,
     to_onnx,
+    train_table,
 )
 from rosenblatt.engine.activations import ACTIVATIONS
 from rosenblatt.tables.indicators import Category
@@ -98,6 +99,18 @@ def test_tables_with_missing_outliers_and_unseen_categories(model):
         np.maximum(amount, 0) if isinstance(model, TableRegressor) else np.digitize(amount, [2, 4]),
     )
     np.testing.assert_allclose(run(model, new)[-1], answers(model, new), atol=1e-5)
+
+
+@pytest.mark.parametrize("event", ["no", "yes"])
+def test_the_label_follows_a_stored_threshold(event):
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame({"size": rng.normal(size=400)})
+    table = frame.assign(y=np.where(frame["size"] + rng.normal(size=400) > 0, "yes", "no"))
+    cost = {"miss": 9, "alarm": 1}
+    model = train_table(table, "y", model="logistic", cost=cost, positive=event).model
+    labels, probabilities = run(model, frame)
+    assert labels.tolist() == model.predict(frame).tolist()
+    assert (labels == event).sum() > (model.classes_[probabilities.argmax(axis=1)] == event).sum()
 
 
 def test_the_usual_spellings_of_a_level_match():

@@ -2,27 +2,26 @@
 
 import math
 from collections import Counter
-from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from rosenblatt.engine.expansion import HARD_LIMIT
-from rosenblatt.tables.columns import Column, Date, Number
+from rosenblatt.export.onnx_graph import Tensor
+from rosenblatt.export.onnx_inputs import Inputs
+from rosenblatt.tables.columns import Date, Number
 from rosenblatt.tables.cycles import DAY, MONTH, WAVES
 from rosenblatt.tables.indicators import Category, Text
 from rosenblatt.tables.levels import UNKNOWN, find_levels, usual_spellings
 from rosenblatt.tables.parts import Part
-
-if TYPE_CHECKING:
-    from rosenblatt.export.onnx_graph import Graph, Tensor
+from rosenblatt.tables.plain_encoder import PlainTableEncoder
 
 _DAYS_IN_400_YEARS = 146_097
 _DAYS_BEFORE_1970 = 719_468  # from 1 March of the year 0
 
 
-def table_features(graph: "Graph", columns: Sequence[Column]) -> tuple["Tensor", list["Tensor"]]:
+def table_features(inputs: Inputs, encoder: PlainTableEncoder) -> tuple[Tensor, list[Tensor]]:
     """The features, and the inputs of the numbers, booleans and dates."""
+    columns = encoder.columns_
     if refused := [f"{each.name!r} ({each.kind})" for each in columns if isinstance(each, Text)]:
         raise ValueError(
             f"ONNX cannot express how these columns are read: {', '.join(refused)}. "
@@ -33,17 +32,17 @@ def table_features(graph: "Graph", columns: Sequence[Column]) -> tuple["Tensor",
     indicators: list[Tensor] = []
     for column in columns:
         if isinstance(column, Number):
-            numbers.append(values := graph.input(column.name, np.float64, 1))
+            numbers.append(values := inputs.column(column.name, encoder.names_, np.float64))
             derived = _derived(column, values) if isinstance(column, Date) else []
             for part, own in zip(column.parts, [values, *derived], strict=True):
                 dense += _part(part, own)
         elif isinstance(column, Category):
-            indicators.append(_category(column, graph.input(column.name, object, 1)))
+            indicators.append(_category(column, inputs.column(column.name, encoder.names_, object)))
     first, *others = dense + indicators
     return first.apply("Concat", *others, axis=1), numbers
 
 
-def _part(part: Part, values: "Tensor") -> list["Tensor"]:
+def _part(part: Part, values: Tensor) -> list[Tensor]:
     is_missing = values.apply("IsNaN", gives=bool)
     lowered = values.apply("Min", part.ceiling) if math.isfinite(part.ceiling) else values
     unclipped = is_missing.choose(values.like(0), (lowered - part.centre) / part.spread)
@@ -59,7 +58,7 @@ def _part(part: Part, values: "Tensor") -> list["Tensor"]:
     return features
 
 
-def _derived(column: Date, seconds: "Tensor") -> list["Tensor"]:
+def _derived(column: Date, seconds: Tensor) -> list[Tensor]:
     """As `cycles.cycle_values`."""
     days, derived = seconds // DAY, []
     for cycle in (each for each in WAVES if each in column.cycles):
@@ -74,7 +73,7 @@ def _derived(column: Date, seconds: "Tensor") -> list["Tensor"]:
     return [each.cast(np.float64) for each in derived]
 
 
-def _day_of_month(days: "Tensor") -> "Tensor":
+def _day_of_month(days: Tensor) -> Tensor:
     """Of days since 1970. Years here begin in March, so that a leap day comes last."""
     of_era = (days + _DAYS_BEFORE_1970) % _DAYS_IN_400_YEARS
     leap_days = of_era // 1460 - of_era // 36_524 + of_era // (_DAYS_IN_400_YEARS - 1)
@@ -84,22 +83,17 @@ def _day_of_month(days: "Tensor") -> "Tensor":
     return of_year - (month * 153 + 2) // 5 + 1
 
 
-def _category(column: Category, values: "Tensor") -> "Tensor":
+def _category(column: Category, values: Tensor) -> Tensor:
     """One-hot features. ONNX cannot parse text, so it looks up usual spellings, then lower case."""
     spellings = list(usual_spellings(column.levels))
     known = dict(zip(spellings, find_levels(spellings, column.levels).tolist(), strict=True))
-
-    def place_of(texts: "Tensor", places: dict[str, int]) -> "Tensor":
-        table = {"keys_strings": list(places), "values_int64s": list(places.values())}
-        return texts.apply(
-            "LabelEncoder", gives=np.int64, domain="ai.onnx.ml", default_int64=UNKNOWN, **table
-        )
 
     texts = values.along_rows("Squeeze")
     lowered = texts.apply("StringNormalizer", case_change_action="LOWER", locale="C")
     # A level that another shares its letters with matches only as it is spelled.
     twins = Counter(level.lower() for level in column.levels)
-    exact = place_of(texts, known)
-    loose = place_of(lowered, {text: UNKNOWN if twins[text] > 1 else known[text] for text in known})
+    exact = texts.look_up(known, UNKNOWN)
+    unambiguous = {text: UNKNOWN if twins[text] > 1 else known[text] for text in known}
+    loose = lowered.look_up(unambiguous, UNKNOWN)
     places = (exact > UNKNOWN).choose(exact, loose).along_rows("Unsqueeze")
     return places.apply("Equal", np.arange(column.width), gives=bool).cast(np.float32)

@@ -1,6 +1,6 @@
 """Build an ONNX graph by writing formulas."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -8,14 +8,14 @@ import numpy as np
 from rosenblatt import __version__
 
 try:
-    from onnx import helper, numpy_helper
+    from onnx import compose, helper, numpy_helper
 except ImportError:
     raise ImportError(
         "ONNX export needs the 'onnx' extra. Install it with: pip install onnx", name="onnx"
     ) from None
 
 # These load in all recent runtimes.
-_OPSETS = [helper.make_opsetid("", 17), helper.make_opsetid("ai.onnx.ml", 3)]
+OPSETS = {"": 17, "ai.onnx.ml": 3}
 _IR_VERSION = 8
 
 
@@ -23,21 +23,26 @@ def _element(dtype: Any) -> int:
     return int(helper.np_dtype_to_tensor_dtype(np.dtype(dtype)))
 
 
+def dtype_of(declared: Any) -> np.dtype[Any]:
+    """The type of the elements, given a tensor's `TypeProto`."""
+    return np.dtype(helper.tensor_dtype_to_np_dtype(declared.tensor_type.elem_type))  # type: ignore[no-any-return]
+
+
 class Graph:
     """The graph of an ONNX `model`, which grows as formulas are written."""
 
-    def __init__(self, name: str) -> None:
+    def __init__(self, name: str, prefix: str = "rosenblatt") -> None:
         self.model = helper.make_model(
             helper.make_graph([], name, [], []),
-            opset_imports=_OPSETS,
+            opset_imports=[helper.make_opsetid(*each) for each in OPSETS.items()],
             ir_version=_IR_VERSION,
             producer_name="rosenblatt",
             producer_version=__version__,
         )
-        self._parts = self.model.graph
+        self._parts, self._prefix = self.model.graph, prefix
 
-    def input(self, name: str, dtype: Any, columns: int) -> "Tensor":
-        declared = helper.make_tensor_value_info(name, _element(dtype), ["rows", columns])
+    def input(self, name: str, dtype: Any, *columns: int) -> "Tensor":
+        declared = helper.make_tensor_value_info(name, _element(dtype), ["rows", *columns])
         self._parts.input.append(declared)
         return Tensor(self, name, dtype)
 
@@ -49,14 +54,36 @@ class Graph:
         self._parts.output.append(declared)
 
     def constant(self, values: Any, dtype: Any) -> "Tensor":
-        name = f"rosenblatt/constant/{len(self._parts.initializer)}"
+        name = f"{self._prefix}/constant/{len(self._parts.initializer)}"
         self._parts.initializer.append(numpy_helper.from_array(np.array(values, dtype), name))
         return Tensor(self, name, dtype)
 
     def node(self, operator: str, operands: list[str], dtype: Any, **attributes: Any) -> "Tensor":
-        name = f"rosenblatt/{operator}/{len(self._parts.node)}"
+        name = f"{self._prefix}/{operator}/{len(self._parts.node)}"
         self._parts.node.append(helper.make_node(operator, operands, [name], **attributes))
         return Tensor(self, name, dtype)
+
+    def include(self, other: Any, operands: Sequence["Tensor"]) -> "Tensor":
+        """The last output of another ONNX model, whose inputs are given these operands."""
+        other = compose.add_prefix(other, f"step/{len(self._parts.node)}/", rename_functions=False)
+        used = {name for node in other.graph.node for name in node.input}
+        for given, operand in zip(other.graph.input, operands, strict=True):
+            if given.name in used:
+                self._parts.node.append(helper.make_node("Identity", [operand.name], [given.name]))
+        self._parts.node.extend(other.graph.node)
+        self._parts.initializer.extend(other.graph.initializer)
+        self.model.functions.extend(other.functions)
+        domains = {each.domain for each in self.model.opset_import}
+        self.model.opset_import.extend(
+            each for each in other.opset_import if each.domain not in domains
+        )
+        result = other.graph.output[-1]
+        return Tensor(self, result.name, dtype_of(result.type))
+
+    def drop_unused_inputs(self) -> None:
+        used = {name for node in self._parts.node for name in node.input}
+        for unused in [each for each in self._parts.input if each.name not in used]:
+            self._parts.input.remove(unused)
 
 
 def _binary(operator: str, gives: Any = None) -> Callable[["Tensor", Any], "Tensor"]:
@@ -83,6 +110,17 @@ class Tensor:
         """Apply ReduceSum, Squeeze or Unsqueeze, whose axis is an operand."""
         return self.apply(operator, self.graph.constant([1], np.int64))
 
+    def take(self, columns: Any) -> "Tensor":
+        """As `values[:, columns]`."""
+        return self.apply("Gather", self.graph.constant(columns, np.int64), axis=1)
+
+    def look_up(self, numbers: Mapping[str, int], default: int) -> "Tensor":
+        """The number that each of these strings stands for."""
+        table = {"keys_strings": list(numbers), "values_int64s": list(numbers.values())}
+        return self.apply(
+            "LabelEncoder", gives=np.int64, domain="ai.onnx.ml", default_int64=default, **table
+        )
+
     def choose(self, chosen: "Tensor", otherwise: Any) -> "Tensor":
         """`chosen` where this is true."""
         return self.apply("Where", chosen, chosen.like(otherwise), gives=chosen.dtype)
@@ -99,3 +137,4 @@ class Tensor:
     __truediv__ = _binary("Div")
     __matmul__ = _binary("MatMul")
     __gt__ = _binary("Greater", gives=bool)
+    __ge__ = _binary("GreaterOrEqual", gives=bool)
