@@ -65,6 +65,7 @@ nav:
       - tables.md
       - inspection.md
       - files.md
+      - export.md
   - Reference:
       - commands.md
       - api.md

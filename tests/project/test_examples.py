@@ -8,7 +8,7 @@ from itertools import zip_longest
 from pathlib import Path
 
 import pytest
-from support import ROOT, require_onnxruntime, run_python
+from support import ROOT, require_onnxruntime, require_torch, run_python
 
 import rosenblatt
 from rosenblatt.cli.main import main
@@ -57,6 +57,8 @@ def test_docs(page, tmp_path, monkeypatch):
     text = page.read_text().replace("```", "")
     if re.search(">>> import .*onnxruntime", text):
         require_onnxruntime()
+    if ">>> import torch" in text:
+        require_torch()
     # A how-to's commands and its Python read what each other write, so they run in turn.
     is_how_to, names, attempted = page.name in ("customers.md", "prices.md"), {}, 0
     runner = doctest.DocTestRunner(optionflags=doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE)
