@@ -1,5 +1,7 @@
 """Pipelines, through `to_onnx` and through skl2onnx itself. ONNX Runtime must answer as they do."""
 
+import sys
+
 import numpy as np
 import onnx
 import pandas as pd
@@ -241,6 +243,13 @@ def test_texts_through_a_sparse_matrix(settings):
     columns = make_column_transformer((clone(pipeline[0]), "review"), (MaxAbsScaler(), ["age"]))
     pipeline = make_pipeline(columns, TruncatedSVD(4), classifier()).fit(frame, Y)
     assert_answers_alike(pipeline, to_onnx(pipeline, frame), frame)
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="it has no C.UTF-8 locale")
+def test_capitals_beyond_ascii_are_lowered():
+    texts = np.array(["École fermée", "ÜBER Größe", "Привет мир"], object)[Y]
+    pipeline = make_pipeline(TfidfVectorizer(), classifier()).fit(texts, Y)
+    assert_answers_alike(pipeline, to_onnx(pipeline, texts[:2].tolist()), texts)
 
 
 def test_a_sparse_sample_declares_a_dense_input():

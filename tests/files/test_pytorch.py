@@ -8,7 +8,14 @@ from sklearn.pipeline import make_pipeline
 from support import problem, require_torch
 from tabular import answers
 
-from rosenblatt import MLPClassifier, MLPRegressor, Perceptron, TableRegressor, to_torch
+from rosenblatt import (
+    Autoencoder,
+    MLPClassifier,
+    MLPRegressor,
+    Perceptron,
+    TableRegressor,
+    to_torch,
+)
 from rosenblatt.engine.activations import ACTIVATIONS
 
 X, Y = problem()
@@ -55,6 +62,10 @@ def test_activations_with_scaling_and_residual_blocks(torch, activation, dtype):
         (MLPRegressor(max_iter=9), X[:, :2]),
         (MLPRegressor(max_iter=9), X[:, :2] * 1000 + 1e5),
         (MLPRegressor(loss="poisson", max_iter=9), Y * 100),
+        (MLPRegressor((5, 4), ("gelu", "tanh"), output_activation="relu", max_iter=9), Y * 100),
+        (MLPRegressor(output_activation="logistic", max_iter=9), Y / 2),
+        (Autoencoder((6, 2), "tanh", max_iter=9), None),
+        (Autoencoder(1, max_iter=9), None),
         (Perceptron(0.1), np.where(Y > 0, "yes", "no")),
         (Perceptron(keep="average"), Y),
     ],

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from rosenblatt.engine.activations import LEAK
 from rosenblatt.engine.residual import NORM_EPSILON
+from rosenblatt.estimators.autoencoder import Autoencoder
 from rosenblatt.estimators.classifier import MLPClassifier
 from rosenblatt.estimators.perceptron import Perceptron
 from rosenblatt.estimators.regressor import MLPRegressor
@@ -126,6 +127,10 @@ def _network(inputs: Inputs, model: MLPClassifier | MLPRegressor) -> Outcome:
     return Outcome("prediction", outputs, task.outputs)
 
 
+def _autoencoder(inputs: Inputs, model: Autoencoder) -> Outcome:
+    return _network(inputs, model.encoder_)._replace(name="features")
+
+
 def _table(inputs: Inputs, model: TableClassifier | TableRegressor) -> Outcome:
     fitted = model.get_fitted()
     features, numbers = table_features(inputs, fitted.encoder)
@@ -159,6 +164,7 @@ EXPORTERS: dict[type, Callable[[Inputs, Any], Outcome]] = {
     Perceptron: _perceptron,
     MLPClassifier: _network,
     MLPRegressor: _network,
+    Autoencoder: _autoencoder,
     TableEncoder: _encoder,
     TableClassifier: _table,
     TableRegressor: _table,

@@ -9,9 +9,9 @@ def to_torch(model: BaseEstimator) -> Any:
     """A fitted network or perceptron as a `torch.nn.Sequential`, with copies of its weights.
 
     It needs the `torch` extra. The module takes rows in your own units and the model's dtype, and
-    is in evaluation mode. It returns a classifier's `predict_proba`, a regressor's `predict`, or a
-    perceptron's `decision_function`. `module[:-1]` stops at the last linear layer, and so gives a
-    classifier's logits.
+    is in evaluation mode. It returns a classifier's `predict_proba`, a regressor's `predict`, an
+    autoencoder's `transform`, or a perceptron's `decision_function`. `module[:-1]` stops at the
+    last linear layer, and so gives a classifier's logits.
     """
     from rosenblatt.export.pytorch_models import BUILDERS, sequential  # noqa: PLC0415 (the extra)
 

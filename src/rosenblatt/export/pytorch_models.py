@@ -8,7 +8,9 @@ from typing import Any
 from rosenblatt.engine.activations import LEAK
 from rosenblatt.engine.network import Floats
 from rosenblatt.engine.residual import NORM_EPSILON
+from rosenblatt.estimators.autoencoder import Autoencoder
 from rosenblatt.estimators.classifier import MLPClassifier
+from rosenblatt.estimators.fitted import FittedNetwork
 from rosenblatt.estimators.perceptron import Perceptron
 from rosenblatt.estimators.regressor import MLPRegressor
 from rosenblatt.estimators.schema import Classification
@@ -64,11 +66,11 @@ def _probabilities(task: Classification, activation: str) -> list[nn.Module]:
     return [ACTIVATIONS[activation]()]
 
 
-def _numbers(width: int, activation: str, scaling: Scaling | None = None) -> list[nn.Module]:
+def _numbers(is_flat: bool, activation: str, scaling: Scaling | None = None) -> list[nn.Module]:
     """From the last layer to a number for each row, or a row of numbers."""
     modules = [] if activation == "identity" else [ACTIVATIONS[activation]()]
     modules += [Unscale(scaling)] if scaling and scaling.is_active else []
-    return modules + ([nn.Flatten(0)] if width == 1 else [])
+    return modules + ([nn.Flatten(0)] if is_flat else [])
 
 
 def _ending(head: nn.Linear, output: list[nn.Module]) -> Modules:
@@ -78,29 +80,38 @@ def _ending(head: nn.Linear, output: list[nn.Module]) -> Modules:
 
 
 def _network(model: MLPClassifier | MLPRegressor) -> Modules:
-    fitted = model.get_fitted()
+    return _layers(model.get_fitted(), model.dropout, is_flat=True)
+
+
+def _autoencoder(model: Autoencoder) -> Modules:
+    return _layers(model.halves()[0], model.dropout, is_flat=False)
+
+
+def _layers(fitted: FittedNetwork, dropout: float, is_flat: bool) -> Modules:
+    """With `is_flat`, a lone output gives a number for each row, and not a column."""
     state, task = fitted.state, fitted.schema.task
     *hidden, last = exported_layers(state)
     modules: Modules = (
         {"scale": Scale(state.input_scaling)} if state.input_scaling.is_active else {}
     )
     for number, layer in enumerate(hidden, 1):
-        modules |= _hidden(layer, number, model.dropout)
+        modules |= _hidden(layer, number, dropout)
     if isinstance(task, Classification):
         output = _probabilities(task, last.activation)
     else:
-        output = _numbers(task.outputs, last.activation, state.target_scaling)
+        output = _numbers(is_flat and task.outputs == 1, last.activation, state.target_scaling)
     return modules | _ending(_linear(last.weights, last.bias, last.learns_bias), output)
 
 
 def _perceptron(model: Perceptron) -> Modules:
     weights = model.get_fitted().state.kept()
     head = _linear(weights[:, 1:].T, weights[:, 0] - model.checked_threshold())
-    return _ending(head, _numbers(len(weights), "identity"))
+    return _ending(head, _numbers(len(weights) == 1, "identity"))
 
 
 BUILDERS: dict[type, Callable[[Any], Modules]] = {
     Perceptron: _perceptron,
     MLPClassifier: _network,
     MLPRegressor: _network,
+    Autoencoder: _autoencoder,
 }

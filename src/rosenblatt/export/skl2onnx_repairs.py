@@ -32,11 +32,14 @@ def misconverted_setting(step: BaseEstimator) -> str | None:
 
 
 def text_options(step: BaseEstimator) -> dict[str, str]:
-    """Split words as scikit-learn does, in a locale that every machine has."""
+    """Split words and lower their case as scikit-learn does."""
     if not isinstance(step, CountVectorizer):
         return {}
     words = _WORDS.get(step.token_pattern) if step.analyzer == "word" else None
-    return {"locale": "C"} | ({"tokenexp": words} if words else {})
+    # Every machine has the C locale, but it lowers only ASCII.
+    letters = {*"".join(step.vocabulary_)} if step.lowercase else set()
+    is_ascii = all(letter.isascii() or letter == letter.upper() for letter in letters)
+    return {"locale": "C" if is_ascii else "C.UTF-8"} | ({"tokenexp": words} if words else {})
 
 
 class _BlankNaN(float):
