@@ -1,5 +1,6 @@
 """Perceptrons and multilayer perceptrons: fast on a CPU, right by default, easy to see inside."""
 
+import sys
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
@@ -52,6 +53,10 @@ _HOMES = {
 }
 __all__ = list(_HOMES)
 _MODULES = ("distributed", "plot", "streaming")  # left out of __all__, since two need extras
+
+# A limit may be set before the first estimator is imported. The command, which has neither, need not wait.
+if "numpy" in sys.modules or "threadpoolctl" in sys.modules:
+    import_module(f"{__name__}.training.thread_limit")
 
 
 def __getattr__(name: str) -> Any:

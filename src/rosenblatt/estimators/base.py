@@ -4,9 +4,9 @@ from collections.abc import Callable
 from typing import Any, ClassVar, TypeVar
 
 import numpy as np
-from sklearn.callback import CallbackSupportMixin
 from sklearn.utils import Tags, check_random_state
 
+from rosenblatt.estimators.callbacks import CallbackSupport
 from rosenblatt.estimators.plain import PlainModel
 from rosenblatt.estimators.storable import Storable
 from rosenblatt.estimators.warning import warn
@@ -26,7 +26,7 @@ def documented(parameters: str, attributes: str) -> Callable[[Kind], Kind]:
     return fill
 
 
-class Estimator(CallbackSupportMixin, Storable, PlainModel):  # type: ignore[misc]
+class Estimator(CallbackSupport, Storable, PlainModel):  # type: ignore[misc, valid-type]
     """A predictor that can be fitted, and that scikit-learn's tools accept."""
 
     _RECORDED: ClassVar[tuple[str, ...]] = ("_fitted",)

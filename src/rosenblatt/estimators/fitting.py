@@ -5,11 +5,11 @@ from collections.abc import Callable, Sequence
 from typing import Any, Generic, TypeAlias, TypeVar
 
 from numpy.typing import NDArray
-from sklearn.callback import with_callbacks
 from sklearn.exceptions import ConvergenceWarning
 
 from rosenblatt.engine.network import Floats
 from rosenblatt.estimators.base import Estimator
+from rosenblatt.estimators.callbacks import with_callbacks
 from rosenblatt.estimators.inputs import (
     as_engine_rows,
     check_some_weight,
@@ -39,6 +39,8 @@ class Fit(ABC, Generic[Kind]):
         """A `schema` is that of the fit which this one continues."""
         self.model, self.is_partial, self.is_fresh = model, is_partial, schema is None
         self.stepper_type: Callable[..., Any] | None = None  # in place of the learner's own
+        # After each epoch, it is given a function that makes a copy of the model as it is then.
+        self.after_epoch: Callable[[Callable[[], Estimator]], None] | None = None
         self._schema = schema
 
     @property
@@ -125,7 +127,7 @@ class Fit(ABC, Generic[Kind]):
     def _advice(self, learner: Kind, dataset: Dataset) -> str: ...
 
 
-@with_callbacks  # type: ignore[untyped-decorator]
+@with_callbacks
 def _train(
     model: Estimator,
     fit: Fit[Kind],
@@ -134,12 +136,19 @@ def _train(
     given: Given,
     save: Callable[[], object] | None,
 ) -> None:
+    def snapshot() -> Estimator:
+        twin = object.__new__(type(model))
+        vars(twin).update(vars(model) | fit._attributes(learner, False))
+        return twin
+
     def observe() -> bool:
         fit._report(learner, progress)
+        if fit.after_epoch:
+            fit.after_epoch(snapshot)
         return progress.end_epoch(lambda: fit._attributes(learner, False), learner.is_done)
 
     with Progress(model, learner.epochs, *given) as progress:
-        learner.observer = observe if progress else None
+        learner.observer = observe if progress or fit.after_epoch else None
         try:
             train([learner], dataset, after_turn=save)
         except KeyboardInterrupt:

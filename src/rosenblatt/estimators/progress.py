@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from typing import Any, Self
 
 from rosenblatt.estimators.base import Estimator
+from rosenblatt.estimators.callbacks import callback_context
 
 
 @contextmanager
@@ -40,9 +41,8 @@ class Progress:
         return bool(self._estimator.verbose or self._fit)
 
     def __enter__(self) -> Self:
-        # A context costs as much as a small partial_fit, so there is none without callbacks.
-        if getattr(self._estimator, "_skl_callbacks", None):
-            self._fit = self._estimator._init_callback_context(max_subtasks=self._epochs)
+        self._fit = callback_context(self._estimator, self._epochs)
+        if self._fit is not None:
             self._fit.call_on_fit_task_begin(**self._details)
             self._begin_epoch()
         return self

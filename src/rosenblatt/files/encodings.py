@@ -1,21 +1,16 @@
-"""Which encoding some bytes are in, as chardet finds."""
+"""Which encoding some bytes are in."""
 
-import codecs
 import re
 from collections.abc import Iterator
 from itertools import islice
 
-# ruff: noqa: PLC0415 (chardet is slow to import, and UTF-8 does not need it)
+from rosenblatt.files.languages import log_likelihoods
 
-# Those that programs save tables in. Chardet's other 60 only take Western text for their own.
-_IN_USE = (
-    *(f"cp{number}" for number in (850, 866, 874, 932, 949, *range(1250, 1259))),
-    *("iso8859-2", "iso8859-5", "iso8859-7", "koi8-r", "koi8-u", "mac-roman"),
-    *("gb18030", "big5hkscs", "euc_jis_2004"),
-)
-_WESTERN_LEAD = 0.02  # Western letters score much alike in all the Latin code pages
+_WIDE = ("utf-32-le", "utf-32-be", "utf-16-le", "utf-16-be")
+_CONTROLS = re.compile(r"[\x00-\x08\x0e-\x1f]")
+_USUAL_LEAD = 9.0  # in log-likelihood: enough to decide a short word, and no more
 _WORD = re.compile(rb"[@-\xff]+")  # the second byte of a character may be any of these
-_MOST_LINES = 5000
+_MOST_LINES, _MOST_WORD_BYTES = 5000, 2000
 _SAMPLE_LENGTH = 30
 
 
@@ -23,34 +18,38 @@ def wide_encoding(head: bytes) -> str | None:
     """UTF-16 or UTF-32, which cannot be cut into lines as bytes, if a file begins in one."""
     if b"\0" not in head:
         return None
-    import chardet
+    for name in _WIDE:
+        if head.startswith("\ufeff".encode(name)):
+            return name[:-3]
+    if _is_text(head.decode("latin-1")):
+        return None
+    # Any table has separators and line ends, and only the right reading finds them.
+    texts = {name: head[: len(head) // 4 * 4].decode(name, "replace") for name in _WIDE}
+    plain = {name: len(text.encode("ascii", "ignore")) for name, text in texts.items()}
+    for name in sorted(_WIDE, key=lambda name: -plain[name]):
+        if _is_text(texts[name]) and 2 * plain[name] * len("\0".encode(name)[1:]) > head.count(0):
+            return name
+    raise ValueError("it is not a table, but some other kind of binary file")
 
-    if not (found := chardet.detect(head, compat_names=False)["encoding"]):
-        raise ValueError("it is not a table, but some other kind of binary file")
-    return found if found.startswith(("utf-16", "utf-32")) else None
+
+def _is_text(text: str) -> bool:
+    return 100 * (len(_CONTROLS.findall(text)) + text[:-1].count("\ufffd")) <= len(text)
 
 
 def narrow_encoding(data: bytes, usual: str | None) -> str:
     """The encoding of whole lines. `usual` is that of a like file."""
     if _decodes(data, "utf-8"):
         return "utf-8"
-    import chardet
-
     # Digits and plain words would drown the few that tell, and so would one that repeats.
-    words = b" ".join(dict.fromkeys(_words(data, _MOST_LINES)))
-    found = chardet.detect_all(
-        words, ignore_threshold=True, include_encodings=_IN_USE, compat_names=False
+    words = b" ".join(dict.fromkeys(_words(data, _MOST_LINES)))[:_MOST_WORD_BYTES]
+    ranked = sorted(
+        ((fit + _USUAL_LEAD * (name == usual), name) for name, fit in log_likelihoods(words)),
+        reverse=True,
     )
-    scores = {codecs.lookup(each["encoding"] or "ascii").name: each["confidence"] for each in found}
-    # A word or two score about as well in any encoding, so the likely ones get a head start.
-    head_start = 1.8 / len(words) ** 2
-    western = max(head_start, _WESTERN_LEAD)
-    leads = [("cp1252", western), ("cp949", head_start)]
-    if usual and not usual.startswith("utf"):
-        leads.append((usual, 4 * western))
-    for name, lead in leads:
-        scores[name] = scores.get(name, 0) + lead
-    for name in sorted(scores, key=lambda name: -scores[name]):
+    names = dict.fromkeys(name for _, name in ranked)
+    # An encoding that is never found was named by the user, who knows better.
+    named = [usual] if usual and usual not in names and not usual.startswith("utf") else []
+    for name in [*named, *names]:
         if _decodes(data, name):
             return name
     raise ValueError("it is not text in an encoding that we know. Give its encoding (--encoding)")

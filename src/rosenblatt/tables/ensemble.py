@@ -6,11 +6,11 @@ from typing import Any, Self, cast
 
 import numpy as np
 from numpy.typing import NDArray
-from sklearn.callback import with_callbacks
 from sklearn.utils import Tags
 
 from rosenblatt.engine.network import Floats
 from rosenblatt.estimators.base import Estimator, seed_of, warn_of_settings
+from rosenblatt.estimators.callbacks import with_callbacks
 from rosenblatt.estimators.fitting import Given, Resumer
 from rosenblatt.estimators.inputs import check_some_weight, check_targets, check_weights
 from rosenblatt.estimators.mlp import MLP
@@ -176,7 +176,7 @@ def check_column(owner: str, y: Any, rows: int) -> NDArray[Any]:
     return targets
 
 
-@with_callbacks  # type: ignore[untyped-decorator]
+@with_callbacks
 def _adopt(
     model: TableModel,
     encoder: TableEncoder,

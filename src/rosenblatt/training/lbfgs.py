@@ -108,5 +108,5 @@ def _one_blas_thread() -> Iterator[None]:
     with ExitStack() as stack:
         if _blas_lock.acquire(blocking=False):
             stack.callback(_blas_lock.release)
-            stack.enter_context(_controller().limit(limits=1, user_api="blas"))
+            stack.enter_context(_controller().select(user_api="blas").limit(limits=1))
         yield

@@ -18,6 +18,7 @@ import joblib
 from rosenblatt.engine.team import Team
 from rosenblatt.engine.vector.entry_points import EntryPoint
 from rosenblatt.training.checks import JOBS
+from rosenblatt.training.thread_limit import ThreadLimit
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -43,12 +44,12 @@ def thread_count(n_jobs: int | None, work: float) -> int:
         raise ValueError(f"The 'n_jobs' parameter must be {JOBS.description}. Got {n_jobs!r}.")
     if work < 2 * _WORK_PER_THREAD:
         return 1
-    worthwhile = int(min(work // _WORK_PER_THREAD, _MOST_THREADS))
-    n_jobs = _default_jobs() if n_jobs is None else int(n_jobs)
+    worthwhile = int(min(work // _WORK_PER_THREAD, _MOST_THREADS, ThreadLimit.most or work))
+    n_jobs = default_jobs() if n_jobs is None else int(n_jobs)
     return max(1, min(worthwhile, n_jobs if n_jobs > 0 else _cores(_allowed()) + 1 + n_jobs))
 
 
-def _default_jobs() -> int:
+def default_jobs() -> int:
     cores = _cores(_allowed())
     backend, configured = joblib.parallel.get_active_backend()
     limit = os.environ.get("OMP_NUM_THREADS", "").split(",")[0].strip()

@@ -1,5 +1,6 @@
 """The rows in a plane: behind them the model's answers, or moved as a hidden layer sees them."""
 
+from collections.abc import Callable
 from itertools import cycle
 from typing import Any
 
@@ -10,7 +11,6 @@ from matplotlib.axes import Axes
 from matplotlib.colors import LinearSegmentedColormap, Normalize
 from scipy import sparse
 from sklearn.base import BaseEstimator, is_classifier
-from sklearn.callback import FitCallback
 from sklearn.decomposition import PCA
 from sklearn.utils.validation import check_is_fitted
 
@@ -58,8 +58,10 @@ def animate(
         raise ValueError(f"max_frames must be at least 2, not {max_frames}.")
     _two_columns(X)
     camera = _Camera(max_frames)
-    fitted = copy_to_fit(model).set_callbacks(camera)
-    fitted.new_fit().on_arrays((X, y, None))
+    fitted = copy_to_fit(model)
+    fit = fitted.new_fit()
+    fit.after_epoch = camera.shoot
+    fit.on_arrays((X, y, None))
     shots = camera.shots | {fitted.n_iter_: fitted}
     stage = _Stage(fitted, X, y, ax)
 
@@ -97,22 +99,16 @@ def hidden(model: MLP, X: Any, y: Any, *, layer: int = -1, ax: Axes | None = Non
     return ax
 
 
-class _Camera(FitCallback):  # type: ignore[misc]
-    """A scikit-learn callback that keeps evenly spaced epochs, however many there turn out to be."""
+class _Camera:
+    """It keeps evenly spaced epochs, however many there turn out to be."""
 
     def __init__(self, most: int) -> None:
         self.shots: dict[int, BaseEstimator] = {}  # by epoch, from 1
         self._most, self._epoch, self._stride = most, 0, 1
 
-    def on_fit_task_begin(self, estimator: BaseEstimator, context: Any) -> None: ...
-
-    def on_fit_task_end(
-        self, estimator: BaseEstimator, context: Any, *, fitted_estimator: BaseEstimator = None
-    ) -> None:
-        if context.task_name != "iteration" or fitted_estimator is None:
-            return
+    def shoot(self, snapshot: Callable[[], BaseEstimator]) -> None:
         if self._epoch % self._stride == 0:
-            self.shots[self._epoch + 1] = fitted_estimator
+            self.shots[self._epoch + 1] = snapshot()
         if len(self.shots) >= self._most:
             self.shots, self._stride = dict(list(self.shots.items())[::2]), 2 * self._stride
         self._epoch += 1
