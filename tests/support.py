@@ -1,4 +1,4 @@
-import importlib
+import importlib.util
 import itertools
 import math
 import os
@@ -14,6 +14,8 @@ from rosenblatt.storage.checkpoint import Checkpoint
 ROOT = Path(__file__).parents[1]
 GATE_INPUTS = np.array([[0, 0], [0, 1], [1, 0], [1, 1]])
 XOR = np.array([0, 1, 1, 0])
+HAS_CALLBACKS = importlib.util.find_spec("sklearn.callback") is not None
+needs_callbacks = pytest.mark.skipif(not HAS_CALLBACKS, reason="they came in scikit-learn 1.9")
 
 
 def run_python(*arguments, cwd=ROOT, **environment):

@@ -52,7 +52,7 @@ _HOMES = {
     "train_table": "workflow.training",
 }
 __all__ = list(_HOMES)
-_MODULES = ("distributed", "plot", "streaming")  # left out of __all__, since two need extras
+_MODULES = ("distributed", "linear_model", "plot", "streaming")  # not in __all__: two need extras
 
 # A limit may be set before the first estimator is imported. The command, which has neither, need not wait.
 if "numpy" in sys.modules or "threadpoolctl" in sys.modules:

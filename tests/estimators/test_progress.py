@@ -4,10 +4,9 @@ import sys
 import numpy as np
 import pytest
 from sklearn.base import clone
-from sklearn.callback import FitCallback, ProgressBar, ScoringMonitor
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
-from support import assert_same_bits, problem
+from support import HAS_CALLBACKS, assert_same_bits, needs_callbacks, problem
 
 from rosenblatt import MLPClassifier, Perceptron
 
@@ -19,7 +18,7 @@ MODELS = [
 ]
 
 
-class Recorder(FitCallback):
+class Recorder:
     def __init__(self, stop_after=None):
         self.stop_after, self.events, self.models = stop_after, [], []
 
@@ -38,6 +37,7 @@ class Recorder(FitCallback):
         return len(self.models) == self.stop_after
 
 
+@needs_callbacks
 @pytest.mark.parametrize("model", MODELS, ids=repr)
 @pytest.mark.parametrize("stop_after", [None, 3])
 def test_callbacks_see_each_epoch_and_can_stop_the_fit(model, stop_after):
@@ -56,7 +56,16 @@ def test_callbacks_see_each_epoch_and_can_stop_the_fit(model, stop_after):
     assert_same_bits(watched, clone(model).set_params(**{limit: epochs}).fit(X, y))
 
 
+@pytest.mark.skipif(HAS_CALLBACKS, reason="this scikit-learn has callbacks")
+def test_callbacks_are_refused_where_scikit_learn_has_none():
+    with pytest.raises(ImportError, match="scikit-learn 1.9"):
+        MLPClassifier().set_callbacks(Recorder())
+
+
+@needs_callbacks
 def test_scikit_learns_own_callbacks(capsys):
+    from sklearn.callback import ProgressBar, ScoringMonitor
+
     is_old = "scoring" in inspect.signature(ScoringMonitor).parameters  # before scikit-learn 1.10
     monitor = ScoringMonitor(**{"scoring" if is_old else "scoring_train": "accuracy"})
     model = clone(MODELS[0]).set_callbacks(monitor).fit(X, y)

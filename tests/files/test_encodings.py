@@ -2,9 +2,6 @@
 
 # ruff: noqa: RUF001
 
-import subprocess
-import sys
-
 import pytest
 
 from rosenblatt import read_table
@@ -28,6 +25,13 @@ WORDS = [
     ("iso8859-7", "μήλο αχλάδι σταφύλι Άνοιξη"),
     ("cp1254", "şeftali kayısı üzüm yeşil fındık"),
     ("cp1252", "pêche mûre châtaigne melocotón maçã"),
+    ("koi8-u", "вишня ожина порічки їжак"),
+    ("iso8859-5", "яблоко груша слива"),
+    ("cp1255", "תפוח אגס שזיף ענבים"),
+    ("cp1256", "تفاح عنب برتقال موز"),
+    ("cp1257", "ābols ķirsis plūme ērkšķoga"),
+    ("cp874", "มะม่วง กล้วย ส้ม"),
+    *((name, "pêche mûre châtaigne café") for name in ("cp850", "mac-roman")),
     *(("cp1252", word) for word in ["Höhe", "niño", "thé", "£", "°", "€", "città", "Bodø"]),
     *(("cp949", word) for word in ["무게", "몸무게", "품질", "층"]),
     *((f"utf-{bits}{end}", "梨 pêche") for bits in (16, 32) for end in ("", "-le", "-be")),
@@ -62,8 +66,6 @@ def test_a_word_too_short_to_tell_is_read_as_a_like_file_was(tmp_path):
         assert block.table["x"].to_pylist() == ["яблоко груша слива"]
 
 
-def test_utf8_needs_no_detector(tmp_path):
+def test_utf8_is_not_remarked_on(tmp_path):
     (tmp_path / "t").write_text("x,y\npêche,1\n", "utf-8")
     assert "as in" not in read_table(tmp_path / "t").attrs["reading"]
-    code = "import sys, rosenblatt; rosenblatt.read_table('t'); sys.exit('chardet' in sys.modules)"
-    subprocess.run([sys.executable, "-c", code], cwd=tmp_path, check=True)

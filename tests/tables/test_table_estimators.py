@@ -9,6 +9,7 @@ from sklearn.base import clone
 from sklearn.metrics import log_loss, recall_score
 from sklearn.model_selection import GridSearchCV
 from sklearn.utils.estimator_checks import parametrize_with_checks
+from support import needs_callbacks
 from tabular import shop
 
 from rosenblatt import DriftWarning, TableClassifier, TableRegressor
@@ -157,6 +158,7 @@ def test_bad_targets_and_settings(model, y, message):
     assert vars(model) == vars(clone(model))
 
 
+@needs_callbacks
 def test_a_callback_hears_of_each_network_and_may_stop_the_fit():
     frame, amount = shop(200)
     heard = []

@@ -48,6 +48,17 @@ def _entries(inputs: Fields, row: Value) -> Iterator[tuple[Value, Value]]:
             yield column + 1, inputs[row, column]
 
 
+def row_pieces(
+    form: str, inputs: Fields, row: Value, weights: Array
+) -> Iterator[tuple[Value | Lanes, Value]]:
+    """As `_entries`, but ALONG a row a vector at a time."""
+    if form != ALONG:
+        yield from _entries(inputs, row)
+        return
+    for start, width in cover(inputs.columns, (weights.lanes, 1)):
+        yield Lanes(start + 1, width), inputs[row, Lanes(start, width)]
+
+
 def estimate(
     dense: Array,
     rows: Sequence[Value],
@@ -91,29 +102,40 @@ def estimate(
 
 
 def net_input(
-    form: str, inputs: Fields, row: Value, weights: Array, unit: Value, factor: Operand, edge: Value
+    form: str,
+    inputs: Fields,
+    row: Value,
+    weights: Array,
+    unit: Value,
+    factor: Operand,
+    edge: Value,
+    biases: Array | None = None,
 ) -> Value:
     """factor·(x·w) + bias, on the same side of `edge` as the textbook's loop would find it.
 
     That loop sums rounded products from left to right. Longer dense rows are summed by vectors,
     and again in order only if rounding could decide the side. So ties break alike for dense and
-    sparse rows, on every processor.
+    sparse rows, on every processor. With `biases` apart from the weights, it sums in their type.
     """
-    bias = weights[unit, 0]
+    bias = biases[unit] if biases else weights[unit, 0]
 
     def in_order() -> Value:
         total = Variable(bias.like(0))
         for column, value in _entries(inputs, row):
             total += value * weights[unit, column]
-        return total * factor + bias
+        return _finished(total, factor, bias, weights)
 
     if form != ALONG:
         return in_order()
     quick, doubt = estimate(inputs, [row], weights, unit, factor)
-    net = Variable(quick)
+    net = Variable(bias.like(quick))
     with when(abs(net - edge) <= doubt, likely=False):
         net.set(in_order())
     return net
+
+
+def _finished(total: Value, factor: Operand, bias: Value, weights: Array) -> Value:
+    return bias + convert(total * factor, weights.element, total.lanes)
 
 
 def net_inputs(
@@ -125,6 +147,7 @@ def net_inputs(
     factor: Operand,
     edge: Value,
     wanted: Callable[[Value, Value], Value] | None = None,
+    biases: Array | None = None,
 ) -> Iterator[tuple[Value, Value]]:
     """(unit, its net input) for a range of units. `edge` matters only ALONG a row.
 
@@ -132,13 +155,15 @@ def net_inputs(
     """
     if form != ACROSS:
         for unit in steps(*units):
-            yield unit, net_input(form, inputs, row, weights, unit, factor, edge)
+            yield unit, net_input(form, inputs, row, weights, unit, factor, edge, biases)
         return
     for first in steps(*units, weights.lanes):
-        lanes, total = Lanes(first, weights.lanes, units[1]), Variable(weights.full(0))
+        lanes = Lanes(first, weights.lanes, units[1])
+        bias = biases[lanes] if biases else weights.T[0, lanes]
+        total = Variable(bias.like(0))
         for column, value in _entries(inputs, row):
             total += weights.T[column, lanes] * value
-        nets, chosen = total * factor + weights.T[0, lanes], lanes.numbers() < units[1]
+        nets, chosen = _finished(total, factor, bias, weights), lanes.numbers() < units[1]
         for lane in set_bits(as_bits(chosen & wanted(lanes.numbers(), nets) if wanted else chosen)):
             yield first + lane, nets[lane]
 
@@ -154,13 +179,8 @@ def add_row(
     visits: Value,
 ) -> None:
     """Add update·x to the unit's weights. The `visits` before now must not count it in `sums`."""
-    if form != ALONG:
-        for column, value in _entries(inputs, row):
-            add_to_weight(value * update, weights, sums, unit, column, visits)
-    else:
-        for start, width in cover(inputs.columns, (weights.lanes, 1)):
-            change = inputs[row, Lanes(start, width)] * update
-            add_to_weight(change, weights, sums, unit, Lanes(start + 1, width), visits)
+    for at, values in row_pieces(form, inputs, row, weights):
+        add_to_weight(values * update, weights, sums, unit, at, visits)
 
 
 def add_to_weight(

@@ -2,7 +2,8 @@
 
 import math
 import operator
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import AbstractContextManager, nullcontext
 from itertools import accumulate
 from typing import NamedTuple
 
@@ -19,6 +20,17 @@ from rosenblatt.engine.linear import (
     net_inputs,
 )
 from rosenblatt.engine.network import Floats, Indices
+from rosenblatt.engine.objective import (
+    BIAS,
+    COST,
+    IS_ACTIVE,
+    Objective,
+    end_epoch,
+    measure_norms,
+    pull_to_zero,
+    settle_norms,
+    wipe,
+)
 from rosenblatt.engine.random_numbers import choose_rows, order_key
 from rosenblatt.engine.team import claimed_tasks
 from rosenblatt.engine.transposition import copy
@@ -70,6 +82,7 @@ class PerceptronRule(NamedTuple):
     class_weights: Floats  # for each unit: of the other classes' rows, and of its own
     seed: int
     shuffle: bool
+    objective: Objective | None = None  # a constant, so the textbook's rule pays nothing for it
 
 
 class Visits(NamedTuple):
@@ -84,19 +97,36 @@ class Visits(NamedTuple):
     rows: Indices  # for each task, zeros for a block and SPARE_ROWS more
 
 
+def _if_active(rule: Fields, unit: Value) -> AbstractContextManager[None]:
+    return when(rule.objective.ledger[unit, IS_ACTIVE] > 0) if rule.objective else nullcontext()
+
+
+def _active(units: Fields, rule: Fields) -> Iterator[Value]:
+    for unit in steps(units.first, units.stop):
+        with _if_active(rule, unit):
+            yield unit
+
+
+def _biases(rule: Fields) -> Array | None:
+    return rule.objective.ledger.T.row(BIAS) if rule.objective else None
+
+
 @routine
-def settle(units: Fields) -> None:
+def settle(units: Fields, rule: Fields) -> None:
     """Bring the weights and their sums up to date."""
     weights, sums, running = units.weights, units.sums, units.running
     factor, factor_sum, visits = running[FACTOR], running[FACTOR_SUM], running[VISITS]
     with when((factor != 1) | (sums.rows > 0)):
         for column in steps(0, weights.columns):
-            for unit in steps(units.first, units.stop):
+            for unit in _active(units, rule):
                 with when(sums.rows > 0):
                     sums[unit, column] += (
                         where(column > 0, factor_sum, visits) * weights[unit, column]
                     )
                 weights[unit, column] = where(column > 0, factor, 1) * weights[unit, column]
+    if rule.objective:
+        for unit in steps(units.first, units.stop):
+            settle_norms(rule, unit, factor, factor_sum)
     running[ALL_VISITS] += visits
     running[FACTOR], running[FACTOR_SUM], running[VISITS] = 1, 0, 0
 
@@ -142,7 +172,7 @@ def _learn_from(
     errors: Array,
 ) -> None:
     """The rule, for one row and one unit."""
-    weights, sums = units.weights, units.sums
+    weights, sums, objective = units.weights, units.sums, rule.objective
     target, edge = _aim(data.targets[row, 0], units, unit, rule)
     net = edge.like(net)
     is_tied_wrongly = (net == edge) & ((target > 0) | rule.has_margin)
@@ -150,10 +180,19 @@ def _learn_from(
         weight = Variable(rule.class_weights[unit, where(target > 0, unit.like(1), 0)])
         with when(data.weights.columns > 0):
             weight.set(weight * data.weights[row])
-        update = target * rule.step * weight
+        update = target * rule.step * (convert(weight, weights.element) if objective else weight)
         stored = update / (clock.factor * rule.shrink)
         add_row(form, data.inputs, row, stored, weights, sums, unit, clock.factor_sum)
-        add_to_weight(convert(update, weights.element), weights, sums, unit, 0, clock.visits)
+        if objective:
+            ledger = objective.ledger
+            ledger[unit, COST] -= target * net
+            weights[unit, 0] = ledger[unit, BIAS] = (
+                ledger[unit, BIAS] + update * objective.bias_rate
+            )
+            with when(update != 0):
+                measure_norms(form, data.inputs, row, weights, unit, rule, clock)
+        else:
+            add_to_weight(convert(update, weights.element), weights, sums, unit, 0, clock.visits)
         errors[0] += where(update != 0, unit.like(1), 0)
 
 
@@ -168,7 +207,7 @@ def _visit_in_groups(
         group = [rows[top + offset] for offset in range(GROUP)]
         soon = [fetch_ahead(ALONG, data, rows, top + each, units.weights) for each in range(GROUP)]
         labels = assemble([data.targets[row, 0] for row in group])
-        for unit in steps(units.first, units.stop):
+        for unit in _active(units, rule):
             nets, doubt = estimate(
                 data.inputs, group, units.weights, unit, shrinking * clock.factor, soon
             )
@@ -181,7 +220,14 @@ def _visit_in_groups(
                     row = rows[index]
                     _, edge = _aim(data.targets[row, 0], units, unit, rule)
                     net = net_input(
-                        ALONG, data.inputs, row, units.weights, unit, own_clock.factor, edge
+                        ALONG,
+                        data.inputs,
+                        row,
+                        units.weights,
+                        unit,
+                        own_clock.factor,
+                        edge,
+                        _biases(rule),
                     )
                     _learn_from(ALONG, data, row, units, unit, net, rule, own_clock, errors)
                     own_clock.tick(rule.shrink)
@@ -193,8 +239,9 @@ def visit(data: Fields, rows: Array, units: Fields, rule: Fields, errors: Array)
     """Apply the rule to each row in turn."""
     names, own = (FACTOR, FACTOR_SUM, VISITS), (units.first, units.stop)
     clock = _Clock(units.running[name] for name in names)
+    lasso = rule.objective and rule.objective.lasso
     for form in forms(data.inputs, units.weights):
-        if form == ALONG:
+        if form == ALONG and not lasso:
             _visit_in_groups(data, rows, units, rule, clock, errors)
             continue
         for index in steps(0, rows.columns):
@@ -205,11 +252,25 @@ def visit(data: Fields, rows: Array, units: Fields, rule: Fields, errors: Array)
                 target, edge = _aim(net.like(data.targets[row, 0]), units, unit, rule)
                 return target * edge.like(net) <= target * edge
 
+            wanted = None if lasso else may_err
             for unit, net in net_inputs(
-                form, data.inputs, row, units.weights, own, clock.factor, rule.threshold, may_err
+                form,
+                data.inputs,
+                row,
+                units.weights,
+                own,
+                clock.factor,
+                rule.threshold,
+                wanted,
+                _biases(rule),
             ):
-                _learn_from(form, data, row, units, unit, net, rule, clock, errors)
+                with _if_active(rule, unit):
+                    if lasso:
+                        wipe(units.weights, unit, rule, clock)
+                    _learn_from(form, data, row, units, unit, net, rule, clock, errors)
             clock.tick(rule.shrink)
+            if lasso:
+                pull_to_zero(form, data.inputs, row, units, rule.objective, clock.factor)
     for name, number in zip(names, clock.numbers, strict=True):
         units.running[name] = number
 
@@ -243,9 +304,12 @@ def learn(
                 choose_rows(data, key, position, rows)
                 visit(data, rows, units, rule, run.errors.row(task).band(epoch, 1))
                 with when(units.running[FACTOR] < _SMALLEST_FACTOR):
-                    settle(units)
+                    settle(units, rule)
             with when(run.stop == data.size):
-                settle(units)
+                settle(units, rule)
+                if rule.objective:
+                    for unit in steps(first, stop):
+                        end_epoch(rule.objective, unit, epoch)
                 with when(epoch < run.history.rows):
                     own = (first, stop - first)
                     copy(weights.band(*own), run.history.row(epoch).band(*own))

@@ -26,7 +26,7 @@ def documented(parameters: str, attributes: str) -> Callable[[Kind], Kind]:
     return fill
 
 
-class Estimator(CallbackSupport, Storable, PlainModel):  # type: ignore[misc, valid-type]
+class Estimator(CallbackSupport, Storable, PlainModel):  # type: ignore[misc]
     """A predictor that can be fitted, and that scikit-learn's tools accept."""
 
     _RECORDED: ClassVar[tuple[str, ...]] = ("_fitted",)

@@ -25,7 +25,7 @@ except (ImportError, AttributeError):
 
 def with_callbacks(function: Function) -> Function:
     """Tear down the callbacks of the function's first argument, however it ends."""
-    return _with_callbacks(function) if _with_callbacks else function  # type: ignore[no-any-return]
+    return _with_callbacks(function) if _with_callbacks else function
 
 
 def callback_context(estimator: object, epochs: int) -> Any:

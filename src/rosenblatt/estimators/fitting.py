@@ -137,7 +137,7 @@ def _train(
     save: Callable[[], object] | None,
 ) -> None:
     def snapshot() -> Estimator:
-        twin = object.__new__(type(model))
+        twin: Estimator = object.__new__(type(model))
         vars(twin).update(vars(model) | fit._attributes(learner, False))
         return twin
 

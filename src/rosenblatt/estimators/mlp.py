@@ -16,6 +16,7 @@ from rosenblatt.estimators.fitting import Given
 from rosenblatt.estimators.inputs import Columns
 from rosenblatt.estimators.network_fit import NetworkFit
 from rosenblatt.estimators.plain_networks import PlainMLP
+from rosenblatt.estimators.plain_perceptron import PlainLinearPerceptron
 from rosenblatt.estimators.schema import Classification, Schema, Task
 from rosenblatt.training.checks import check_settings
 from rosenblatt.training.input_gradients import input_gradients
@@ -199,5 +200,9 @@ def check_trains_in_portions(model: object) -> None:
     if not (isinstance(model, Estimator) and hasattr(model, "predict")):
         raise TypeError(f"Only rosenblatt's own predictors train this way, not {model!r}.")
     check_settings(model)
+    if isinstance(model, PlainLinearPerceptron):
+        raise TypeError(
+            "linear_model.Perceptron needs its rows in memory. Use rosenblatt.Perceptron."
+        )
     if isinstance(model, MLP) and model.solver == "lbfgs":
         raise ValueError("solver='lbfgs' needs all the rows at once. Use 'adam' or 'sgd'.")

@@ -1,27 +1,48 @@
 """The textbook perceptron, and its classic variants."""
 
-from dataclasses import dataclass, replace
+import functools
+from collections.abc import Mapping
+from dataclasses import dataclass, fields
 from typing import Any, Self
 
 import numpy as np
-from sklearn.base import ClassifierMixin
 
 from rosenblatt.engine.network import Floats
-from rosenblatt.estimators.base import Estimator, check_partial_classes
-from rosenblatt.estimators.fitted import FittedPerceptron
+from rosenblatt.estimators.base import Kind
 from rosenblatt.estimators.inputs import Columns
 from rosenblatt.estimators.perceptron_fit import PerceptronFit
-from rosenblatt.estimators.plain_perceptron import (
-    ANSWERS,
-    PlainPerceptron,
-    as_table,
-    checked_weights,
-)
+from rosenblatt.estimators.plain_perceptron import ANSWERS, PlainLinearPerceptron, PlainPerceptron
 from rosenblatt.estimators.schema import Classification, Schema
+from rosenblatt.estimators.threshold_units import ThresholdUnits
+
+_OTHERS_NAMES = {each.name for each in fields(PlainLinearPerceptron)} - {
+    each.name for each in fields(PlainPerceptron)
+}
 
 
+def _refuse_others_names(settings: Mapping[str, Any], error: type[Exception]) -> None:
+    if names := _OTHERS_NAMES.intersection(settings):
+        raise error(
+            f"rosenblatt.Perceptron is the textbook's, and has no {' or '.join(sorted(names))}. For "
+            "scikit-learn's parameters, use: from rosenblatt.linear_model import Perceptron"
+        )
+
+
+def _pointing_to_linear_model(kind: Kind) -> Kind:
+    initialise = vars(kind)["__init__"]
+
+    @functools.wraps(initialise)
+    def checked(self: object, *arguments: Any, **settings: Any) -> None:
+        _refuse_others_names(settings, TypeError)
+        initialise(self, *arguments, **settings)
+
+    kind.__init__ = checked  # type: ignore[misc]
+    return kind
+
+
+@_pointing_to_linear_model
 @dataclass(repr=False, eq=False)
-class Perceptron(ClassifierMixin, Estimator, PlainPerceptron):  # type: ignore[misc]
+class Perceptron(ThresholdUnits, PlainPerceptron):
     """Rosenblatt's perceptron: one threshold unit, or one for each class against the rest.
 
     A row's net input is x·w + bias. The unit answers +1 if that is above `thresholds`, and −1 if
@@ -100,63 +121,14 @@ class Perceptron(ClassifierMixin, Estimator, PlainPerceptron):  # type: ignore[m
         fit.advise(*fit.on_arrays((X, y, sample_weight)))
         return self
 
-    def partial_fit(self, X: Any, y: Any, classes: Any = None, sample_weight: Any = None) -> Self:
-        """Train for one more epoch, on these rows. The first call must name all the `classes`."""
-        check_partial_classes(self, classes)
-        self.new_fit(is_partial=True).on_arrays((X, y, sample_weight), classes)
-        return self
-
     def new_fit(self, is_partial: bool = False) -> PerceptronFit:
-        """The set-up of a call of `fit` or `partial_fit`. This is for other packages."""
         return PerceptronFit(self, is_partial)
-
-    def get_fitted(self) -> FittedPerceptron:
-        fitted = self._unchecked()
-        if not np.array_equal(fitted.weights, fitted.state.kept()):
-            edited = checked_weights(fitted.weights, fitted.weights, "w_")
-            self._fitted = replace(fitted, state=fitted.state.overwritten(edited))
-        return self._unchecked()
-
-    @property
-    def w_(self) -> Floats:
-        fitted = self._unchecked()
-        # A view, so that its values can be changed, but not the shape or type that kernels see.
-        return fitted.weights[0] if len(fitted.weights) == 1 else fitted.weights.view()
-
-    @w_.setter
-    def w_(self, weights: Any) -> None:
-        fitted = self._unchecked()
-        self._fitted = replace(fitted, weights=checked_weights(weights, fitted.weights, "w_"))
-
-    @property
-    def coef_(self) -> Floats:
-        return np.atleast_2d(self.w_)[:, 1:]
-
-    @coef_.setter
-    def coef_(self, coef: Any) -> None:
-        self.w_ = np.column_stack([self.intercept_, np.atleast_2d(coef)])
-
-    @property
-    def intercept_(self) -> Floats:
-        return np.atleast_2d(self.w_)[:, 0]
-
-    @intercept_.setter
-    def intercept_(self, intercept: Any) -> None:
-        self.w_ = np.column_stack([np.atleast_1d(intercept), self.coef_])
 
     @property
     def weights_history_(self) -> Floats:
         return np.array(self._unchecked().history, self.w_.dtype).reshape(-1, *self.w_.shape)
 
-    def net_input(self, X: Any) -> Any:
-        """x·w + bias, for a table or a single row; with more than two classes, for each unit."""
-        table, is_one_row = as_table(X)
-        rows, blocks = self._blocks(table)
-        results = np.empty((rows, *self.w_.shape[:-1]), self.w_.dtype)
-        for block, net_inputs in blocks:
-            results[block] = net_inputs if results.ndim > 1 else net_inputs[:, 0]
-        return results[0] if is_one_row else results
-
-    def decision_function(self, X: Any) -> Any:
-        """The net input less `thresholds`, so that a unit says yes where it is above zero."""
-        return self.net_input(X) - self.checked_threshold()
+    def set_params(self, **settings: Any) -> Self:
+        """Change settings, as in scikit-learn."""
+        _refuse_others_names(settings, ValueError)
+        return super().set_params(**settings)  # type: ignore[no-any-return]

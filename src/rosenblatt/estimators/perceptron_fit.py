@@ -1,10 +1,12 @@
 """The set-up of a perceptron's fit: its state and its rule, and then its attributes."""
 
+from abc import abstractmethod
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from rosenblatt.engine.data import Matrix
 from rosenblatt.engine.network import Floats, Indices
 from rosenblatt.engine.perceptron import PerceptronRule
 from rosenblatt.estimators.base import seed_of, warn_of_settings
@@ -22,89 +24,55 @@ from rosenblatt.training.perceptron_learner import PerceptronLearner
 
 if TYPE_CHECKING:
     from rosenblatt.estimators.perceptron import Perceptron
+    from rosenblatt.estimators.threshold_units import ThresholdUnits
 
 _ROWS_FOR_ADVICE = 1000
 
 
-class PerceptronFit(Fit[PerceptronLearner]):
-    model: "Perceptron"
+class UnitsFit(Fit[PerceptronLearner]):
+    """What the fits of the two perceptrons share."""
 
-    def __init__(self, model: "Perceptron", is_partial: bool) -> None:
+    model: "ThresholdUnits"
+
+    def __init__(self, model: "ThresholdUnits", is_partial: bool) -> None:
         warn_of_settings(model)
         self._earlier = model.get_fitted() if is_partial and model.__sklearn_is_fitted__() else None
         super().__init__(model, self._earlier.schema if self._earlier else None, is_partial)
 
-    def start(
-        self, dataset: Dataset, validation: Rows | None = None, held_out: Indices | None = None
-    ) -> PerceptronLearner:
-        model, earlier, X = self.model, self._earlier, dataset.sample(1).X
-        if not earlier:
-            check_finite(X, "X")
-        state = earlier.state if earlier else self._first_state()
-        state = state.prepared(model.keep, is_faster_by_column(X, len(state.weights)))
-        state.seed = seed_of(model, state.seed)
-        rule = self._rule(self._class_weights(dataset), state)
-        selection = Selection(dataset.rows, held_out)
-        room = HISTORY_NUMBERS // state.weights.size - (len(earlier.history) if earlier else 0)
-        epochs = 1 if self.is_partial else int(model.n_iter)
-        return PerceptronLearner(state, rule, dataset, selection, epochs, room, model.n_jobs)
+    @abstractmethod
+    def _fill_first(self, weights: Floats) -> None:
+        """Write any weights that the user has given over these zeros."""
 
-    def commit_first_weights(self) -> None:
-        """Make the model fitted, without training."""
-        self.model.__dict__.update(self._attributes_of(self._first_state(), [], [], is_final=True))
-
-    def _new_task(self, y: NDArray[Any], classes: Any) -> Task:
+    def _task_of(self, y: NDArray[Any], classes: Any) -> Classification:
         if y.ndim > 1:
             raise ValueError(f"y should be a 1d array of labels, but has shape {y.shape}.")
-        found = find_classes(y if classes is None else np.ravel(classes))
-        answers = ANSWERS[self.model.activation]
-        if len(found) > 1:
-            return Classification.of(found)
-        if found.dtype.kind in "biuf" and found[0] in answers:
-            can_hold = found.dtype.kind in "if" or min(answers) == 0  # an unsigned type has no −1
-            return Classification.of(np.array(answers, found.dtype if can_hold else int))
-        raise ValueError(
-            f"y has only one class, {found.tolist()[0]!r}. That is accepted only if it is one of the "
-            f"unit's two answers, which for activation={self.model.activation!r} are "
-            f"{answers[0]} and {answers[1]}."
-        )
+        return Classification.of(find_classes(y if classes is None else np.ravel(classes)))
 
-    def _first_state(self) -> PerceptronState:
-        model, dtype = self.model, self.schema.dtype
+    def _prepared_state(self, X: Matrix, keep: str) -> PerceptronState:
+        if not self._earlier:
+            check_finite(X, "X")
+        state = self._earlier.state if self._earlier else self._first_state(keep)
+        return state.prepared(keep, is_faster_by_column(X, len(state.weights)))
+
+    def _first_state(self, keep: str) -> PerceptronState:
+        dtype = self.schema.dtype
         shape = (self.schema.task.outputs, 1 + self.schema.columns.width)
         require_memory(
-            shape[0] * shape[1] * (4 * dtype.itemsize + 16 * (model.keep == "average")),
+            shape[0] * shape[1] * (4 * dtype.itemsize + 16 * (keep == "average")),
             f"A perceptron with {shape[0]:,} units of {shape[1]:,} weights",
             "Use fewer columns or classes.",
         )
-        weights = np.zeros(shape, dtype)
-        if model.initial_weights is not None:
-            weights[...] = checked_weights(model.initial_weights, weights, "initial_weights")
-        return PerceptronState(weights, seed_of(model) if model.shuffle else 0)
+        self._fill_first(weights := np.zeros(shape, dtype))
+        return PerceptronState(weights, seed_of(self.model) if self.model.shuffle else 0)
 
-    def _rule(self, by_class: Floats | None, state: PerceptronState) -> PerceptronRule:
-        model, class_weights = self.model, np.ones((len(state.weights), 2))
-        if by_class is not None and len(state.weights) == 1:
+    def _by_unit(self, by_class: Floats | None) -> Floats:
+        """The classes' weights, as the rule takes them."""
+        class_weights = np.ones((self.schema.task.outputs, 2))
+        if by_class is not None and len(class_weights) == 1:
             class_weights[0] = by_class
         elif by_class is not None:
             class_weights[:, 1] = by_class
-        no, yes = ANSWERS[model.activation]
-        step = float(model.eta) * (yes - no)
-        if step * model.alpha >= 1:
-            raise ValueError(
-                f"alpha={model.alpha:g} with eta={model.eta:g} would wipe out the weights at every row. "
-                f"Keep alpha below {1 / step:g}."
-            )
-        return PerceptronRule(
-            step=step,
-            shrink=1 - step * float(model.alpha),
-            threshold=float(model.thresholds),
-            margin=float(model.margin or 0),
-            has_margin=model.margin is not None,
-            class_weights=class_weights,
-            seed=state.seed,
-            shuffle=bool(model.shuffle),
-        )
+        return class_weights
 
     def _attributes(self, learner: PerceptronLearner, is_final: bool) -> dict[str, Any]:
         state = learner.state if is_final else learner.state.prepared(learner.state.keep, False)
@@ -119,6 +87,69 @@ class PerceptronFit(Fit[PerceptronLearner]):
             "n_iter_": len(errors),
             "_fitted": FittedPerceptron(self.schema, state, state.kept().copy(order="K"), history),
         }
+
+
+class PerceptronFit(UnitsFit):
+    """The textbook perceptron's."""
+
+    model: "Perceptron"
+
+    def start(
+        self, dataset: Dataset, validation: Rows | None = None, held_out: Indices | None = None
+    ) -> PerceptronLearner:
+        model, earlier = self.model, self._earlier
+        state = self._prepared_state(dataset.sample(1).X, model.keep)
+        state.seed = seed_of(model, state.seed)
+        rule = self._rule(self._class_weights(dataset), state)
+        selection = Selection(dataset.rows, held_out)
+        room = HISTORY_NUMBERS // state.weights.size - (len(earlier.history) if earlier else 0)
+        epochs = 1 if self.is_partial else int(model.n_iter)
+        return PerceptronLearner(state, rule, dataset, selection, epochs, room, model.n_jobs)
+
+    def commit_first_weights(self) -> None:
+        """Make the model fitted, without training."""
+        self.model.__dict__.update(
+            self._attributes_of(self._first_state(self.model.keep), [], [], is_final=True)
+        )
+
+    def _new_task(self, y: NDArray[Any], classes: Any) -> Task:
+        task = self._task_of(y, classes)
+        found = task.classes
+        answers = ANSWERS[self.model.activation]
+        if len(found) > 1:
+            return task
+        if found.dtype.kind in "biuf" and found[0] in answers:
+            can_hold = found.dtype.kind in "if" or min(answers) == 0  # an unsigned type has no −1
+            return Classification.of(np.array(answers, found.dtype if can_hold else int))
+        raise ValueError(
+            f"y has only one class, {found.tolist()[0]!r}. That is accepted only if it is one of the "
+            f"unit's two answers, which for activation={self.model.activation!r} are "
+            f"{answers[0]} and {answers[1]}."
+        )
+
+    def _fill_first(self, weights: Floats) -> None:
+        if (given := self.model.initial_weights) is not None:
+            weights[...] = checked_weights(given, weights, "initial_weights")
+
+    def _rule(self, by_class: Floats | None, state: PerceptronState) -> PerceptronRule:
+        model = self.model
+        no, yes = ANSWERS[model.activation]
+        step = float(model.eta) * (yes - no)
+        if step * model.alpha >= 1:
+            raise ValueError(
+                f"alpha={model.alpha:g} with eta={model.eta:g} would wipe out the weights at every row. "
+                f"Keep alpha below {1 / step:g}."
+            )
+        return PerceptronRule(
+            step=step,
+            shrink=1 - step * float(model.alpha),
+            threshold=float(model.thresholds),
+            margin=float(model.margin or 0),
+            has_margin=model.margin is not None,
+            class_weights=self._by_unit(by_class),
+            seed=state.seed,
+            shuffle=bool(model.shuffle),
+        )
 
     def _report(self, learner: PerceptronLearner, progress: Progress) -> None:
         if self.model.verbose:

@@ -14,14 +14,15 @@ from rosenblatt.estimators.base import Model
 from rosenblatt.estimators.mlp import MLP
 from rosenblatt.estimators.network_fit import NetworkFit
 from rosenblatt.estimators.perceptron import Perceptron
-from rosenblatt.estimators.perceptron_fit import PerceptronFit
+from rosenblatt.estimators.perceptron_fit import UnitsFit
 from rosenblatt.estimators.plain_perceptron import ANSWERS
+from rosenblatt.estimators.threshold_units import ThresholdUnits
 from rosenblatt.training.datasets import InMemory
 from rosenblatt.training.network_steps import ReportingStepper
 from rosenblatt.training.perceptron_steps import ReportingPerceptronStepper
 from rosenblatt.training.state import State
 
-_KINDS = {Perceptron: "a Perceptron", MLP: "an MLPClassifier or MLPRegressor"}
+_KINDS: dict[type, str] = {ThresholdUnits: "a Perceptron", MLP: "an MLPClassifier or MLPRegressor"}
 
 
 def require(model: object, purpose: str, kind: type | None = None) -> None:
@@ -59,7 +60,7 @@ def state_and_examples(
 
 
 def fit_with_listener(
-    fit: PerceptronFit | NetworkFit,
+    fit: UnitsFit | NetworkFit,
     given: Any,
     listener: Callable[..., None],
     only_last: bool = False,
@@ -68,8 +69,9 @@ def fit_with_listener(
 
     A network also tells the state before the step, and with `only_last`, just each epoch's last.
     """
-    if isinstance(model := fit.model, Perceptron):
-        fit.stepper_type = partial(ReportingPerceptronStepper, listener, ANSWERS[model.activation])
+    if isinstance(fit, UnitsFit):
+        answers = ANSWERS[fit.model.activation if isinstance(fit.model, Perceptron) else "sign"]
+        fit.stepper_type = partial(ReportingPerceptronStepper, listener, answers)
     else:
         fit.stepper_type = partial(ReportingStepper, listener, only_last)
     fit.on_arrays(given)

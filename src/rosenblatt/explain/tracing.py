@@ -8,6 +8,7 @@ import pandas as pd
 
 from rosenblatt.estimators.mlp import MLP
 from rosenblatt.estimators.perceptron import Perceptron
+from rosenblatt.estimators.threshold_units import ThresholdUnits
 from rosenblatt.explain.copies import copy_to_fit, fit_with_listener, require
 from rosenblatt.explain.display import FEW, Tabulated, numbers
 from rosenblatt.training.checks import COUNT
@@ -29,7 +30,9 @@ class Trace(Tabulated, Sequence[Any]):
     `model` is a fitted copy of the model, or None if the trace ended before the fit did.
     """
 
-    def __init__(self, steps: list[Step], model: Perceptron | MLP | None, notes: list[str]) -> None:
+    def __init__(
+        self, steps: list[Step], model: ThresholdUnits | MLP | None, notes: list[str]
+    ) -> None:
         self._steps, self.model, self._notes = steps, model, notes
 
     def __len__(self) -> int:
@@ -96,7 +99,7 @@ class _Enough(Exception):
 
 
 def trace(
-    model: Perceptron | MLP,
+    model: ThresholdUnits | MLP,
     X: Any,
     y: Any,
     sample_weight: Any = None,
@@ -143,7 +146,7 @@ def trace(
     return Trace(steps, twin, list(_notes(twin)))
 
 
-def _notes(fitted: Perceptron | MLP) -> Iterator[str]:
+def _notes(fitted: ThresholdUnits | MLP) -> Iterator[str]:
     if isinstance(fitted, Perceptron) and fitted.keep != "last":
         yield f"With keep={fitted.keep!r}, the model predicts with {numbers(fitted.w_)}."
     if isinstance(fitted, MLP) and fitted.scaled_:

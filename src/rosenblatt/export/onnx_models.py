@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from rosenblatt import linear_model
 from rosenblatt.engine.activations import LEAK
 from rosenblatt.engine.residual import NORM_EPSILON
 from rosenblatt.estimators.autoencoder import Autoencoder
@@ -162,6 +163,7 @@ def _encoder(inputs: Inputs, encoder: TableEncoder) -> Outcome:
 # An estimator that is listed here is exported alone and in pipelines, and skl2onnx knows it.
 EXPORTERS: dict[type, Callable[[Inputs, Any], Outcome]] = {
     Perceptron: _perceptron,
+    linear_model.Perceptron: _perceptron,
     MLPClassifier: _network,
     MLPRegressor: _network,
     Autoencoder: _autoencoder,

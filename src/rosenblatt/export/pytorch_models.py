@@ -5,6 +5,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
+from rosenblatt import linear_model
 from rosenblatt.engine.activations import LEAK
 from rosenblatt.engine.network import Floats
 from rosenblatt.engine.residual import NORM_EPSILON
@@ -111,6 +112,7 @@ def _perceptron(model: Perceptron) -> Modules:
 
 BUILDERS: dict[type, Callable[[Any], Modules]] = {
     Perceptron: _perceptron,
+    linear_model.Perceptron: _perceptron,
     MLPClassifier: _network,
     MLPRegressor: _network,
     Autoencoder: _autoencoder,

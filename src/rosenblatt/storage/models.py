@@ -5,6 +5,7 @@ import json
 import os
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from operator import attrgetter
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -23,7 +24,7 @@ if TYPE_CHECKING:
 Restored = TypeVar("Restored", bound=Recorded)
 
 _CLASSES = (
-    "Perceptron", "MLPClassifier", "MLPRegressor", "Autoencoder",
+    "Perceptron", "linear_model.Perceptron", "MLPClassifier", "MLPRegressor", "Autoencoder",
     "TableEncoder", "TableClassifier", "TableRegressor",
 )  # fmt: skip
 _KEY = "rosenblatt"
@@ -34,10 +35,10 @@ _LONGEST_REASON = 300  # characters, since it may quote the file
 
 def save(model: "Storable", path: str | os.PathLike[str]) -> None:
     """Write a fitted estimator to a file. If that fails, an earlier file there stays whole."""
-    name = type(model).__name__
-    if name not in _CLASSES or type(model) is not getattr(rosenblatt, name):
+    name = model.public_name() if isinstance(model, Recorded) else ""
+    if name not in _CLASSES or type(model) is not _estimator_named(name):
         raise TypeError(
-            f"Only Rosenblatt's own estimators can be saved, not a {name}. "
+            f"Only Rosenblatt's own estimators can be saved, not a {type(model).__name__}. "
             "Keep a Pipeline with pickle, or use TableClassifier, which has its encoding inside."
         )
     write_record(model.to_record(), path, "model")
@@ -48,8 +49,12 @@ def load(path: str | os.PathLike[str]) -> "Storable":
 
     Nothing in the file is run. A file that is damaged, or of a newer format, raises ValueError.
     """
-    model: Storable = restore(path, lambda name: getattr(rosenblatt, name))
+    model: Storable = restore(path, _estimator_named)
     return model
+
+
+def _estimator_named(name: str) -> type["Storable"]:
+    return attrgetter(name)(rosenblatt)  # type: ignore[no-any-return]
 
 
 def restore(path: str | os.PathLike[str], kind_of: Callable[[str], type[Restored]]) -> Restored:

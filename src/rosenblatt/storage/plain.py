@@ -3,13 +3,13 @@
 from rosenblatt.estimators.plain import Recorded
 from rosenblatt.estimators.plain_autoencoder import PlainAutoencoder
 from rosenblatt.estimators.plain_networks import PlainMLPClassifier, PlainMLPRegressor
-from rosenblatt.estimators.plain_perceptron import PlainPerceptron
+from rosenblatt.estimators.plain_perceptron import PlainLinearPerceptron, PlainPerceptron
 from rosenblatt.storage.models import restore
 from rosenblatt.tables.plain import PlainTableClassifier, PlainTableRegressor
 from rosenblatt.tables.plain_encoder import PlainTableEncoder
 
 _KINDS: tuple[type[Recorded], ...] = (
-    PlainPerceptron, PlainMLPClassifier, PlainMLPRegressor, PlainAutoencoder,
+    PlainPerceptron, PlainLinearPerceptron, PlainMLPClassifier, PlainMLPRegressor, PlainAutoencoder,
     PlainTableEncoder, PlainTableClassifier, PlainTableRegressor,
 )  # fmt: skip
 

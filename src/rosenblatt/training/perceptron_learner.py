@@ -37,7 +37,8 @@ class PerceptronStepper(ThreadPool):
         n_jobs: int | None,
     ) -> None:
         X, targets, weights, visited, _ = rows
-        if weights is not None and not weights.all():
+        # An objective counts the loss and the penalty of every row, whatever its weight.
+        if weights is not None and not rule.objective and not weights.all():
             visited = np.flatnonzero(weights) if visited is None else visited[weights[visited] > 0]
         self._data = data = as_examples(X, state.weights.dtype, targets, weights, visited)
         entries, units = entries_per_row(data), len(state.weights)
@@ -79,6 +80,7 @@ class PerceptronLearner(LearnerOf[PerceptronState, PerceptronStepper]):
     """Trains a prepared state for so many epochs, and keeps the weights of the first `room`."""
 
     stepper_type = PerceptronStepper
+    rate_name = "eta"
 
     def __init__(
         self,
@@ -136,7 +138,8 @@ class PerceptronLearner(LearnerOf[PerceptronState, PerceptronStepper]):
             self.weights.append(state.weights.copy())
         if not state.is_finite():
             raise DivergenceError(
-                f"The weights overflowed by epoch {state.epoch}. Lower eta, or scale X down."
+                f"The weights overflowed by epoch {state.epoch}. "
+                f"Lower {self.rate_name}, or scale X down."
             )
         if self.monitor:
             self.monitor.offer(state.weights)

@@ -21,7 +21,9 @@ class PerceptronStep(NamedTuple):
     net_input: Any
     answer: Any
     target: Any
-    update: Any  # what was added to the bias; each weight gets that times its input
+    update: (
+        Any  # what was added to the bias; by the textbook, each weight gets that times its input
+    )
     weights: Floats  # afterwards, shaped like `w_`
 
 

@@ -13,7 +13,7 @@ from rosenblatt.engine.network import Floats
 from rosenblatt.estimators.plain import PlainModel, Recorded
 from rosenblatt.estimators.plain_autoencoder import PlainAutoencoder
 from rosenblatt.estimators.plain_networks import PlainMLPClassifier, PlainMLPRegressor
-from rosenblatt.estimators.plain_perceptron import PlainPerceptron
+from rosenblatt.estimators.plain_perceptron import PlainUnits
 from rosenblatt.files.blocks import Block
 from rosenblatt.files.table_file import TableFile
 from rosenblatt.streaming.budget import Budget
@@ -42,7 +42,7 @@ class Predictor:
         if isinstance(model, PlainTableModel) and date_format:
             model = model.with_date_format(date_format)
         self.model, self.log = model, log
-        self.has_probabilities = not isinstance(model, PlainPerceptron)
+        self.has_probabilities = not isinstance(model, PlainUnits)
         self.source: Source | None = getattr(model, "source_", None)
         fitted = model.get_fitted()
         self._encoder = fitted.encoder if isinstance(fitted, FittedTable) else None
@@ -163,7 +163,7 @@ class Predictor:
         model = self.model
         if isinstance(model, PlainTableModel):
             answers = model.answers_to(inputs)
-        elif isinstance(model, PlainPerceptron):
+        elif isinstance(model, PlainUnits):
             answers = 1.0 * (model.predict(inputs)[:, None] == model.classes_)
         elif isinstance(model, PlainMLPClassifier) and self.target.labels:
             answers = model.predict_proba(inputs)

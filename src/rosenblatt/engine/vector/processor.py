@@ -11,6 +11,7 @@ from rosenblatt.engine.vector.arrays import Array
 from rosenblatt.engine.vector.linking import import_function
 from rosenblatt.engine.vector.target import FEATURES, IS_X86
 from rosenblatt.engine.vector.values import (
+    ADDRESS,
     BUILDER,
     FLOAT32,
     INT32,
@@ -80,7 +81,12 @@ def flushing_subnormals() -> Iterator[None]:
         yield
         return
     usual = Variable(convert(0, INT32))
-    call("llvm.x86.sse.stmxcsr", ir.VoidType(), usual.pointer)
-    call("llvm.x86.sse.ldmxcsr", ir.VoidType(), Variable(usual | _FLUSH_SUBNORMALS).pointer)
+    _use_control_word("stmxcsr", usual)
+    _use_control_word("ldmxcsr", Variable(usual | _FLUSH_SUBNORMALS))
     yield
-    call("llvm.x86.sse.ldmxcsr", ir.VoidType(), usual.pointer)
+    _use_control_word("ldmxcsr", usual)
+
+
+def _use_control_word(instruction: str, word: Variable) -> None:
+    address = BUILDER.get().bitcast(word.pointer, ADDRESS)  # LLVM 15 takes no other type of pointer
+    call(f"llvm.x86.sse.{instruction}", ir.VoidType(), address)

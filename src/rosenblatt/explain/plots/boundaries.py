@@ -17,8 +17,8 @@ from sklearn.utils.validation import check_is_fitted
 from rosenblatt.engine.network import Floats
 from rosenblatt.estimators.inputs import check_finite, check_targets
 from rosenblatt.estimators.mlp import MLP
-from rosenblatt.estimators.perceptron import Perceptron
 from rosenblatt.estimators.sparse_inputs import sound_csr
+from rosenblatt.estimators.threshold_units import ThresholdUnits
 from rosenblatt.explain.copies import copy_to_fit, require
 from rosenblatt.explain.drawing import BLUE, COLOURS, ORANGE, leads
 from rosenblatt.explain.plots.style import as_written, axes, input_names
@@ -46,7 +46,7 @@ class Animation(FuncAnimation):
 
 
 def animate(
-    model: Perceptron | MLP, X: Any, y: Any, *, max_frames: int = 60, ax: Axes | None = None
+    model: ThresholdUnits | MLP, X: Any, y: Any, *, max_frames: int = 60, ax: Axes | None = None
 ) -> Animation:
     """The boundary, epoch by epoch, as a copy of the model is fitted.
 

@@ -7,7 +7,7 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
 from rosenblatt.estimators.mlp import MLP
-from rosenblatt.estimators.perceptron import Perceptron
+from rosenblatt.estimators.threshold_units import ThresholdUnits
 from rosenblatt.explain.copies import require, state_and_examples
 from rosenblatt.explain.drawing import BLUE, ORANGE
 from rosenblatt.explain.gradients import gradient_sizes
@@ -25,9 +25,9 @@ def _curve(ax: Axes, values: Sequence[float], last: int, **style: Any) -> None:
     ax.spines[["top", "right"]].set_visible(False)
 
 
-def errors(model: Perceptron, *, ax: Axes | None = None) -> Axes:
+def errors(model: ThresholdUnits, *, ax: Axes | None = None) -> Axes:
     """A fitted perceptron's number of updates in each epoch."""
-    require(model, "plot.errors (see also plot.losses)", Perceptron)
+    require(model, "plot.errors (see also plot.losses)", ThresholdUnits)
     model.get_fitted()
     ax = axes(ax)
     _curve(ax, model.errors_, len(model.errors_), color=BLUE, clip_on=False)

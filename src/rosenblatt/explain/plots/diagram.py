@@ -10,7 +10,7 @@ from matplotlib.lines import Line2D
 
 from rosenblatt.engine.network import Floats
 from rosenblatt.estimators.mlp import MLP
-from rosenblatt.estimators.perceptron import Perceptron
+from rosenblatt.estimators.threshold_units import ThresholdUnits
 from rosenblatt.explain.copies import require
 from rosenblatt.explain.display import number
 from rosenblatt.explain.drawing import BLUE, ORANGE
@@ -21,7 +21,7 @@ _SIGNS = {"positive": BLUE, "negative": ORANGE}
 _CENTRED: Any = {"ha": "center", "va": "center", "fontsize": 8}
 
 
-def network(model: Perceptron | MLP, *, max_units: int = 16, ax: Axes | None = None) -> Axes:
+def network(model: ThresholdUnits | MLP, *, max_units: int = 16, ax: Axes | None = None) -> Axes:
     """A fitted model's units and weights: blue if positive, and thicker if larger in their layer.
 
     A small network has its weights on the lines and its biases in the units. Of a wide layer, the
@@ -30,8 +30,9 @@ def network(model: Perceptron | MLP, *, max_units: int = 16, ax: Axes | None = N
     require(model, "plot.network")
     if max_units < 1:
         raise ValueError(f"max_units must be at least 1, not {max_units}.")
-    if isinstance(model, Perceptron):
-        layers = [(model.coef_.T, model.intercept_)]
+    if isinstance(model, ThresholdUnits):
+        by_input = np.atleast_2d(model.w_).T
+        layers = [(by_input[1:], by_input[0])]
     else:
         layers = list(zip(model.coefs_, model.intercepts_, strict=True))
     widths = [len(layers[0][0]), *(len(bias) for _, bias in layers)]
