@@ -31,6 +31,7 @@ TABLES = {
         costs.one_core,
         prediction.onnx_runtime,
         races.perceptron,
+        races.linear_model,
         races.calls,
         races.numbers,
         gradients.input_gradients,

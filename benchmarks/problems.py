@@ -165,6 +165,13 @@ SPARSE_PERCEPTRONS = [
     Problem(100_000, 2**20, 2, words=60, dtype="float64"),
     Problem(20_000, 100_000, 20, words=100, dtype="float64"),
 ]
+LINEAR_MODELS = [
+    Problem(150, 4, 3, dtype="float64"),
+    Problem(100_000, 50, 2, dtype="float64"),
+    Problem(20_000, 300, 10),
+    Problem(500, 2000, 2, words=20, dtype="float64"),
+    *SPARSE_PERCEPTRONS,
+]
 
 
 def drawn_networks(seed, count=12):

@@ -6,6 +6,7 @@ from benchmarks import report, trials
 from benchmarks.chart import draw_chart
 from benchmarks.problems import (
     DENSE_PERCEPTRONS,
+    LINEAR_MODELS,
     MEDIUM,
     MNIST,
     SMALL,
@@ -86,6 +87,17 @@ def mnist(options):
 
 def perceptron(options):
     return _with_mean(_fits(DENSE_PERCEPTRONS, options.rounds or 3, ["sklearn"]))
+
+
+def linear_model(options):
+    heats = {
+        f"{'Sparse ' * bool(problem.words)}{problem.name}, {penalty or 'no penalty'}": beside_peers(
+            trials.linear_model_fit, problem.having(penalty=penalty, alpha=1e-6), peers=["sklearn"]
+        )
+        for problem in LINEAR_MODELS
+        for penalty in (None, "l2", "l1")
+    }
+    return _with_mean(race(heats, options.rounds or 3))
 
 
 def calls(options):

@@ -1,6 +1,7 @@
 """The work that is timed. Each function runs in a contender's process, and makes a `Trial`."""
 
 from concurrent.futures import ThreadPoolExecutor
+from importlib import import_module
 
 import numpy as np
 
@@ -19,6 +20,15 @@ def fit(contender, problem):
         return problem.score(predict(rows), labels)
 
     return Trial(getattr(contenders, contender)(problem, X, y), accuracy)
+
+
+def linear_model_fit(library, problem):
+    """Unshuffled, so that both libraries take the same steps, and stop after the same epoch."""
+    X, y = problem.data()
+    model = import_module(f"{library}.linear_model").Perceptron(
+        max_iter=problem.epochs, shuffle=False, n_jobs=-1, **problem.settings
+    )
+    return Trial(lambda: model.fit(X, y), lambda fitted: fitted.score(X, y))
 
 
 def dense_operation(dtype):

@@ -6,6 +6,7 @@ of several bases, and some methods are scikit-learn's.
 
 import inspect
 import re
+from operator import attrgetter
 
 import griffe
 
@@ -16,14 +17,14 @@ BORROWED = ("score", "set_callbacks")
 # Of ours, those that are for users. The others are public only so that our packages may call them.
 FOR_USERS = (
     "decision_function|fit|fit_transform|from_weights|get_feature_names_out|hidden_activations"
-    "|net_input|partial_fit|predict.*|transform"
+    "|net_input|partial_fit|predict.*|transform|sparsify|densify"
 )
 
 
 class AsImported(griffe.Extension):
     def on_package(self, *, pkg, **_):
-        for name in rosenblatt.__all__:
-            kind = getattr(rosenblatt, name)
+        for name in (*rosenblatt.__all__, "linear_model.Perceptron"):
+            kind = attrgetter(name)(rosenblatt)
             if hasattr(kind, "get_params"):
                 describe(pkg[name].final_target, kind)
 

@@ -24,7 +24,7 @@ from rosenblatt.cli.main import main
 from rosenblatt.linear_model import Perceptron
 
 # Older versions left the penalty out of the objective that they stop by.
-COUNTS_THE_PENALTY = tuple(map(int, sklearn.__version__.split(".")[:2])) >= (1, 8)
+COUNTS_THE_PENALTY = tuple(map(int, sklearn.__version__.split(".")[:2])) >= (1, 9)
 X, y = problem()
 
 

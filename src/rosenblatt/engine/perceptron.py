@@ -10,6 +10,7 @@ from typing import NamedTuple
 from rosenblatt.engine.linear import (
     ALONG,
     GROUP,
+    IN_ORDER,
     ROWS_AHEAD,
     add_row,
     add_to_weight,
@@ -245,7 +246,7 @@ def visit(data: Fields, rows: Array, units: Fields, rule: Fields, errors: Array)
             _visit_in_groups(data, rows, units, rule, clock, errors)
             continue
         for index in steps(0, rows.columns):
-            fetch_ahead(form, data, rows, index, units.weights)
+            fetch_ahead(IN_ORDER if form == ALONG else form, data, rows, index, units.weights)
             row = rows[index]
 
             def may_err(unit: Value, net: Value, row: Value = row) -> Value:

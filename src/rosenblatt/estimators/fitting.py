@@ -138,7 +138,7 @@ def _train(
 ) -> None:
     def snapshot() -> Estimator:
         twin: Estimator = object.__new__(type(model))
-        vars(twin).update(vars(model) | fit._attributes(learner, False))
+        twin.__dict__.update(vars(model) | fit._attributes(learner, False))
         return twin
 
     def observe() -> bool:
