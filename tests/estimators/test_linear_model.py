@@ -2,6 +2,7 @@
 
 import inspect
 import pickle
+import platform
 import warnings
 
 import numpy as np
@@ -86,6 +87,9 @@ def test_unshuffled_fits_reach_scikit_learns_weights(seed):
     rows, labels, weights, settings = drawn(seed)
     ours, theirs = (each.fit(rows, labels, sample_weight=weights) for each in pair(**settings))
     assert_same_fit(ours, theirs)
+    if settings["penalty"] is None and platform.machine() in ("x86_64", "AMD64"):
+        # Elsewhere scikit-learn's compiler fuses products with sums.
+        np.testing.assert_array_equal(ours.coef_, theirs.coef_)
 
 
 @pytest.mark.parametrize("store", [np.array, sparse.csr_matrix])

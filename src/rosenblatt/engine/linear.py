@@ -177,17 +177,20 @@ def add_row(
     sums: Array,
     unit: Value,
     visits: Value,
+    rounds_once: bool,
 ) -> None:
     """Add update·x to the unit's weights. The `visits` before now must not count it in `sums`."""
+    update, working = convert(update, weights.element), FLOAT64 if rounds_once else weights.element
     for at, values in row_pieces(form, inputs, row, weights):
-        add_to_weight(values * update, weights, sums, unit, at, visits)
+        change = convert(values, working, values.lanes) * update
+        add_to_weight(change, weights, sums, unit, at, visits)
 
 
 def add_to_weight(
     change: Value, weights: Array, sums: Array, unit: Value, at: Lanes | Value | int, visits: Value
 ) -> None:
     before = weights[unit, at]
-    weights[unit, at] = after = before + change
+    weights[unit, at] = after = before.like(change + before)
     with when(sums.rows > 0):
         actual = convert(after, FLOAT64, after.lanes) - convert(before, FLOAT64, after.lanes)
         sums[unit, at] -= actual * visits

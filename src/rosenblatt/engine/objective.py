@@ -131,4 +131,4 @@ def pull_to_zero(
         is_pulled = (before != 0) & (before.like(pull) >= 0)
         after = where(is_pulled, where(before > 0, size, -size), before)
         values[index] = stored = convert(after, values.element, after.lanes)
-        moves[index] = so_far + _wide(stored - stored.like(before)) * factor
+        moves[index] = so_far + (_wide(stored) - before) * factor

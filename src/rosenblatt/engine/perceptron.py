@@ -183,7 +183,7 @@ def _learn_from(
             weight.set(weight * data.weights[row])
         update = target * rule.step * (convert(weight, weights.element) if objective else weight)
         stored = update / (clock.factor * rule.shrink)
-        add_row(form, data.inputs, row, stored, weights, sums, unit, clock.factor_sum)
+        add_row(form, data.inputs, row, stored, weights, sums, unit, clock.factor_sum, bool(objective))
         if objective:
             ledger = objective.ledger
             ledger[unit, COST] -= target * net
