@@ -181,9 +181,10 @@ def test_svmlight(read):
 
 
 def test_parquet_from_other_writers(read):
+    writes_views = int(pa.__version__.split(".")[0]) >= 21
     columns = {
         "until": pa.array([datetime.datetime(9999, 12, 31), datetime.datetime(1500, 1, 1)]),
-        "view": pa.array(["x", "y"], pa.string_view()),
+        "view": pa.array(["x", "y"], pa.string_view() if writes_views else pa.large_string()),
         "coded": pa.array(["p", "q"]).dictionary_encode(),
         "exact": pa.array([decimal.Decimal("1.10"), decimal.Decimal("-2.35")]),
     }

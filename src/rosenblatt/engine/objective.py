@@ -27,7 +27,7 @@ class Lasso(NamedTuple):
     wipes: bool  # whether the L2 penalty is so strong as to zero the weights at every row
 
 
-class Objective(NamedTuple):
+class PerceptronObjective(NamedTuple):
     ledger: Floats  # in the weights' order
     costs: Floats  # for each epoch of a call that it has room for, each unit's sum over the rows
     bias_rate: float  # as a share of the weights'

@@ -25,7 +25,7 @@ from rosenblatt.engine.objective import (
     BIAS,
     COST,
     IS_ACTIVE,
-    Objective,
+    PerceptronObjective,
     end_epoch,
     measure_norms,
     pull_to_zero,
@@ -83,7 +83,9 @@ class PerceptronRule(NamedTuple):
     class_weights: Floats  # for each unit: of the other classes' rows, and of its own
     seed: int
     shuffle: bool
-    objective: Objective | None = None  # a constant, so the textbook's rule pays nothing for it
+    objective: PerceptronObjective | None = (
+        None  # a constant, so the textbook's rule pays nothing for it
+    )
 
 
 class Visits(NamedTuple):
@@ -183,7 +185,9 @@ def _learn_from(
             weight.set(weight * data.weights[row])
         update = target * rule.step * (convert(weight, weights.element) if objective else weight)
         stored = update / (clock.factor * rule.shrink)
-        add_row(form, data.inputs, row, stored, weights, sums, unit, clock.factor_sum, bool(objective))
+        add_row(
+            form, data.inputs, row, stored, weights, sums, unit, clock.factor_sum, bool(objective)
+        )
         if objective:
             ledger = objective.ledger
             ledger[unit, COST] -= target * net

@@ -11,9 +11,9 @@ from typing import NamedTuple
 
 # Chances for one character.
 _FOREIGN_LETTER, _UNIT, _SYMBOL, _NONSENSE = 2e-4, 0.05, 1e-3, 1e-7
-_UNITS = "°£€"
-_SYMBOLS = _UNITS + "§©®±²³µ¥«»‘’“”„–—…№ºª¿¡×·\xa0"
-_WITHIN_WORDS = "°’–—·\xa0"
+_UNITS = "°£€µ"
+_SYMBOLS = _UNITS + "§©®±²³¥«»‘’“”„–—…№ºª¿¡×·\xa0"
+_WITHIN_WORDS = "°µ’–—·\xa0"
 _FINAL_LETTERS = "ςךםןףץةى"
 _ASCII_VOWELS = "aeiouy"
 
@@ -140,7 +140,7 @@ def _chance(language: Language, character: str) -> float:
 def _after(language: Language, before: str, character: str) -> float:
     """How much likelier the character is for the one before it."""
     if not character.isalpha():
-        return 1
+        return 30 if before + character in ("m²", "m³") else 1
     if before in _FINAL_LETTERS or (before in _SYMBOLS and before not in _WITHIN_WORDS):
         return 0.002
     if not before.isalpha():

@@ -12,7 +12,7 @@ from rosenblatt.engine.objective import (
     SIZES,
     SQUARES,
     Lasso,
-    Objective,
+    PerceptronObjective,
 )
 from rosenblatt.training.datasets import Rows
 from rosenblatt.training.perceptron import net_input_blocks
@@ -38,7 +38,7 @@ class Stopping(NamedTuple):
 
 def new_objective(
     weights: Floats, step: float, penalty: Penalty, bias_rate: float, is_watched: bool
-) -> Objective:
+) -> PerceptronObjective:
     """For a fit that starts from these weights. Its costs matter only if it `is_watched`."""
     ledger = np.zeros_like(weights, float, shape=(len(weights), LEDGER_COLUMNS))
     ledger[:, IS_ACTIVE], ledger[:, BIAS] = 1, weights[:, 0]
@@ -49,7 +49,7 @@ def new_objective(
     wipes = step * penalty.l2 >= 1
     lasso = Lasso(step * penalty.l1, np.zeros_like(weights), wipes) if penalty.l1 or wipes else None
     costs = np.zeros((_MOST_EPOCHS_UNWATCHED, len(weights)))
-    return Objective(ledger, costs, bias_rate, charged.l2 / 2, charged.l1, lasso)
+    return PerceptronObjective(ledger, costs, bias_rate, charged.l2 / 2, charged.l1, lasso)
 
 
 class StoppingLearner(PerceptronLearner):
