@@ -25,6 +25,7 @@ WORDS = [
     ("iso8859-7", "μήλο αχλάδι σταφύλι Άνοιξη"),
     ("cp1254", "şeftali kayısı üzüm yeşil fındık"),
     ("cp1252", "pêche mûre châtaigne melocotón maçã"),
+    ("cp1252", "Bogotá Göteborg Besançon Tromsø Maranhão Liège Coruña Zürich Forlì Nîmes"),
     ("koi8-u", "вишня ожина порічки їжак"),
     ("iso8859-5", "яблоко груша слива"),
     ("cp1255", "תפוח אגס שזיף ענבים"),
@@ -64,6 +65,14 @@ def test_a_word_too_short_to_tell_is_read_as_a_like_file_was(tmp_path):
         (tmp_path / "t").write_bytes("x,y\nяблоко груша слива,1\n".encode(encoding))
         (block,) = TableFile(str(tmp_path / "t"), usual=Reading(encoding="cp1251")).blocks()
         assert block.table["x"].to_pylist() == ["яблоко груша слива"]
+
+
+@pytest.mark.parametrize("encoding", ["utf-16-le", "utf-16-be", "utf-32-le", "utf-32-be"])
+def test_wide_text_needs_no_mark_and_little_ascii(tmp_path, encoding):
+    (tmp_path / "t").write_bytes(
+        ("名前,都市\n" + "山田太郎,東京都千代田区\n" * 400).encode(encoding)
+    )
+    assert read_table(tmp_path / "t").iloc[-1].tolist() == ["山田太郎", "東京都千代田区"]
 
 
 def test_utf8_is_not_remarked_on(tmp_path):

@@ -24,10 +24,9 @@ def wide_encoding(head: bytes) -> str | None:
     if _is_text(head.decode("latin-1")):
         return None
     # Any table has separators and line ends, and only the right reading finds them.
-    texts = {name: head[: len(head) // 4 * 4].decode(name, "replace") for name in _WIDE}
-    plain = {name: len(text.encode("ascii", "ignore")) for name, text in texts.items()}
-    for name in sorted(_WIDE, key=lambda name: -plain[name]):
-        if _is_text(texts[name]) and 2 * plain[name] * len("\0".encode(name)[1:]) > head.count(0):
+    for name in _WIDE:
+        text = head[: len(head) // 4 * 4].decode(name, "replace")
+        if _is_text(text) and set(text) & set(",;\t\r\n"):
             return name
     raise ValueError("it is not a table, but some other kind of binary file")
 
