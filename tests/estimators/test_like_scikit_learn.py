@@ -111,6 +111,8 @@ def targets(task):
     ids=["adam", "nesterov", "invscaling", "adaptive"],
 )
 def test_from_the_same_start_the_weights_follow(task, activation, solver):
+    if task == "poisson" and "loss" not in neural_network.MLPRegressor().get_params():
+        pytest.skip("this scikit-learn has no Poisson network to compare with")
     X, y = targets(task)
     name = "MLPClassifier" if task in ("binary", "multiclass", "multilabel") else "MLPRegressor"
     settings = {

@@ -115,7 +115,7 @@ def _apply_rule(share: float, sent: PerceptronLearner, piece: Piece) -> tuple[An
     Changes are averaged rather than weights, so that weights with no errors stay exactly as they are.
     """
     learner, start = sent.for_stepping(sent.n_jobs), sent.state
-    learner.state = state = start.prepared(start.keep, np.isfortran(start.weights))
+    learner.state = state = start.prepared(start.keep, start.weights.flags.fnc)
     errors = learner.step(Rows(*piece, positions=np.arange(0)), 0)[0]
     sums = 0 if state.sums is None else state.sums
     return errors, (state.weights - start.weights) * share, state.visits, sums

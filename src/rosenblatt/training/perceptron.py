@@ -70,7 +70,7 @@ def net_input_blocks(
     is_sparse, dtype = not isinstance(X, np.ndarray), weights.dtype
     work = work_per_row(X.size / X.shape[0], is_sparse, len(weights))
     threads = thread_count(n_jobs, work * X.shape[0])
-    stored = weights if is_sparse and np.isfortran(weights) else np.ascontiguousarray(weights)
+    stored = weights if is_sparse and weights.flags.fnc else np.ascontiguousarray(weights)
     with ThreadPool(threads) as pool:
         for block, part in row_blocks(X, dtype, len(weights), work):
             results = np.empty((part.shape[0], len(weights)), dtype)

@@ -44,7 +44,7 @@ class PerceptronStepper(ThreadPool):
         entries, units = entries_per_row(data), len(state.weights)
         work = work_per_row(X.shape[1] if entries is None else entries, entries is not None, units)
         # By column, all units' weights share cache lines, which threads would fight over.
-        most = 1 if np.isfortran(state.weights) else units
+        most = 1 if state.weights.flags.fnc else units
         tasks = min(most, thread_count(n_jobs, work * data.size * epochs))
         super().__init__(tasks)
         self._state, self._rule, self._tasks = state, rule, tasks
@@ -113,7 +113,7 @@ class PerceptronLearner(LearnerOf[PerceptronState, PerceptronStepper]):
         super().restore(record)
         stored, like = restore_perceptron_state(record["state"]), self.state.weights
         require((stored.weights.shape, stored.weights.dtype) == (like.shape, like.dtype), "weights")
-        vars(self.state).update(vars(stored.prepared(self.state.keep, np.isfortran(like))))
+        vars(self.state).update(vars(stored.prepared(self.state.keep, like.flags.fnc)))
         self.errors = list(checked(record["errors"], list[int], "errors"))
         self.weights = list(record["weights"].reshape(-1, *like.shape))
         if self.monitor and self.state.best is not None:
