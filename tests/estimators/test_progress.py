@@ -10,6 +10,9 @@ from support import HAS_CALLBACKS, assert_same_bits, needs_callbacks, problem
 
 from rosenblatt import MLPClassifier, Perceptron
 
+if HAS_CALLBACKS:
+    from sklearn import callback
+
 X, y = problem()
 MODELS = [
     MLPClassifier(max_iter=6, random_state=0),
@@ -18,7 +21,7 @@ MODELS = [
 ]
 
 
-class Recorder:
+class Recorder(callback.FitCallback if HAS_CALLBACKS else object):
     def __init__(self, stop_after=None):
         self.stop_after, self.events, self.models = stop_after, [], []
 
@@ -64,16 +67,14 @@ def test_callbacks_are_refused_where_scikit_learn_has_none():
 
 @needs_callbacks
 def test_scikit_learns_own_callbacks(capsys):
-    from sklearn.callback import ProgressBar, ScoringMonitor
-
-    is_old = "scoring" in inspect.signature(ScoringMonitor).parameters  # before scikit-learn 1.10
-    monitor = ScoringMonitor(**{"scoring" if is_old else "scoring_train": "accuracy"})
+    is_old = "scoring" in inspect.signature(callback.ScoringMonitor).parameters  # before scikit-learn 1.10
+    monitor = callback.ScoringMonitor(**{"scoring" if is_old else "scoring_train": "accuracy"})
     model = clone(MODELS[0]).set_callbacks(monitor).fit(X, y)
     entries = getattr(monitor.get_logs(), "data" if is_old else "train_scores")
     scores = [entry["accuracy"] for entry in entries if entry["task_name"] == "iteration"]
     assert len(scores) == 6
     assert scores[-1] == model.score(X, y)
-    make_pipeline(StandardScaler(), clone(MODELS[0])).set_callbacks(ProgressBar()).fit(X, y)
+    make_pipeline(StandardScaler(), clone(MODELS[0])).set_callbacks(callback.ProgressBar()).fit(X, y)
     assert "MLPClassifier" in capsys.readouterr().out
 
 
