@@ -92,7 +92,8 @@ def _parts(name: str, step: BaseEstimator) -> Iterator[tuple[str, BaseEstimator]
     children = []
     if isinstance(step, ColumnTransformer):
         fitted = getattr(step, "transformers_", [])
-        children = [(own, part) for own, part, columns in fitted if np.size(columns)]
+        # A remainder always has columns, and scikit-learn 1.6 warns if they are looked at.
+        children = [(own, part) for own, part, at in fitted if own == "remainder" or np.size(at)]
     elif isinstance(step, Pipeline | FeatureUnion):
         children = step.steps if isinstance(step, Pipeline) else step.transformer_list
     for own, child in children:
