@@ -26,7 +26,7 @@ class AsImported(griffe.Extension):
         for name in (*rosenblatt.__all__, "linear_model.Perceptron"):
             kind = attrgetter(name)(rosenblatt)
             if hasattr(kind, "get_params"):
-                describe(pkg[name].final_target, kind)
+                describe(getattr(pkg[name], "final_target", pkg[name]), kind)
 
 
 def describe(shown, kind):
