@@ -53,9 +53,10 @@ def test_parameters_methods_and_attributes_are_all_there(kind):
     X, y = problem()
     theirs = getattr(neural_network, kind.__name__)
     assert theirs().get_params().items() <= kind().get_params().items()
-    assert str(inspect.signature(theirs.partial_fit).parameters.keys()) == str(
-        inspect.signature(kind.partial_fit).parameters.keys()
-    )
+    expected = list(inspect.signature(theirs.partial_fit).parameters)
+    if "sample_weight" not in expected:  # as in scikit-learn 1.6
+        expected.insert(3, "sample_weight")
+    assert list(inspect.signature(kind.partial_fit).parameters) == expected
     fitted, ours = (make(max_iter=3, early_stopping=True).fit(X, y) for make in (theirs, kind))
     for name in dir(fitted):
         if not name.startswith("_") and name != "loss":

@@ -67,14 +67,18 @@ def test_callbacks_are_refused_where_scikit_learn_has_none():
 
 @needs_callbacks
 def test_scikit_learns_own_callbacks(capsys):
-    is_old = "scoring" in inspect.signature(callback.ScoringMonitor).parameters  # before scikit-learn 1.10
+    is_old = (
+        "scoring" in inspect.signature(callback.ScoringMonitor).parameters
+    )  # before scikit-learn 1.10
     monitor = callback.ScoringMonitor(**{"scoring" if is_old else "scoring_train": "accuracy"})
     model = clone(MODELS[0]).set_callbacks(monitor).fit(X, y)
     entries = getattr(monitor.get_logs(), "data" if is_old else "train_scores")
     scores = [entry["accuracy"] for entry in entries if entry["task_name"] == "iteration"]
     assert len(scores) == 6
     assert scores[-1] == model.score(X, y)
-    make_pipeline(StandardScaler(), clone(MODELS[0])).set_callbacks(callback.ProgressBar()).fit(X, y)
+    make_pipeline(StandardScaler(), clone(MODELS[0])).set_callbacks(callback.ProgressBar()).fit(
+        X, y
+    )
     assert "MLPClassifier" in capsys.readouterr().out
 
 
