@@ -64,7 +64,7 @@ X, Y = problem()
         (MLPClassifier((), loss="squared_error", max_iter=9), Y + 10),
         (MLPRegressor(max_iter=9), X[:, :2] * 1000),
         (MLPRegressor(loss="poisson", max_iter=9), Y * 100),
-        (MLPRegressor((5, 4), ("gelu", "tanh"), output_activation="relu", max_iter=9), Y * 100),
+        (MLPRegressor((5, 4), ("silu", "tanh"), output_activation="relu", max_iter=9), Y * 100),
         (MLPRegressor(output_activation="logistic", max_iter=9), Y / 2),
         (Autoencoder((6, 2), "tanh", max_iter=9), None),
         (Perceptron(0.1), np.where(Y > 0, "yes", "no")),
