@@ -2,6 +2,9 @@
 
 # ruff: noqa: RUF001
 
+import subprocess
+import sys
+
 import pytest
 
 from rosenblatt import read_table
@@ -75,6 +78,16 @@ def test_wide_text_needs_no_mark_and_little_ascii(tmp_path, encoding):
     assert read_table(tmp_path / "t").iloc[-1].tolist() == ["山田太郎", "東京都千代田区"]
 
 
-def test_utf8_is_not_remarked_on(tmp_path):
+def test_an_old_chardet_is_not_trusted(tmp_path, monkeypatch):
+    monkeypatch.setattr(chardet, "__version__", "5.2.0")
+    (tmp_path / "t").write_bytes("x,y\nGröße,1\n".encode("cp1252"))
+    with pytest.raises(ValueError, match="needs chardet 7. Give the encoding"):
+        read_table(tmp_path / "t")
+    assert read_table(tmp_path / "t", encoding="cp1252")["x"].tolist() == ["Größe"]
+
+
+def test_utf8_needs_no_detector(tmp_path):
     (tmp_path / "t").write_text("x,y\npêche,1\n", "utf-8")
     assert "as in" not in read_table(tmp_path / "t").attrs["reading"]
+    code = "import sys, rosenblatt; rosenblatt.read_table('t'); sys.exit('chardet' in sys.modules)"
+    subprocess.run([sys.executable, "-c", code], cwd=tmp_path, check=True)
