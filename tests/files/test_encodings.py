@@ -5,6 +5,7 @@
 import subprocess
 import sys
 
+import chardet
 import pytest
 
 from rosenblatt import read_table
