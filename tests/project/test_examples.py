@@ -3,6 +3,7 @@
 import doctest
 import os
 import re
+import runpy
 from contextlib import redirect_stdout
 from itertools import zip_longest
 from pathlib import Path
@@ -75,8 +76,12 @@ def test_docs(page, tmp_path, monkeypatch):
     assert attempted
 
 
-def test_the_api_page_has_every_public_name():
-    listed = re.findall(r"^::: rosenblatt\.(\w+)", (ROOT / "docs/api.md").read_text(), re.MULTILINE)
+def test_the_api_page_is_current_and_has_every_public_name():
+    text = (ROOT / "docs/api.md").read_text("utf-8")
+    assert text == runpy.run_path(ROOT / "docs/site/write_api.py")["page"]()
+    for name in rosenblatt.MLPRegressor().get_params() | rosenblatt.TableRegressor().get_params():
+        assert re.search(rf"^- `[\w, ]*\b{name}\b", text, re.MULTILINE)
+    listed = re.findall(r"^### (\w+)", text, re.MULTILINE)
     assert {*rosenblatt.__all__, *rosenblatt._MODULES} <= set(listed)
 
 
