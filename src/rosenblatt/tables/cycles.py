@@ -58,5 +58,6 @@ def _days_of_month(seconds: NDArray[np.float64]) -> tuple[Any, Any]:
     is_missing = ~(abs(seconds) < 1e15)
     days = (np.where(is_missing, 0, seconds) // DAY).astype(np.int64).astype("M8[D]")
     months = days.astype("M8[M]")
-    day, is_last = (days - months).astype(float) + 1, (days + 1).astype("M8[M]") != months
+    next_days = days + np.timedelta64(1, "D")
+    day, is_last = (days - months).astype(float) + 1, next_days.astype("M8[M]") != months
     return np.where(is_missing, np.nan, day), np.where(is_missing, np.nan, is_last)

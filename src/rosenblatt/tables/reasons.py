@@ -161,7 +161,7 @@ class _Walks(NamedTuple):
         for step, is_moved in enumerate(moves[:-1], start=1):
             moved = np.flatnonzero(is_moved)
             data = both.data * (((entry_turns < step) == is_end) & is_moved[at])
-            edges = np.append(0, both.indptr[moved + 1]).astype(features.dtype)
+            edges = np.insert(both.indptr[moved + 1], 0, 0).astype(features.dtype)
             indicators = sparse.csr_array((data, features.copy(), edges), (len(moved), len(owners)))
             indicators.eliminate_zeros()
             mixed = np.where(turns[:, :numbers] < step, ends.numbers, starts.numbers)
