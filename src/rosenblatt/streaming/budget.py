@@ -22,7 +22,7 @@ class Budget(NamedTuple):
     def of(cls, memory: float | str | None) -> "Budget":
         """From bytes, or text such as "1.5GB". By default, half of what the process may have."""
         if memory is None:
-            return cls(min(memory_limit() / 2, 1e15))
+            return cls(memory_limit() / 2)
         size = re.fullmatch(r"(\d+\.?\d*) ?([kmgt]?)(i?)b?", str(memory).strip().lower())
         total = float(size[1]) * (1024 if size[3] else 1000) ** _UNITS[size[2]] if size else 0
         if total < 1000:

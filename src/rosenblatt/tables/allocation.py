@@ -7,10 +7,11 @@ touched, but it counts against the limit, and LLVM crashes when it finds nothing
 import contextlib
 import ctypes
 import os
-import sys
-from pathlib import Path
 
+import psutil
 import pyarrow as pa
+
+from rosenblatt.training.memory import process_limits
 
 _M_ARENA_MAX = -8  # from malloc.h
 _GIGABYTE = 2**30
@@ -18,21 +19,15 @@ _GIGABYTE = 2**30
 
 def _reserve_less() -> None:
     """What the user has chosen, in the environment or by `set_memory_pool`, stays."""
-    if sys.platform != "linux":  # elsewhere these limits are not enforced, or do not exist
-        return
-    import resource  # noqa: PLC0415 (Windows has none)
-
     pool = pa.default_memory_pool()
     is_settled = (
         bool(os.environ.get("ARROW_DEFAULT_MEMORY_POOL"))
         or pool.backend_name != pa.supported_memory_backends()[0]
         or pool.max_memory() > 0  # its gigabyte is taken for good, and had better be used
     )
-    for kind, field in ((resource.RLIMIT_AS, 0), (resource.RLIMIT_DATA, 5)):  # fields of statm
-        limit, ceiling = resource.getrlimit(kind)
-        if limit == resource.RLIM_INFINITY:
-            continue
-        if kind == resource.RLIMIT_AS and "MALLOC_ARENA_MAX" not in os.environ:
+    for kind, limit in process_limits().items():
+        process, is_address_space = psutil.Process(), kind == psutil.RLIMIT_AS
+        if is_address_space and "MALLOC_ARENA_MAX" not in os.environ:
             with contextlib.suppress(AttributeError):  # only glibc has arenas
                 ctypes.CDLL(None).mallopt(_M_ARENA_MAX, max(1, limit // _GIGABYTE))
         if is_settled:
@@ -40,14 +35,15 @@ def _reserve_less() -> None:
         pa.set_memory_pool(pa.system_memory_pool())
         # Parquet's pages still come from the first pool, which Arrow settled when it was loaded.
         # Refused a gigabyte at its first use, that makes do with an eighth.
+        ceiling = process.rlimit(kind)[1]
         try:
             with contextlib.suppress(OSError, MemoryError):
-                pages = int(Path("/proc/self/statm").read_text().split()[field])
-                tight = pages * resource.getpagesize() + _GIGABYTE // 2
-                resource.setrlimit(kind, (min(limit, tight), ceiling))
+                used = process.memory_info()
+                tight = (used.vms if is_address_space else used.data) + _GIGABYTE // 2
+                process.rlimit(kind, (min(limit, tight), ceiling))
                 pa.allocate_buffer(1, pool)
         finally:
-            resource.setrlimit(kind, (limit, ceiling))
+            process.rlimit(kind, (limit, ceiling))
 
 
 _reserve_less()

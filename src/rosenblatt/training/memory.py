@@ -2,16 +2,17 @@
 
 import contextlib
 import errno
-import math
 import os
 import re
+import sys
 import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 from typing import IO
 
+import psutil
+
 _GROUPS, _GROUP_ROOT = Path("/proc/self/cgroup"), Path("/sys/fs/cgroup")
-_PROCESS_LIMITS = Path("/proc/self/limits")
 _DISK, _REMEDY = "/var/tmp", "Set TMPDIR to a larger disk"
 _ALWAYS_FITS = 2**26
 
@@ -24,18 +25,20 @@ def require_memory(size: int, purpose: str, remedy: str) -> None:
         )
 
 
-def memory_limit() -> float:
+def memory_limit() -> int:
     """The least of the machine's memory, and the limits on this process and its container."""
-    limits = [math.inf]
-    if hasattr(os, "sysconf"):
-        limits.append(os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE"))
+    limits = [psutil.virtual_memory().total, *process_limits().values()]
     for path in _limit_files():
         with contextlib.suppress(OSError, ValueError):
             limits.append(int(path.read_text()))
-    with contextlib.suppress(OSError):  # as set by ulimit
-        for kind in ("data size", "address space"):
-            limits += map(int, re.findall(rf"Max {kind} +(\d+)", _PROCESS_LIMITS.read_text()))
     return min(limits)
+
+
+def process_limits() -> dict[int, int]:
+    """The bytes that `ulimit -v` and `-d` allow, if they are set. Only Linux enforces them."""
+    kinds = (psutil.RLIMIT_AS, psutil.RLIMIT_DATA) if sys.platform == "linux" else ()
+    limits = {kind: psutil.Process().rlimit(kind)[0] for kind in kinds}
+    return {kind: limit for kind, limit in limits.items() if limit != psutil.RLIM_INFINITY}
 
 
 def _limit_files() -> Iterator[Path]:
@@ -50,7 +53,7 @@ def _limit_files() -> Iterator[Path]:
 @contextlib.contextmanager
 def scratch_file() -> Iterator[IO[bytes]]:
     """A file with no name, which not even a kill leaves behind. /tmp itself is often in memory."""
-    is_on_disk = "TMPDIR" not in os.environ and os.access(_DISK, os.W_OK)
+    is_on_disk = os.name == "posix" and "TMPDIR" not in os.environ and os.access(_DISK, os.W_OK)
     folder = _DISK if is_on_disk else tempfile.gettempdir()
     try:
         with tempfile.TemporaryFile(dir=folder) as file:
