@@ -16,6 +16,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 from scipy import sparse
 
+from rosenblatt.tables.zones import zoned_text
 from rosenblatt.training.threads import in_threads, thread_count
 
 Result = TypeVar("Result")
@@ -117,8 +118,10 @@ class Cells:
     def as_written(self) -> Any:
         """The cells as trimmed text, with missing values and accents spelled as they were."""
         try:
+            if getattr(self.array.type, "tz", None):
+                return zoned_text(self)
             text = self.array.cast(pa.large_string())
-        except pa.ArrowException:
+        except (pa.ArrowException, KeyError):  # the second is for an unknown zone
             raise ValueError(
                 f"Column {self.name!r} holds {self.array.type}, which is not text. Drop it."
             ) from None

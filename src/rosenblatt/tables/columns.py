@@ -137,7 +137,8 @@ class Number:
             return parsing.read_numbers(cells, self.form)
         # `read_table` makes dates of such numbers as 20210131.
         if 1.9e7 < self.centre < 2.1e7 and pa.types.is_timestamp(cells.array.type):
-            return self.parse(Cells(self.name, pc.strftime(cells.array, "%Y%m%d")))
+            digits = pc.replace_substring_regex(cells.as_written, "-| .*", "")
+            return self.parse(Cells(self.name, digits))
         raise ValueError(f"Column {self.name!r} holds dates, but it held numbers in training.")
 
     def check(self, cells: Cells, parsed: Parsed) -> list[str]:

@@ -1,14 +1,16 @@
 """Time zones: finding a column's, and moving times to the clock of another."""
 
 import re
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from rosenblatt.tables.cells import Cells
+if TYPE_CHECKING:
+    from rosenblatt.tables.cells import Cells
 
 # Hours ahead of UTC. CST, IST and BST each name several zones, and so are not here.
 _NAMED = {
@@ -37,15 +39,30 @@ def _seconds_ahead(zone: str) -> float:
     return 3600 * _NAMED[zone]
 
 
-def find_zone(cells: Cells) -> str:
+def find_zone(cells: "Cells") -> str:
     """The column's own zone, or the commonest offset in its text. Empty if it has neither."""
     if not cells.is_text:
         return getattr(cells.array.type, "tz", None) or ""
     offsets = split_zones(cells.distinct[0])[1]
     if np.isnan(offsets).all():
         return ""
-    minutes = int(pd.Series(offsets).mode()[0]) // 60
-    return f"{'-' if minutes < 0 else '+'}{abs(minutes) // 60:02}:{abs(minutes) % 60:02}"
+    return _as_offset(int(pd.Series(offsets).mode()[0]), ":")
+
+
+def _as_offset(seconds: int, mark: str) -> str:
+    hours, minutes = divmod(abs(seconds) // 60, 60)
+    return f"{'-' if seconds < 0 else '+'}{hours:02}{mark}{minutes:02}"
+
+
+def zoned_text(cells: "Cells") -> Any:
+    """Times with a zone, as Arrow would write them if it could find its zones on Windows."""
+    kind, instants = cells.array.type, np.floor(np.nan_to_num(cells.values()))
+    ahead = (on_the_clock(instants, kind.tz) - instants).astype(np.int64)
+    clocks = pc.add(cells.array.view(pa.timestamp(kind.unit)), pa.array(ahead, pa.duration("s")))
+    offsets, positions = np.unique(ahead, return_inverse=True)
+    endings = ["Z" if kind.tz == "UTC" else _as_offset(each, "") for each in offsets.tolist()]
+    parts = clocks, pa.array(endings, pa.string()).take(positions), pa.scalar("")
+    return pc.binary_join_element_wise(*(part.cast(pa.large_string()) for part in parts))
 
 
 def on_the_clock(instants: NDArray[np.float64], zone: str) -> NDArray[np.float64]:
