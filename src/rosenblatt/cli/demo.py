@@ -74,7 +74,7 @@ def _commands_on_a_table() -> None:
         contextlib.chdir(folder),
         contextlib.redirect_stderr(sys.stdout),
     ):
-        Path("customers.csv").write_text(customers())
+        Path("customers.csv").write_text(customers(), "utf-8")
         for command in (
             "train customers.csv --target churned --output churn.model",
             "predict churn.model customers.csv --keep customer --output predictions.csv",
@@ -82,4 +82,4 @@ def _commands_on_a_table() -> None:
             print(f"$ rosenblatt {command}")
             dispatch(command.split())
         print("$ head -4 predictions.csv")
-        print(*Path("predictions.csv").read_text().splitlines()[:4], sep="\n")
+        print(*Path("predictions.csv").read_text("utf-8").splitlines()[:4], sep="\n")

@@ -1,5 +1,6 @@
 """Parse the command line, run a subcommand, and turn any failure into one line."""
 
+import errno
 import functools
 import io
 import os
@@ -35,16 +36,20 @@ def _status_of(words: Sequence[str] | None) -> int:
             dispatch(words)
     except KeyboardInterrupt:
         return _fail("interrupted", 130)
-    except BrokenPipeError:  # the reader, such as `head`, has all it wants
-        _abandon(sys.stdout)
-        return 141
     except OSError as error:
         if error.filename is None:
             _abandon(sys.stdout)
+        if _is_broken_pipe(error):  # the reader, such as `head`, has all it wants
+            return 141
         return _fail(f"{error.filename or 'standard output'}: {error.strerror or error}")
     except (ValueError, MemoryError, ImportError) as error:
         return _fail(str(error) or "there is not enough memory")
     return 0
+
+
+def _is_broken_pipe(error: OSError) -> bool:
+    is_as_on_windows = os.name == "nt" and error.errno == errno.EINVAL and error.filename is None
+    return is_as_on_windows or isinstance(error, BrokenPipeError)
 
 
 def _show_warning(shown: set[str], message: Any, *_: Any, **__: Any) -> None:
@@ -66,13 +71,21 @@ def _abandon(stream: TextIO) -> None:
 
 @contextmanager
 def _standard_streams() -> Iterator[None]:
-    """Stand in for closed streams. Messages are then dropped, but to lose data is an error."""
+    """Let the streams take any text, and stand in for closed ones.
+
+    Messages to those are dropped, but to lose data is an error.
+    """
     with ExitStack() as stack:
         # Or the next file to be opened would take the number, and get what libraries print.
         while (unwritable := os.open(os.devnull, os.O_RDONLY)) <= 2:
             stack.callback(os.close, unwritable)
         raw = stack.enter_context(io.FileIO(unwritable, "w"))
         closed = io.TextIOWrapper(raw, "utf-8", write_through=True)
+        for stream in (sys.stdout, sys.stderr):
+            if isinstance(stream, io.TextIOWrapper):
+                # Windows would give files and pipes a code page, which lacks most letters.
+                encoding = stream.encoding if stream.isatty() else "utf-8"
+                stream.reconfigure(encoding=encoding, errors="backslashreplace")
         if sys.stdout is None:
             stack.enter_context(redirect_stdout(closed))
         if sys.stderr is None:  # `print` would take that to mean standard output
