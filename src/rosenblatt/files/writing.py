@@ -5,10 +5,13 @@ import os
 import secrets
 import shutil
 import stat
-from collections.abc import Iterator, Sequence
+import time
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
+
+_PAUSES = (0.01, 0.03, 0.1, 0.3, 0.6, 1.0)  # seconds, between tries at a file that is in use
 
 _drafts: set[Path] = set()
 
@@ -22,12 +25,22 @@ def replacing(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
         return
     with _draft_of(path) as (draft, target):
         with draft.open("xb") as stream:
-            if target.exists():
+            if os.name == "posix" and target.exists():  # Windows cannot delete a read-only draft
                 shutil.copymode(target, draft)
             yield stream
             stream.flush()
             os.fsync(stream.fileno())
-        draft.replace(target)
+        _patiently(lambda: draft.replace(target))
+
+
+def _patiently(change: Callable[[], object]) -> None:
+    """Windows refuses to change a file while a virus scanner or an indexer has it open."""
+    for pause in _PAUSES:
+        with suppress(PermissionError):
+            change()
+            return
+        time.sleep(pause)
+    change()
 
 
 def check_destinations(
@@ -52,11 +65,13 @@ def check_destinations(
 
 def _check_writable(path: Path) -> None:
     """Raise the error that `replacing` would, or refuse a protected file. It changes nothing."""
+    if path.exists() and not os.access(path, os.W_OK):
+        raise PermissionError(errno.EACCES, os.strerror(errno.EACCES), str(path))
     if _is_replaceable(path):
         with _draft_of(path) as (draft, _), draft.open("xb") as stream:
             stream.write(b"\0")  # a full disk may still take an empty file
-    if path.exists() and not os.access(path, os.W_OK):
-        raise PermissionError(errno.EACCES, os.strerror(errno.EACCES), str(path))
+    if path.is_file():  # on Windows, a spreadsheet locks the file that it shows
+        _patiently(lambda: os.close(os.open(path, os.O_WRONLY)))
 
 
 def discard_drafts() -> None:

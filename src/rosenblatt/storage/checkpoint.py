@@ -8,6 +8,7 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from rosenblatt import __version__
+from rosenblatt.estimators.warning import warn
 from rosenblatt.files.table_file import TableFile
 from rosenblatt.records.conformity import Record
 from rosenblatt.storage.models import distrusting, read_record, write_record
@@ -33,7 +34,7 @@ class Checkpoint:
         """Open the checkpoint of the run with those files' contents, and settings of that `repr`."""
         self._path, self._keys = path, itertools.count()
         self._records: dict[str, list[Record]] = {}
-        self._due = 0.0
+        self._due, self._wait = 0.0, _SHORTEST_WAIT
         self.is_resumed = False
         if path is None:
             return
@@ -60,7 +61,7 @@ class Checkpoint:
             if self and (is_due or all(learner.is_done for learner in learners)):
                 self._records[key] = [learner.to_record() for learner in learners]
                 if is_due:
-                    self._save(is_finished=False)
+                    self._update(is_finished=False)
                     self._due = time.monotonic() + self._wait
 
         return save
@@ -68,7 +69,7 @@ class Checkpoint:
     def finish(self) -> None:
         """Mark the run as finished, so that another may take the file over."""
         if self:
-            self._save(is_finished=True)
+            self._update(is_finished=True)
 
     def _resume(self, stored: Record) -> None:
         with distrusting(self._path or "", _KIND):
@@ -81,6 +82,13 @@ class Checkpoint:
                 f"{self._path} is the checkpoint of an unfinished run with other {' and '.join(changed)}. "
                 "Repeat that run to finish it, or delete the file to start this one."
             )
+
+    def _update(self, is_finished: bool) -> None:
+        """On Windows another program may hold the file for long, which is not worth the run."""
+        try:
+            self._save(is_finished)
+        except PermissionError as error:
+            warn(f"The checkpoint {self._path} could not be updated: {error.strerror}.")
 
     def _save(self, is_finished: bool) -> None:
         assert self._path is not None
