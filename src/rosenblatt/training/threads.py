@@ -8,7 +8,7 @@ import signal
 import sys
 import threading
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, wait
 from contextvars import ContextVar
 from queue import Empty, SimpleQueue
 from typing import Any, Self, TypeVar
@@ -96,8 +96,12 @@ def in_threads(
     pool = ThreadPoolExecutor(threads, "rosenblatt", _ABANDONED.set, (abandoned,))
     try:
         with _holding_ctrl_c():
-            results = pool.map(function, items)
-        return list(results)
+            futures = [pool.submit(function, item) for item in items]
+        for future in futures:
+            while wait([future], timeout=0.1).not_done:  # on Windows, Ctrl-C cannot end a wait
+                pass
+            future.result()
+        return [future.result() for future in futures]
     finally:
         abandoned.set()
         pool.shutdown(cancel_futures=True)
