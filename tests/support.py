@@ -22,10 +22,10 @@ def run_python(*arguments, cwd=ROOT, **environment):
     """The standard output of a new interpreter, which must succeed."""
     done = subprocess.run(
         [sys.executable, *map(str, arguments)],
-        env={**os.environ, **environment},
+        env={**os.environ, "PYTHONIOENCODING": "utf-8", **environment},
         cwd=cwd,
         capture_output=True,
-        text=True,
+        encoding="utf-8",
         timeout=600,
         check=False,
     )

@@ -1,15 +1,14 @@
 """The commands on tables that are streamed, on folders, and with checkpoints."""
 
 import io
-import resource
 import subprocess
-import sys
 import time
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
+from interruptible import command_process
 from tabular import shop
 
 from rosenblatt import load
@@ -35,7 +34,7 @@ def test_a_streamed_table_scores_as_it_does_in_memory(command, small_buffers):
         assert done.json[fact] == whole[fact]
     assert done.json["score"]["r2"] == pytest.approx(whole["score"]["r2"], abs=0.04)
     assert done.json["score"]["method"] == whole["score"]["method"]
-    assert "The columns that matter" in Path("r.html").read_text()
+    assert "The columns that matter" in Path("r.html").read_text("utf-8")
     assert load("m").source_.rows == 3996
 
 
@@ -154,10 +153,7 @@ def test_a_checkpoint_knows_the_columns_that_folders_name(command):
 
 
 def training(line, **options):
-    words = [sys.executable, "-m", "rosenblatt", "train", *line.split()]
-    return subprocess.Popen(
-        words, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True, **options
-    )
+    return command_process(f"train {line}", stdout=subprocess.DEVNULL, **options)
 
 
 @pytest.mark.parametrize("memory", ["100kB", "9GB"])
@@ -201,6 +197,7 @@ def test_a_checkpoint_never_replaces_another_file(command):
 
 @pytest.mark.slow
 def test_a_full_disk_for_the_rows_is_named(command, monkeypatch, tmp_path):
+    resource = pytest.importorskip("resource", reason="Windows has no limit on a file's size")
     write(LABELLED)
     monkeypatch.setenv("TMPDIR", str(tmp_path))
 

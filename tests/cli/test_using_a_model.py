@@ -1,8 +1,6 @@
 import io
 import os
 import re
-import signal
-import subprocess
 import sys
 from pathlib import Path
 
@@ -10,10 +8,13 @@ import numpy as np
 import onnx
 import pandas as pd
 import pytest
+from interruptible import command_process
 from support import ROOT, problem
 
 from rosenblatt import MLPRegressor, Perceptron, TableClassifier, save
 
+needs_a_full_disk = pytest.mark.skipif(sys.platform != "linux", reason="/dev/full is Linux's")
+NOT_FOUND = "(No such file|The system cannot find|File not found)"  # on Linux, Windows and Wine
 CODES = pd.DataFrame(
     {
         "id": [f"{number:04}" for number in range(60)],
@@ -156,10 +157,15 @@ def test_models_saved_from_python(command):
         ("train data.csv --target id --output m", "different in nearly every row"),
         ("train data.csv --target y --hidden 900000,900000 --output m", "GB of memory"),
         ("train data.csv --target y --date-format %d%d --output m", "date_format"),
-        ("train absent.csv --target y --output m", "absent.csv: No such file"),
+        (
+            "train absent.csv --target y --output m",
+            f"absent.csv: {NOT_FOUND}",
+        ),
         ("predict m data.csv --keep idd --output out", "Did you mean 'id'"),
         ("predict m data.csv --threshold 0.5 --output out", "two classes"),
-        ("predict m data.csv --output /dev/full", "No space left"),
+        pytest.param(
+            "predict m data.csv --output /dev/full", "No space left", marks=needs_a_full_disk
+        ),
         ("predict data.csv data.csv --output out", "not a Rosenblatt model"),
         ("predict cut data.csv --output out", "truncated"),
         ("export cut --output out", "truncated"),
@@ -182,26 +188,21 @@ def test_too_many_classes(command):
     assert "3,000 classes; the limit is 1,000" in command("train data.csv --target y", status=1).err
 
 
-def process(line, **options):
-    return subprocess.Popen(
-        [sys.executable, "-m", "rosenblatt", *line.split()],
-        stderr=subprocess.PIPE,
-        text=True,
-        **options,
-    )
-
-
-def test_ctrl_c_and_a_full_disk_in_a_real_process(command, trained):
+def test_ctrl_c_in_a_real_process(command, trained):
     before = Path("m").read_bytes()
-    with process("train data.csv --target y --output m --effort 1e6") as training:
+    with command_process("train data.csv --target y --output m --effort 1e6") as training:
         while "fold 1" not in training.stderr.readline():
             assert training.poll() is None
-        training.send_signal(signal.SIGINT)
+        training.press_ctrl_c()
         assert (training.stderr.read(), training.wait()) == ("rosenblatt: interrupted\n", 130)
     assert Path("m").read_bytes() == before
+
+
+@needs_a_full_disk
+def test_a_full_disk_in_a_real_process(command, trained):
     with (
         Path("/dev/full").open("w") as full,
-        process("predict m data.csv", stdout=full) as predicting,
+        command_process("predict m data.csv", stdout=full) as predicting,
     ):
         assert predicting.stderr.read().splitlines()[1:] == [
             "rosenblatt: standard output: No space left on device"
@@ -212,8 +213,8 @@ def test_ctrl_c_and_a_full_disk_in_a_real_process(command, trained):
 @pytest.mark.parametrize("page", ["README.md", "docs/commands.md", "docs/large-data.md"])
 def test_the_documented_commands_run(command, page):
     lines = re.findall(
-        r"^rosenblatt ([^>\n]*)(?:> (\S+))?$", (ROOT / page).read_text(), re.MULTILINE
+        r"^rosenblatt ([^>\n]*)(?:> (\S+))?$", (ROOT / page).read_text("utf-8"), re.MULTILINE
     )
     assert len(lines) >= 3
     for line, destination in lines:
-        Path(destination or os.devnull).write_text(command(line).out)
+        Path(destination or os.devnull).write_text(command(line).out, "utf-8")

@@ -2,6 +2,7 @@
 
 import ctypes
 import mmap
+import sys
 from dataclasses import dataclass
 
 import numpy as np
@@ -54,9 +55,12 @@ def at_the_edge(array):
     """A copy that ends where readable memory does, so that reading past it crashes."""
     size = -(-array.nbytes // mmap.PAGESIZE) * mmap.PAGESIZE
     pages = np.frombuffer(mmap.mmap(-1, size + mmap.PAGESIZE), np.uint8)
-    assert (
-        ctypes.CDLL(None).mprotect(ctypes.c_void_p(pages.ctypes.data + size), mmap.PAGESIZE, 0) == 0
-    )
+    last_page = ctypes.c_void_p(pages.ctypes.data + size), ctypes.c_size_t(mmap.PAGESIZE)
+    if sys.platform == "win32":
+        no_access, before = 1, ctypes.byref(ctypes.c_uint32())
+        assert ctypes.windll.kernel32.VirtualProtect(*last_page, no_access, before)
+    else:
+        assert ctypes.CDLL(None).mprotect(*last_page, 0) == 0
     copy = pages[size - array.nbytes : size].view(array.dtype).reshape(array.shape)
     copy[...] = array
     return copy

@@ -43,6 +43,7 @@ def test_several_fits_and_predictions_at_once(model):
 
 
 @every_model
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="there is no fork")
 @pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning")
 def test_after_a_fork(model):
     before = clone(model).fit(X, y)
@@ -71,7 +72,7 @@ def endless(model):
 
 
 def interrupt(call, after):
-    timer = threading.Timer(after, os.kill, (os.getpid(), signal.SIGINT))
+    timer = threading.Timer(after, signal.raise_signal, (signal.SIGINT,))
     with pytest.raises(KeyboardInterrupt):  # noqa: PT012
         timer.start()
         call(X, y)
@@ -107,11 +108,17 @@ def test_the_default_number_of_threads(monkeypatch):
     for backend in ("loky", "threading"):
         inside = joblib.Parallel(2, backend=backend)(joblib.delayed(default)() for _ in range(2))
         assert max(inside) <= max(1, joblib.cpu_count() // 2)
+    monkeypatch.setenv("OMP_NUM_THREADS", "1")
+    assert (default(), thread_count(3, 1e15)) == (1, 3)
+
+
+@pytest.mark.skipif(not hasattr(os, "sched_setaffinity"), reason="the call is Linux's")
+def test_the_default_number_of_threads_follows_the_affinity(monkeypatch):
+    monkeypatch.delenv("OMP_NUM_THREADS", raising=False)
+    assert thread_count(None, 1e15) == joblib.cpu_count()
     allowed = os.sched_getaffinity(0)
     os.sched_setaffinity(0, {min(allowed)})
     try:
-        assert default() == 1
+        assert thread_count(None, 1e15) == 1
     finally:
         os.sched_setaffinity(0, allowed)
-    monkeypatch.setenv("OMP_NUM_THREADS", "1")
-    assert (default(), thread_count(3, 1e15)) == (1, 3)

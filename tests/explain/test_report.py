@@ -1,4 +1,5 @@
 import json
+import os
 import re
 from xml.etree import ElementTree
 
@@ -188,7 +189,7 @@ def test_a_bad_destination_is_refused_before_training(report, capsys, path):
         main(["train", "rows.csv", "--target", "size", "--output", "same", "--report", path]) == 1
     )
     (message,) = capsys.readouterr().err.splitlines()
-    assert path in message
+    assert os.path.normpath(path) in message
 
 
 def test_it_needs_no_extra(report, tmp_path):

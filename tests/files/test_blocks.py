@@ -103,11 +103,11 @@ def test_a_change_of_encoding_and_an_endless_line_are_named(file, monkeypatch):
 
 def test_a_folder_is_one_table(tmp_path):
     frame = FRAME.drop(columns=["day", "code"])
-    (tmp_path / "part-2.csv").write_text(csv(frame[:20], sep=";", decimal=","))
+    (tmp_path / "part-2.csv").write_bytes(csv(frame[:20], sep=";", decimal=",").encode())
     (tmp_path / "part-10.csv.gz").write_bytes(
         gzip.compress(csv(frame[20:30].iloc[:, ::-1]).encode())
     )
-    (tmp_path / "part-11.csv").write_text(csv(frame[30:45], header=False))
+    (tmp_path / "part-11.csv").write_bytes(csv(frame[30:45], header=False).encode())
     frame[45:].to_parquet(tmp_path / "part-12.parquet")
     frame[:0].to_parquet(tmp_path / "part-0.parquet")
     for name, text in {
@@ -116,7 +116,7 @@ def test_a_folder_is_one_table(tmp_path):
         "_SUCCESS": "x",
         "README.md": "Hi",
     }.items():
-        (tmp_path / name).write_text(text)
+        (tmp_path / name).write_bytes(text.encode())
     table = read_table(tmp_path)
     pd.testing.assert_frame_equal(table.mask(table.isna()), frame, check_dtype=False)
 

@@ -51,7 +51,7 @@ def test_files_of_each_version_still_open(fitted, name, version):
     folder = FIXTURES.with_name(f"version_{version}")
     model, (_, rows, targets) = load(folder / f"{name}.model"), fitted[name]
     assert format_version(folder / f"{name}.model") == version
-    expected = json.loads((folder / "answers.json").read_text())[name]
+    expected = json.loads((folder / "answers.json").read_text("utf-8"))[name]
     np.testing.assert_allclose(answers(model, rows)[:2], expected, rtol=1e-4, atol=1e-5)
     if hasattr(model, "partial_fit"):
         assert np.isfinite(answers(model.partial_fit(rows, targets), rows)).all()
@@ -136,13 +136,14 @@ def test_a_failed_save_leaves_the_earlier_file(fitted, tmp_path, monkeypatch):
     path = tmp_path / "model"
     path.write_text("earlier")
     path.chmod(0o640)
+    mode = path.stat().st_mode
     for failure in (OSError(28, "No space left on device"), KeyboardInterrupt()):
         with monkeypatch.context() as patch, pytest.raises(type(failure)):  # noqa: PT012
             patch.setattr(os, "fsync", lambda _, failure=failure: (_ for _ in ()).throw(failure))
             save(fitted["perceptron"][0], path)
         assert (path.read_text(), list(tmp_path.iterdir())) == ("earlier", [path])
     save(fitted["perceptron"][0], path)
-    assert path.stat().st_mode & 0o777 == 0o640
+    assert path.stat().st_mode == mode
 
 
 def test_any_truncation_or_changed_byte_is_noticed(fitted, tmp_path):

@@ -16,7 +16,7 @@ from tabular import answers
 from rosenblatt import load, save
 
 FOLDER = ROOT / "tests/files/release_0_1"
-EXPECTED = json.loads((FOLDER / "expected.json").read_text())
+EXPECTED = json.loads((FOLDER / "expected.json").read_text("utf-8"))
 ROWS = pd.read_csv(FOLDER / "rows.csv", keep_default_na=False)
 OPENERS = {
     ".model": load,
@@ -36,7 +36,9 @@ def assert_answers(model, expected):
 @pytest.mark.parametrize("path", STORED, ids=lambda path: path.name)
 def test_it_predicts_and_goes_on_training_as_it_did(path, tmp_path):
     model, expected = OPENERS[path.suffix](path), EXPECTED[path.stem]
-    assert "".join(repr(model).split()) == "".join(expected["repr"].split())
+    # How a Pipeline shows its own settings is scikit-learn's affair, and changes between releases.
+    shown = f"Pipeline(steps={model.steps})" if path.stem == "pipeline" else repr(model)
+    assert "".join(shown.split()) == "".join(expected["repr"].split())
     assert_answers(model, expected["answers"])
     assert_answers(pickle.loads(pickle.dumps(model)), expected["answers"])
     if path.stem != "pipeline":

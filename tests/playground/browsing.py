@@ -1,21 +1,18 @@
-"""A real server and a real browser. Run this file to measure the page's speed on the spiral."""
+"""A real server and a real browser.
+
+`PYTHONPATH=tests python tests/playground/browsing.py` measures the page's speed on the spiral.
+"""
 
 import json
 import shutil
-import signal
 import subprocess
-import sys
 from contextlib import contextmanager
 
+from interruptible import command_process
 from playwright.sync_api import sync_playwright
 
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
 _FLAGS = ["--disable-gpu", "--disable-quic", "--disable-background-networking"]
-# A job that a script runs in the background inherits a deafness to Ctrl-C.
-_INTERRUPTIBLE = (
-    "import runpy, signal; signal.signal(signal.SIGINT, signal.default_int_handler); "
-    "runpy.run_module('rosenblatt', run_name='__main__')"
-)
 
 # Counts frames in which the page showed a new epoch, for five seconds from pressing Play.
 _WATCH = """async () => {
@@ -36,20 +33,14 @@ _WATCH = """async () => {
 @contextmanager
 def playground():
     """The command's process, with its `address`."""
-    command = [sys.executable, "-c", _INTERRUPTIBLE, "playground", "--no-browser", "--port", "0"]
-    with subprocess.Popen(
-        command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True
-    ) as server:
+    with command_process("playground --no-browser --port 0", stdout=subprocess.PIPE) as server:
         try:
             server.address = server.stdout.readline().strip()
             assert server.address, server.stderr.read()
             yield server
         finally:
-            server.send_signal(signal.SIGINT)
-            try:
-                messages = server.communicate(timeout=30)[1]
-            finally:
-                server.kill()
+            server.press_ctrl_c()
+            messages = server.communicate(timeout=30)[1]
     assert server.returncode == 0, messages
     assert "Traceback" not in messages, messages
     assert "Warning" not in messages, messages

@@ -37,14 +37,16 @@ for predictions in (
 
 
 def test_a_loss_with_a_parameter_works_on_every_route(tmp_path):
-    manual = (ROOT / "docs/contributing.md").read_text()
+    manual = (ROOT / "docs/contributing.md").read_text("utf-8")
     formula, entry = re.search(
         r"```py\n(def expectile.*?)```.*?```py\n(.*?)```", manual, re.S
     ).groups()
     shutil.copytree(ROOT / "src/rosenblatt", tmp_path / "rosenblatt")
     shutil.copy(ROOT / "tests/clusters.py", tmp_path)
     losses = tmp_path / "rosenblatt/engine/losses.py"
-    losses.write_text(losses.read_text().replace("LOSSES = {", f"{formula}\nLOSSES = {{{entry}"))
+    losses.write_text(
+        losses.read_text("utf-8").replace("LOSSES = {", f"{formula}\nLOSSES = {{{entry}"), "utf-8"
+    )
     shares_of_error_above = [
         float(line) for line in run_python("-c", PROGRAM, cwd=tmp_path).split()
     ]

@@ -29,7 +29,7 @@ def row(benchmarks):
 
 
 def test_the_page_has_a_section_for_each_table(benchmarks):
-    marked = re.findall(r"<!-- (\w+) -->", benchmarks.report.PAGE.read_text())
+    marked = re.findall(r"<!-- (\w+) -->", benchmarks.report.PAGE.read_text("utf-8"))
     assert [name for name in marked if name != "end"] == ["machine", *benchmarks.__main__.TABLES]
 
 

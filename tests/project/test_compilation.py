@@ -70,7 +70,9 @@ def test_cold_warm_and_stale_caches(tmp_path):
     program = "import rosenblatt; print(rosenblatt.Perceptron.from_weights([1, 1]).net_input([1]))"
     assert float(run(program)) == 2
     callee = tmp_path / "src/rosenblatt/engine/linear.py"
-    callee.write_text(callee.read_text().replace("total * factor + bias", "total * factor - bias"))
+    callee.write_text(
+        callee.read_text("utf-8").replace("total * factor + bias", "total * factor - bias"), "utf-8"
+    )
     assert float(run(program)) == 0
 
 

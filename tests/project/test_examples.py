@@ -26,7 +26,7 @@ EXPECTED = {
 PAGES = [
     page
     for page in (ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")))
-    if ">>>" in page.read_text()
+    if ">>>" in page.read_text("utf-8")
 ]
 
 
@@ -54,7 +54,7 @@ def test_published_figures(data_folder):
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_docs(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    text = page.read_text().replace("```", "")
+    text = page.read_text("utf-8").replace("```", "")
     if re.search(">>> import .*onnxruntime", text):
         require_onnxruntime()
     if ">>> import torch" in text:
@@ -76,7 +76,9 @@ def test_docs(page, tmp_path, monkeypatch):
 
 
 def test_the_api_page_has_every_public_name():
-    listed = re.findall(r"^::: rosenblatt\.(\w+)", (ROOT / "docs/api.md").read_text(), re.MULTILINE)
+    listed = re.findall(
+        r"^::: rosenblatt\.(\w+)", (ROOT / "docs/api.md").read_text("utf-8"), re.MULTILINE
+    )
     assert {*rosenblatt.__all__, *rosenblatt._MODULES} <= set(listed)
 
 

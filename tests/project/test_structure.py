@@ -24,7 +24,7 @@ PACKAGE = ROOT / "src/rosenblatt"
 
 
 def imports(path):
-    for node in ast.walk(ast.parse(path.read_text())):
+    for node in ast.walk(ast.parse(path.read_text("utf-8"))):
         if isinstance(node, ast.Import):
             yield from (alias.name for alias in node.names)
         elif isinstance(node, ast.ImportFrom):
@@ -77,7 +77,7 @@ def intrusions(sources):
 
 
 def source_of(layer):
-    return "\n".join(path.read_text() for path in (PACKAGE / layer).rglob("*.py"))
+    return "\n".join(path.read_text("utf-8") for path in (PACKAGE / layer).rglob("*.py"))
 
 
 def test_no_package_uses_anothers_private_member():
