@@ -1,6 +1,7 @@
 """The commands on tables that are streamed, on folders, and with checkpoints."""
 
 import io
+import os
 import subprocess
 import time
 from pathlib import Path
@@ -112,19 +113,19 @@ def test_a_bad_row_is_named_by_file_and_line(command, small_buffers, monkeypatch
         "parts/b.csv",
     )
     assert (
-        "line 3458 of parts/b.csv has 'oops'"
+        f"line 3458 of parts{os.sep}b.csv has 'oops'"
         in command("predict m parts --output out", status=1).err
     )
     assert Path("out").read_text() == "earlier"
     assert (
-        "'oops' at line 3458 of parts/b.csv is taken for a missing value"
+        f"'oops' at line 3458 of parts{os.sep}b.csv is taken for a missing value"
         in command(f"{train} --output m").err
     )
     command("predict m parts --output out")
     write(
         table.assign(y=table["y"].astype(object).mask(table.index == 3456, "oops")), "parts/b.csv"
     )
-    assert "line 3458 of parts/b.csv has 'oops'" in command(train, status=1).err
+    assert f"line 3458 of parts{os.sep}b.csv has 'oops'" in command(train, status=1).err
     write(table.rename(columns={"colour": "color"}), "parts/b.csv")
     assert (
         "b.csv disagree with those of parts/a.csv: it lacks 'colour'"
