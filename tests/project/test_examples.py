@@ -27,7 +27,7 @@ EXPECTED = {
 PAGES = [
     page
     for page in (ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")))
-    if ">>>" in page.read_text()
+    if ">>>" in page.read_text("utf-8")
 ]
 
 
@@ -55,7 +55,7 @@ def test_published_figures(data_folder):
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_docs(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    text = page.read_text().replace("```", "")
+    text = page.read_text("utf-8").replace("```", "")
     if re.search(">>> import .*onnxruntime", text):
         require_onnxruntime()
     if ">>> import torch" in text:
