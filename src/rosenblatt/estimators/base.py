@@ -1,5 +1,6 @@
 """What every predictor shares."""
 
+import inspect
 from collections.abc import Callable
 from typing import Any, ClassVar, TypeVar
 
@@ -19,8 +20,10 @@ def documented(parameters: str, attributes: str) -> Callable[[Kind], Kind]:
     """Fill shared parameters and attributes into a class's docstring."""
 
     def fill(kind: Kind) -> Kind:
-        text = (kind.__doc__ or "").replace("{parameters}", parameters)
-        kind.__doc__ = text.replace("{attributes}", attributes)
+        text = inspect.cleandoc(kind.__doc__ or "")  # as Python does itself from 3.13
+        for name, lines in (("{parameters}", parameters), ("{attributes}", attributes)):
+            text = text.replace(name, lines.replace("\n    ", "\n"))
+        kind.__doc__ = text
         return kind
 
     return fill

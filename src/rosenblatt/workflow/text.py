@@ -1,6 +1,8 @@
 """Scores and columns as text, for a terminal and for the report."""
 
+import os
 import shlex
+import subprocess
 import unicodedata
 from collections.abc import Iterable, Sequence
 
@@ -74,7 +76,7 @@ def titled_scores(score: Score) -> dict[str, list[list[list[str]]]]:
     """The score's tables, and then the metrics of each other split, by how each was measured."""
     titled = {score["method"]: score_tables(score)}
     for split, other in score.get("others", {}).items():
-        titled[f"as with --split {shlex.quote(split)}, {other['method']}"] = score_tables(other)[:1]
+        titled[f"as with {split_option(split)}, {other['method']}"] = score_tables(other)[:1]
     return titled
 
 
@@ -85,6 +87,12 @@ def score_text(score: Score | None) -> str:
         f"Score, {method}:\n" + "\n\n".join(map(aligned, tables))
         for method, tables in titled_scores(score).items()
     )
+
+
+def split_option(split: str) -> str:
+    """As it is typed into this system's shell."""
+    join = subprocess.list2cmdline if os.name == "nt" else shlex.join
+    return join(["--split", split])
 
 
 def weighted(method: str, weight: str) -> str:

@@ -2,7 +2,6 @@
 
 import dataclasses
 import os
-import shlex
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
@@ -32,7 +31,7 @@ from rosenblatt.workflow.options import (
     split_column,
 )
 from rosenblatt.workflow.result import TrainingResult
-from rosenblatt.workflow.text import columns_summary, columns_text
+from rosenblatt.workflow.text import columns_summary, columns_text, split_option
 
 Location = str | os.PathLike[str]
 _READ_WHOLE = Budget(1.5e9)
@@ -218,7 +217,7 @@ def _scores(scorer: Scorer, split: str | None, log: Log) -> HeldOut | None:
             fact, rows = f"The rows span time, by {name!r}.", "later rows"
         else:
             fact, rows = f"Several rows have the same {name!r}.", f"rows of a new {name!r}"
-        option = f"--split {shlex.quote(other)}"
+        option = split_option(other)
         log.say(f"{fact} Scoring on {rows} too, as {option} does.")
         try:
             others[other] = scorer.on_split(other, is_main=False).score
