@@ -73,7 +73,7 @@ def test_a_stream_keeps_the_outputs_meaning(output):
 def test_a_bounded_quantile():
     y = expit(SIGNAL + np.random.default_rng(1).standard_normal(600))
     model = MLPRegressor(
-        8, loss="quantile", loss_params={"quantile": 0.9}, output_activation="logistic",
+        8, loss="quantile", quantile=0.9, output_activation="logistic",
         learning_rate_init=0.01, random_state=0,
     ).fit(X, y)  # fmt: skip
     assert np.mean(y < model.predict(X)) == pytest.approx(0.9, abs=0.03)

@@ -23,9 +23,10 @@ from rosenblatt.estimators.schema import Regression, Task
 LOSS = """loss : {"squared_error", "absolute_error", "huber", "poisson", "quantile"}, default="squared_error"
         Huber's loss turns from square to straight at an error of `delta`, in scaled units if the
         targets are scaled. Poisson's is for counts, and predicts exp of the output.
+    quantile : float, default=0.5
+        The share of targets that should lie below the prediction, with `loss="quantile"`.
     loss_params : dict, default=None
-        The loss's parameters by name. Huber's has `delta`, which is 1 by default, and the quantile
-        loss has `quantile`, which is 0.5.
+        Any loss's parameters by name, such as Huber's `delta`, which is 1 by default.
     output_activation : str, default=None
         Bounds the outputs, in your units: "logistic" from 0 to 1, "tanh" from −1 to 1, and "relu"
         or "exp" from 0. It may be any `activation`. None is "identity", or "exp" for Poisson's loss."""
@@ -41,7 +42,8 @@ class NumericMLP(MLP, PlainNumericMLP):
         return Regression(outputs, self.loss)
 
     def _loss(self, task: Task) -> Loss:
-        return Loss.of(self.loss, self.loss_params, self.output_activation)
+        given = {"quantile": self.quantile} if self.loss == "quantile" else {}
+        return Loss.of(self.loss, {**given, **(self.loss_params or {})}, self.output_activation)
 
 
 @documented(f"{PARAMETERS}\n    {LOSS}", ATTRIBUTES)

@@ -38,7 +38,7 @@ class Predictor:
     def __init__(self, model: Recorded, log: Log, date_format: str | None = None) -> None:
         if not isinstance(model, PlainModel) or isinstance(model, PlainAutoencoder):
             name = model.public_name() if isinstance(model, Recorded) else type(model).__name__
-            raise ValueError(f"A {name} is not one of Rosenblatt's predictors.")
+            raise ValueError(f"{name} is not one of Rosenblatt's predictors.")
         if isinstance(model, PlainTableModel) and date_format:
             model = model.with_date_format(date_format)
         self.model, self.log = model, log
