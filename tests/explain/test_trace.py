@@ -1,6 +1,7 @@
 import copy
 import itertools
 import pickle
+import re
 
 import numpy as np
 import oracle
@@ -139,11 +140,37 @@ def test_it_reads_as_a_table():
     assert frame["layer"].tolist() == [1, 2] * 5
 
 
-def test_the_table_says_which_row_each_delta_belongs_to():
-    steps = trace(MLPClassifier((2,), random_state=3), GATE_INPUTS, XOR, max_steps=1)
+def test_a_wide_networks_table_says_which_row_each_delta_belongs_to():
+    steps = trace(MLPClassifier((9,), random_state=3), GATE_INPUTS, XOR, max_steps=1)
     order = steps[0].rows.tolist()
     assert order != sorted(order)
     assert repr(steps).splitlines()[1].split()[1:5] == list(map(str, order))
+
+
+def test_a_small_network_is_printed_in_full():
+    steps = trace(MLPClassifier((3,), "tanh", random_state=3), GATE_INPUTS, XOR, max_steps=1)
+    (step,) = steps
+    assert step.rows.tolist() != sorted(step.rows)
+    wanted = []
+    for layer in step.layers:
+        for matrix in (layer.activations, layer.deltas):
+            by_row = dict(zip(step.rows, matrix, strict=True))
+            wanted += [(f"row {row}", by_row[row]) for row in range(4)]
+        wanted += [(f"input {at}", values) for at, values in enumerate(layer.weight_gradient, 1)]
+        wanted.append(("bias", layer.bias_gradient))
+    lines = repr(steps).splitlines()
+    assert max(map(len, lines)) <= 80
+    in_notebook = [re.sub("<.*?>", " ", row) for row in steps._repr_html_().split("<tr>")[2:]]
+    for table in (lines[1:], in_notebook):
+        for line, (name, values) in zip(table, wanted, strict=True):
+            printed = np.array(line.partition(name)[2].split(), float)
+            np.testing.assert_allclose(printed, values, rtol=1e-3, strict=True)
+
+
+def test_one_short_batch_does_not_put_the_long_ones_in_full():
+    steps = trace(MLPClassifier((2,), batch_size=58, max_iter=2), *problem())
+    assert "unit 1" in repr(steps[2:3])
+    assert "58×2, norm" in repr(steps[2:])
 
 
 def test_a_diverging_fit_is_traced_until_it_does():

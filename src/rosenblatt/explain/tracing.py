@@ -1,6 +1,8 @@
 """Training one step at a time, as a table."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+from itertools import zip_longest
 from typing import Any, overload
 
 import numpy as np
@@ -10,7 +12,7 @@ from rosenblatt.estimators.mlp import MLP
 from rosenblatt.estimators.perceptron import Perceptron
 from rosenblatt.estimators.threshold_units import ThresholdUnits
 from rosenblatt.explain.copies import copy_to_fit, fit_with_listener, require
-from rosenblatt.explain.display import FEW, Tabulated, numbers
+from rosenblatt.explain.display import FEW, Tabulated, number, numbers
 from rosenblatt.training.checks import COUNT
 from rosenblatt.training.history import DivergenceError
 from rosenblatt.training.network_steps import NetworkStep
@@ -18,10 +20,12 @@ from rosenblatt.training.perceptron_steps import PerceptronStep
 from rosenblatt.training.state import State
 
 Step = PerceptronStep | NetworkStep
+Layout = Callable[[Any], Iterator[dict[str, str]]]  # a step's lines, as cells under their headings
 
 _MOST_NUMBERS = 25_000_000
 _STEP_OVERHEAD = 100  # Python's own objects, in numbers' worth of memory
 _MOST_LINES = 60
+_MOST_ROWS_IN_FULL = 8  # of a batch, and of a layer's weights
 
 
 class Trace(Tabulated, Sequence[Any]):
@@ -54,12 +58,25 @@ class Trace(Tabulated, Sequence[Any]):
     def _table(self) -> tuple[Sequence[str], Sequence[Sequence[str]], Sequence[str]]:
         if not self._steps:
             return ["no steps"], [], self._notes
-        header = list(next(_shown(self[0])))
-        each_end = max(1, _MOST_LINES // len(list(_shown(self[0]))) // 2)
+        show = self._layout()
+        first = list(show(self[0]))
+        header, each_end = list(first[0]), max(2, _MOST_LINES // len(first) // 2)
         if len(self) <= 2 * each_end:
-            return header, _lines(self), self._notes
-        rows = [*_lines(self[:each_end]), ["…"] * len(header), *_lines(self[-each_end:])]
+            return header, _lines(self, show), self._notes
+        rows = [
+            *_lines(self[:each_end], show),
+            ["…"] * len(header),
+            *_lines(self[-each_end:], show),
+        ]
         return header, rows, [f"{len(self):,} steps. Slice the trace to see others.", *self._notes]
+
+    def _layout(self) -> Layout:
+        if isinstance(self[0], PerceptronStep):
+            return _perceptron_line
+        inputs, units = np.max([layer.weights.shape for layer in self[0].layers], axis=0)
+        if units <= FEW and max(inputs, *(len(step.rows) for step in self)) <= _MOST_ROWS_IN_FULL:
+            return partial(_full_lines, units=units)
+        return _summary_lines
 
 
 def _records(step: Step) -> Iterator[dict[str, Any]]:
@@ -67,22 +84,44 @@ def _records(step: Step) -> Iterator[dict[str, Any]]:
         yield step._asdict()
         return
     shared = {"epoch": step.epoch, "rows": step.rows, "rate": step.rate, "loss": step.loss}
-    for number, layer in enumerate(step.layers, start=1):
-        yield shared | {"layer": number} | layer._asdict()
+    for place, layer in enumerate(step.layers, start=1):
+        yield shared | {"layer": place} | layer._asdict()
 
 
-def _shown(step: Step) -> Iterator[dict[str, str]]:
-    if isinstance(step, PerceptronStep):
-        cells = {name.replace("_", " "): numbers(value) for name, value in step._asdict().items()}
-        weights = numbers(step.weights, most=12)
-        yield cells | {"epoch": str(step.epoch), "row": str(step.row), "weights": weights}
-        return
+def _perceptron_line(step: PerceptronStep) -> Iterator[dict[str, str]]:
+    cells = {name.replace("_", " "): numbers(value) for name, value in step._asdict().items()}
+    weights = numbers(step.weights, most=12)
+    yield cells | {"epoch": str(step.epoch), "row": str(step.row), "weights": weights}
+
+
+def _full_lines(step: NetworkStep, units: int) -> Iterator[dict[str, str]]:
+    """Every number of a small network, with a column for each unit."""
+    order = np.argsort(step.rows)  # batches are shuffled
+    rows = [f"row {row}" for row in step.rows[order]]
+    headings = {"epoch": str(step.epoch), "loss": number(step.loss)}
+    for place, layer in enumerate(step.layers, start=1):
+        headings["layer"] = str(place)
+        inputs = [f"input {index + 1}" for index in range(len(layer.weights))]
+        gradients = [*layer.weight_gradient, layer.bias_gradient]
+        for quantity, names, matrix in (
+            ("activation", rows, layer.activations[order]),
+            ("delta", rows, layer.deltas[order]),
+            ("gradient", [*inputs, "bias"], gradients),
+        ):
+            headings["quantity"] = quantity
+            for name, values in zip(names, matrix, strict=True):
+                pairs = zip_longest(range(1, units + 1), map(number, values), fillvalue="")
+                yield headings | {"for": name} | {f"unit {unit}": cell for unit, cell in pairs}
+                headings = dict.fromkeys(headings, "")
+
+
+def _summary_lines(step: NetworkStep) -> Iterator[dict[str, str]]:
     # Batches are shuffled, so a row's activations and deltas can be found only by this order.
     rows = " ".join(map(str, step.rows)) if len(step.rows) <= FEW else f"{len(step.rows)} rows"
     shared = {"epoch": str(step.epoch), "rows": rows, "loss": numbers(step.loss)}
-    for number, layer in enumerate(step.layers, start=1):
-        yield (shared if number == 1 else dict.fromkeys(shared, "")) | {
-            "layer": str(number),
+    for place, layer in enumerate(step.layers, start=1):
+        yield (shared if place == 1 else dict.fromkeys(shared, "")) | {
+            "layer": str(place),
             "activations": numbers(layer.activations, 3),
             "deltas": numbers(layer.deltas, 3),
             "weight gradient": numbers(layer.weight_gradient, 3),
@@ -90,8 +129,8 @@ def _shown(step: Step) -> Iterator[dict[str, str]]:
         }
 
 
-def _lines(steps: Sequence[Any]) -> list[list[str]]:
-    return [list(line.values()) for step in steps for line in _shown(step)]
+def _lines(steps: Sequence[Any], show: Layout) -> list[list[str]]:
+    return [list(line.values()) for step in steps for line in show(step)]
 
 
 class _Enough(Exception):
