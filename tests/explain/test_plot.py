@@ -27,6 +27,11 @@ def network():
     return model.fit(X, Y, X_val=X[:20], y_val=Y[:20])
 
 
+def painted_classes(ax, points):
+    regions = [each for each in ax.collections if isinstance(each, ContourSet) and each.filled]
+    return np.argmax([region.get_paths()[0].contains_points(points) for region in regions], axis=0)
+
+
 def test_errors(ax):
     assert plot.errors(Perceptron(eta=0.1).fit(GATE_INPUTS, [0, 0, 0, 1]), ax=ax) is ax
     assert ax.lines[0].get_xydata()[:6].tolist() == [[1, 1], [2, 3], [3, 3], [4, 2], [5, 1], [6, 0]]
@@ -46,6 +51,25 @@ def test_the_losses_of_a_fit_that_diverged(ax):
     assert ax.get_yscale() == "log"
 
 
+def test_a_loss_near_the_largest_float_is_drawn_without_overflow(ax):
+    model = MLPRegressor((), solver="sgd", learning_rate_init=1, scale=False, random_state=0)
+    with pytest.raises(DivergenceError) as caught:
+        model.fit([[1000], [-1000]], [1, -1])
+    shown = list(plot.losses(caught.value, ax=ax).lines[0].get_ydata())
+    assert shown == caught.value.loss_curve_[: len(shown)]
+    assert 1e80 < shown[-1] < ax.get_ylim()[1] < 1e120
+
+
+def test_labelled_losses_have_a_colour_for_each_network(ax, network):
+    plot.losses(network, label="first", ax=ax)
+    plot.losses(MLPClassifier(max_iter=2).fit(X, Y), label="second", ax=ax)
+    names = [text.get_text() for text in ax.get_legend().get_texts()]
+    assert names == ["first", "first, validation", "second"]
+    training, validation, other = (line.get_color() for line in ax.lines)
+    assert training == validation != other
+    assert ax.get_ylim()[0] <= 0 < max(line.get_ydata()[0] for line in ax.lines) < ax.get_ylim()[1]
+
+
 def test_the_boundary_is_where_the_net_input_meets_the_threshold(ax):
     model = Perceptron.from_weights([-1, 2, 1], thresholds=0.5)
     assert plot.boundary(model, GATE_INPUTS, [-1, -1, 1, 1], ax=ax) is ax
@@ -55,15 +79,53 @@ def test_the_boundary_is_where_the_net_input_meets_the_threshold(ax):
 
 def test_each_class_is_painted_where_it_is_predicted(ax, network):
     plot.boundary(network, X, Y, ax=ax)
-    regions = [each for each in ax.collections if isinstance(each, ContourSet) and each.filled]
-    inside = np.array([region.get_paths()[0].contains_points(X) for region in regions])
-    assert (inside.argmax(axis=0) == network.predict(X)).mean() > 0.98
+    assert (painted_classes(ax, X) == network.predict(X)).mean() > 0.98
 
 
 def test_regression_and_names_that_look_like_formulas(ax):
     frame = pd.DataFrame(X, columns=[r"$\nothing$", "_b"])
     model = MLPRegressor((3,), max_iter=2).fit(frame, X[:, 0])
     assert plot.boundary(model, frame, X[:, 0], ax=ax).get_xlabel() == r"$\nothing$"
+
+
+def test_a_regressor_of_one_input_is_a_curve_through_its_rows(ax):
+    model = MLPRegressor.from_weights([[[2.0]]], [[1.0]])
+    plot.boundary(model, [[0], [1], [2]], pd.Series([1, 4, 5], name="price"), ax=ax)
+    across, up = ax.lines[0].get_data()
+    np.testing.assert_allclose(up, 2 * across + 1)
+    assert ax.collections[0].get_offsets().tolist() == [[0, 1], [1, 4], [2, 5]]
+    assert ax.get_ylabel() == "price"
+
+
+def test_a_perceptron_of_one_input_shows_its_net_input_and_threshold(ax):
+    plot.boundary(Perceptron.from_weights([-1, 2], thresholds=0.5), [[0], [2]], [-1, 1], ax=ax)
+    line = next(each for each in ax.collections if isinstance(each, ContourSet) and not each.filled)
+    np.testing.assert_allclose(line.get_paths()[0].vertices[:, 0], 0.75)
+    across, up = ax.lines[0].get_data()
+    np.testing.assert_allclose(up, 2 * across - 1.5)
+    assert ax.get_ylabel() == "net input − threshold"
+
+
+@pytest.mark.parametrize(("cuts", "heights"), [([0], [0, 1]), ([-0.5, 0.5], [1, 1, 1])])
+def test_a_classifier_of_one_input_shows_its_probabilities(ax, cuts, heights):
+    column, labels = X[:, :1], np.digitize(X[:, 0], cuts)
+    model = MLPClassifier((), solver="lbfgs", alpha=1).fit(column, labels)
+    plot.boundary(model, column, labels, ax=ax)
+    wanted = model.predict_proba(ax.lines[0].get_xdata()[:, None]).T
+    curves = [line.get_ydata() for line in ax.lines]
+    np.testing.assert_allclose(curves, wanted[1:] if len(cuts) == 1 else wanted)
+    for dots, height in zip(ax.collections, heights, strict=False):
+        assert set(dots.get_offsets()[:, 1]) == {height}
+    assert (painted_classes(ax, np.c_[column, [0.5] * len(X)]) == model.predict(column)).all()
+
+
+@pytest.mark.parametrize(
+    "model", [Perceptron(n_iter=3), MLPClassifier(max_iter=3), MLPRegressor(max_iter=3)], ids=repr
+)
+def test_an_animation_of_one_input_keeps_only_its_latest_curve(ax, model, tmp_path):
+    animation = plot.animate(model, pd.DataFrame({"dose": X[:, 0]}), 1 * (X[:, 0] > 0), ax=ax)
+    animation.save(tmp_path / "dose.gif", writer="pillow", dpi=30)
+    assert (len(ax.lines), ax.get_xlabel(), ax.get_title()) == (1, "dose", "epoch 3")
 
 
 def test_the_animation_ends_on_the_fit(ax, tmp_path):
@@ -105,6 +167,10 @@ def test_gradients(ax, network):
 def test_bad_input(network):
     with pytest.raises(ValueError, match="two columns"):
         plot.boundary(network, *problem())
+    with pytest.raises(ValueError, match="takes 2 input"):
+        plot.boundary(network, X[:, :1], Y)
+    with pytest.raises(ValueError, match="reshape"):
+        plot.boundary(network, X[:, 0], Y)
     with pytest.raises(ValueError, match="no layer 3"):
         plot.hidden(network, X, Y, layer=3)
     with pytest.raises(ValueError, match="not fitted"):
