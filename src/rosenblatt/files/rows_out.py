@@ -3,6 +3,7 @@
 import csv
 import io
 import json
+import re
 from collections.abc import Iterable
 from typing import IO, Any
 
@@ -14,6 +15,7 @@ from pyarrow import csv as arrow_csv
 _FORMULA = r"^\s*[=+\-@]|^[\t\r]"
 _SIGNED_NUMBER = r"^[+-](\d+\.?\d*|\.\d+)([eE][+-]?\d+)?$"
 _MARKS = '[",;\t\r\n]'
+_EMPTY_LINE = re.compile(rb"^\n", re.MULTILINE)
 _TEXT = (pa.string(), pa.large_string())
 _JSON_CELLS = 2**16  # at a time, as Python's objects
 
@@ -45,7 +47,11 @@ def write_csv(tables: Iterable[Any], stream: IO[bytes]) -> int:
         quoting = "needed" if needs_quotes else "none"
         style = arrow_csv.WriteOptions(include_header=False, quoting_style=quoting)
         arrow_csv.write_csv(pa.table(columns, table.column_names), text := io.BytesIO(), style)
-        stream.write(text.getbuffer())
+        # A row that is one blank cell would be an empty line, which readers skip.
+        has_empty_lines = table.num_columns == 1 and table.column(0).null_count
+        stream.write(
+            _EMPTY_LINE.sub(b'""\n', text.getvalue()) if has_empty_lines else text.getbuffer()
+        )
         rows += len(table)
     return rows
 

@@ -4,7 +4,7 @@ import contextlib
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -175,22 +175,27 @@ def are_booleans(texts: list[str]) -> bool:
     return bool(words) and words <= set(BOOLEANS)
 
 
-def plain_numbers(table: Any) -> NDArray[np.floating[Any]]:
-    """An Arrow table as the array estimators take it: finite, and float32 if every column is."""
+def rows_of(table: Any, read: Callable[[Cells], NDArray[np.float64]]) -> NDArray[np.floating[Any]]:
+    """An Arrow table as rows, in float32 if every column is. `read` is for those that are not floats."""
     is_single = all(kind == pa.float32() for kind in table.schema.types)
     rows = np.empty(table.shape, np.float32 if is_single else np.float64)
     frame = Frame(table)
     columns = [
-        column.to_numpy() if pa.types.is_floating(column.type) else _plain_column(frame[name])
+        column.to_numpy() if pa.types.is_floating(column.type) else read(frame[name])
         for name, column in zip(frame.names, table.columns, strict=True)
     ]
     step = max(16, _TRANSPOSED_CELLS // len(columns))
     for start in range(0, len(rows), step):
         rows[start : start + step] = np.array([each[start : start + step] for each in columns]).T
-    if not np.isfinite(rows).all():
+    return rows
+
+
+def plain_numbers(table: Any) -> NDArray[np.floating[Any]]:
+    """An Arrow table as the array estimators take it, with every number finite."""
+    if not np.isfinite(rows := rows_of(table, _plain_column)).all():
         row, column = np.argwhere(~np.isfinite(rows))[0].tolist()
         fault = "is no number, which this model needs. The table estimators take any cells."
-        raise RowError(f"In column {frame.names[column]!r},", row, fault)
+        raise RowError(f"In column {table.column_names[column]!r},", row, fault)
     return rows
 
 

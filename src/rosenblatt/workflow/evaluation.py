@@ -14,6 +14,7 @@ from rosenblatt.tables.levels import UNKNOWN
 from rosenblatt.tables.scoring import COVERAGE, Score, Tally
 from rosenblatt.tables.source import Reading
 from rosenblatt.workflow.frames import Table, target_name
+from rosenblatt.workflow.gaps import are_answered
 from rosenblatt.workflow.log import Log
 from rosenblatt.workflow.predictor import Predictor, ranges_of
 from rosenblatt.workflow.text import weighted
@@ -77,7 +78,7 @@ def score_on(
     labels, log, source = predictor.target.labels, predictor.log, predictor.source
     target = predictor.target._replace(weight=source.weight if source else "")
     tally, missing, unknown = Tally(labels, predictor.aim), 0, 0
-    first_missing, new_labels = None, set[str]()
+    first_missing, new_labels, has_targets = None, set[str](), False
     for block in predictor.blocks(table, budget):
         if target.weight and target.weight not in block.table.column_names:
             log.say(f"There is no column {target.weight!r}, so the rows all weigh the same.")
@@ -92,11 +93,18 @@ def score_on(
             new_labels.update(block.rows(is_unknown)[name].distinct[0].to_pylist())
         if (counts := ~(is_missing | is_unknown)).any():
             inputs = predictor.inputs(rows := block.rows(counts), [name])
-            answers = predictor.answers(inputs)
+            answers, has_targets = predictor.answers(inputs), True
             if answers.ndim > 1 and not labels:
                 raise ValueError(
                     "The model predicts several columns, and evaluate scores only one."
                 )
+            if not (is_answered := are_answered(answers)).all():
+                counts[counts], rows, answers = (
+                    is_answered,
+                    rows.rows(is_answered),
+                    answers[is_answered],
+                )
+        if counts.any():
             with rows.naming_faults():
                 weights = target.weights(rows.table)
             ranges = ranges_of(predictor.model, inputs, COVERAGE)
@@ -111,8 +119,10 @@ def score_on(
         if not tally.rows:
             raise ValueError(f"All {message} Spell them the same way, and try again.")
         log.warn(f"{message} The score leaves those rows out.")
+    predictor.warn_of_gaps("The score leaves those rows out.")
     if not tally.rows:
-        raise ValueError(f"The target {name!r} is empty in every row.")
+        others = " that the model can predict" if has_targets else ""
+        raise ValueError(f"The target {name!r} is empty in every row{others}.")
     log.missing_targets(missing, first_missing, name)
     predictor.warn_of_drift()
     score = tally.score(weighted(f"on {tally.rows:,} rows of {table.path}", target.weight))

@@ -54,6 +54,7 @@ class Predictions:
         else:
             yield from ahead(self._rows(block, *self._answers(block)) for block in blocks)
         self.predictor.warn_of_drift()
+        self.predictor.warn_of_gaps("Their predictions are blank.")
 
     def _answers(self, block: Block) -> tuple[Any, Floats]:
         inputs = self.predictor.inputs(block, self.kept)

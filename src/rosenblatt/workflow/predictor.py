@@ -21,12 +21,17 @@ from rosenblatt.streaming.overlap import ahead
 from rosenblatt.tables.costs import Cost
 from rosenblatt.tables.drift import Drift, DriftWarning
 from rosenblatt.tables.fitted import FittedTable
-from rosenblatt.tables.parsing import plain_numbers
 from rosenblatt.tables.plain import PlainTableModel, PlainTableRegressor
 from rosenblatt.tables.scoring import MOST_ANSWERS, Aim, decide
 from rosenblatt.tables.source import Reading, Source
 from rosenblatt.tables.targets import Target, find_event, in_natural_order
 from rosenblatt.workflow.frames import FrameTable, Table, open_table
+from rosenblatt.workflow.gaps import (
+    answers_with_gaps,
+    are_answered,
+    are_complete,
+    numbers_with_gaps,
+)
 from rosenblatt.workflow.log import Log
 from rosenblatt.workflow.rereading import read_as_in_training
 from rosenblatt.workflow.text import threshold_text
@@ -47,6 +52,7 @@ class Predictor:
         fitted = model.get_fitted()
         self._encoder = fitted.encoder if isinstance(fitted, FittedTable) else None
         self._drift = Drift(self._encoder.profiles_ if self._encoder else {})
+        self._gaps, self._first_gap = 0, ""  # rows that lack a number
         schema = fitted.schema
         classes = schema.classification.classes if schema.task.class_count else np.empty(0)
         spelled = self.source and self.source.labels
@@ -138,11 +144,12 @@ class Predictor:
             rows = self.rows_for(block.table, others)
             if isinstance(self.model, PlainTableModel):
                 return self.model.values_of(rows, self._drift)
-            if (names := getattr(self.model, "feature_names_in_", None)) is None:
-                return plain_numbers(rows)
-            return pd.DataFrame(
-                plain_numbers(rows.select(names.tolist())), columns=names, copy=False
-            )
+            names = getattr(self.model, "feature_names_in_", None)
+            numbers = numbers_with_gaps(rows if names is None else rows.select(names.tolist()))
+        if len(gaps := np.flatnonzero(~are_complete(numbers))):
+            self._gaps += len(gaps)
+            self._first_gap = self._first_gap or block.place(gaps[0])
+        return numbers if names is None else pd.DataFrame(numbers, columns=names, copy=False)
 
     def rows_for(self, table: Any, others: Sequence[str]) -> Any:
         """The table with the model's columns. If those had no names, they are all but the `others`."""
@@ -159,7 +166,13 @@ class Predictor:
         return table.rename_columns(self._encoder.names_) if self._encoder else table
 
     def answers(self, inputs: Any) -> Floats:
-        """The predicted numbers, or the labels' probabilities. A perceptron is always sure."""
+        """The predicted numbers, or the labels' probabilities. NaN where there is no answer."""
+        if isinstance(self.model, PlainTableModel):
+            return self._answers(inputs)
+        return answers_with_gaps(self._answers, inputs)
+
+    def _answers(self, inputs: Any) -> Floats:
+        """A perceptron is always sure."""
         model = self.model
         if isinstance(model, PlainTableModel):
             answers = model.answers_to(inputs)
@@ -174,21 +187,36 @@ class Predictor:
 
     def columns(self, answers: Floats, as_spelled: bool = False) -> dict[str, Any]:
         """The answers as columns: the prediction, and each label's probability."""
+        is_blank = ~are_answered(answers)
+
+        def blanked(values: Any) -> Any:
+            return pa.array(values, mask=is_blank) if is_blank.any() else values
+
         if not (labels := self.target.labels):
             if answers.ndim == 1:
-                return {"prediction": answers}
-            return {f"prediction_{output}": np.array(each) for output, each in enumerate(answers.T)}
+                return {"prediction": blanked(answers)}
+            return {
+                f"prediction_{output}": blanked(np.array(each))
+                for output, each in enumerate(answers.T)
+            }
         classes = pa.array(labels if as_spelled else self.target.classes.tolist())
-        columns = {"prediction": classes.take(decide(answers, self.aim.threshold))}
+        columns = {"prediction": classes.take(blanked(decide(answers, self.aim.threshold)))}
         if self.has_probabilities:
             shown = answers.astype(float).round(8).T  # beyond these digits is float32's rounding
             for label, probabilities in zip(labels, shown, strict=True):
-                columns[f"probability_{label}"] = probabilities
+                columns[f"probability_{label}"] = blanked(probabilities)
         return columns
 
     def warn_of_drift(self) -> None:
         for message in self._drift.messages():
             self.log.warn(message, DriftWarning)
+
+    def warn_of_gaps(self, outcome: str) -> None:
+        if self._gaps:
+            self.log.warn(
+                f"{self._gaps:,} row(s) lack a number that this model needs, "
+                f"the first at {self._first_gap}. {outcome}"
+            )
 
 
 def ranges_of(model: PlainModel, inputs: Any, coverage: float) -> Floats | None:
