@@ -16,7 +16,7 @@ if os.environ.get("ROSENBLATT_TEST_WIDE_VECTORS"):
     target.VECTOR_BYTES, target.TILE_ROWS, target.SKIPPING_VECTORS = 64, 8, 10
 
 
-SLOW = ("stress", "distributed", "playground/test_page.py", "test_targets.py")
+SLOW = ("stress", "distributed", "playground/page", "test_targets.py")
 
 
 @pytest.hookimpl(tryfirst=True)

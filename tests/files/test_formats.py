@@ -17,7 +17,6 @@ import pytest
 from pyarrow import parquet
 
 from rosenblatt import read_table
-from rosenblatt.files.packing import is_compressed
 from rosenblatt.files.table_file import TableFile
 from rosenblatt.tables.source import Reading
 
@@ -110,8 +109,6 @@ def test_compressed_files_count_at_their_full_size(tmp_path):
         assert (file.size(1e9), sum(map(len, blocks))) == (len(rows), 50_000)
         rest = TableFile(file.path, Reading(header=True)).blocks(50_000, blocks[1].offset)
         assert sum(map(len, rest)) == 50_000 - len(blocks[0])
-        assert is_compressed(contents)
-    assert not is_compressed(saved(FRUIT.to_excel))
 
 
 REFUSED = {

@@ -4,15 +4,22 @@
 """
 
 import json
+import os
 import shutil
 import subprocess
 from contextlib import contextmanager
 
+import pytest
 from interruptible import command_process
-from playwright.sync_api import sync_playwright
+from playwright.sync_api import expect, sync_playwright
+
+expect.set_options(timeout=30_000)
 
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
 _FLAGS = ["--disable-gpu", "--disable-quic", "--disable-background-networking"]
+
+_HAS_PLAYED = """(epochs) => document.getElementById("play").textContent === "Play"
+  || Number(document.getElementById("epochs").textContent.replaceAll(",", "")) >= epochs"""
 
 # Counts frames in which the page showed a new epoch, for five seconds from pressing Play.
 _WATCH = """async () => {
@@ -31,9 +38,10 @@ _WATCH = """async () => {
 
 
 @contextmanager
-def playground():
+def playground(options=""):
     """The command's process, with its `address`."""
-    with command_process("playground --no-browser --port 0", stdout=subprocess.PIPE) as server:
+    words = f"playground --no-browser --port 0 {options}"
+    with command_process(words, stdout=subprocess.PIPE) as server:
         try:
             server.address = server.stdout.readline().strip()
             assert server.address, server.stderr.read()
@@ -44,6 +52,10 @@ def playground():
     assert server.returncode == 0, messages
     assert "Traceback" not in messages, messages
     assert "Warning" not in messages, messages
+
+
+def give_up(reason):
+    (pytest.fail if os.environ.get("ROSENBLATT_REQUIRE_BROWSER") else pytest.skip)(reason)
 
 
 @contextmanager
@@ -57,6 +69,34 @@ def chromium():
 def settle(page):
     """Wait until every request is answered and drawn."""
     page.wait_for_selector("body:not([aria-busy])")
+
+
+def press(page, *buttons):
+    for button in buttons:
+        page.click(f"#{button}")
+    settle(page)
+
+
+def figure(page, name):
+    return float(page.inner_text(f"#{name}").split("%")[0].replace(",", ""))
+
+
+def weights(page):
+    return [float(field.input_value()) for field in page.locator("#weights input").all()]
+
+
+def play(page, epochs):
+    page.select_option("[name=speed]", "300")
+    press(page, "play")
+    page.wait_for_function(_HAS_PLAYED, arg=epochs, timeout=120_000)
+    press(page, "epoch")
+
+
+def upload(page, name, contents):
+    """Choose a file, and wait for the page to name it, or to ask about it."""
+    page.set_input_files("#file", {"name": name, "mimeType": "text/csv", "buffer": contents})
+    expect(page.locator("#data-note, #reading[open] h2").filter(has_text=name)).not_to_have_count(0)
+    settle(page)
 
 
 if __name__ == "__main__":

@@ -1,7 +1,5 @@
-import os
-
 import pytest
-from browsing import CHROMIUM, chromium, playground, settle
+from browsing import CHROMIUM, chromium, give_up, playground, settle
 
 
 @pytest.fixture(scope="session")
@@ -13,7 +11,6 @@ def server():
 @pytest.fixture(scope="module")
 def browser():
     if not CHROMIUM:
-        give_up = pytest.fail if os.environ.get("ROSENBLATT_REQUIRE_BROWSER") else pytest.skip
         give_up("there is no chromium on PATH")
     with chromium() as browser:
         yield browser

@@ -42,6 +42,14 @@ def test_it_listens_on_loopback_and_names_a_port_that_is_taken(capsys):
     assert f"Cannot use port {port}" in capsys.readouterr().err
 
 
+def test_an_unknown_preset_is_refused_with_the_list(capsys):
+    assert main(["playground", "--no-browser", "--preset", "xro"]) == 1
+    names = (
+        "and, adaline, logistic, xor, hidden, softmax, overfit, penalty, vanishing, relu, spiral"
+    )
+    assert f"no preset 'xro'. The presets are {names}." in capsys.readouterr().err
+
+
 def test_other_hosts_and_origins_are_refused(server):
     port = URL(server.address).port
     assert status(server.address) == status(server.address, Host=f"localhost:{port}") == 200

@@ -6,8 +6,8 @@ from support import ROOT, run_python
 
 LAYERS = [
     "cli",
-    "workflow",
     "playground",
+    "workflow",
     "explain",
     "distributed",
     "streaming",

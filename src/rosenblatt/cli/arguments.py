@@ -194,6 +194,7 @@ def _export(command: ArgumentParser) -> None:
 
 
 def _playground(command: ArgumentParser) -> None:
+    command.add_argument("--preset", metavar="NAME", help="the one to open, such as xor")
     command.add_argument("--port", type=_port, help="(default: 1958, or if that is taken, any)")
     command.add_argument("--no-browser", action="store_true", help="only print the address")
 

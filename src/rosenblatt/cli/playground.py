@@ -5,12 +5,17 @@ import webbrowser
 from argparse import Namespace
 
 from rosenblatt.cli.output import say
+from rosenblatt.playground.presets import find_preset
 from rosenblatt.playground.server import listen, serve
 from rosenblatt.playground.session import warm_up
 
 
 def run(options: Namespace) -> None:
+    if options.preset is not None:
+        find_preset(options.preset)
+
     def announce(address: str) -> None:
+        address += f"#preset={options.preset}" if options.preset else ""
         print(address, flush=True)
         say("The playground is at that address, for this computer only. Ctrl-C stops it.")
         if not options.no_browser:  # a browser in a terminal would block the server

@@ -65,13 +65,6 @@ def is_visible(relative: PurePath) -> bool:
     return not any(part[0] in "._" for part in relative.parts)
 
 
-def is_compressed(contents: bytes) -> bool:
-    """Whether a file's size says nothing of the size of its table. Workbooks are not counted."""
-    if contents.startswith(ZIP) and zipfile.is_zipfile(io.BytesIO(contents)):
-        return _WORKBOOK_PARTS.isdisjoint(zipfile.ZipFile(io.BytesIO(contents)).namelist())
-    return any(re.match(magic, contents) for magic in _OPENERS)
-
-
 def unpacked(stream: Any, stack: ExitStack) -> Any:
     """What a compressed file holds, or else the stream itself. `stack` closes what is opened."""
     for _ in range(_MOST_LAYERS + 1):

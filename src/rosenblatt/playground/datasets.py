@@ -29,6 +29,7 @@ class PageData:
     input_scaling: Scaling = _UNSCALED[0]
     target_scaling: Scaling = _UNSCALED[1]
     note: str = ""
+    warnings: tuple[str, ...] = ()
 
     def scaled(self) -> tuple[Floats, NDArray[Any]]:
         """All the rows, as the model sees them."""

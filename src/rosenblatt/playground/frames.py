@@ -10,11 +10,10 @@ from rosenblatt.engine.network import Floats
 from rosenblatt.explain.drawing import leads
 from rosenblatt.explain.gradients import gradient_sizes
 from rosenblatt.playground.datasets import PageData, apply
-from rosenblatt.playground.run import Run
-from rosenblatt.training.validation import ValidationResult
+from rosenblatt.playground.run import Edit, Run
+from rosenblatt.playground.status import status_of
 
 _FIELD, _THUMBNAIL = 72, 20  # samples along a side
-_WORRYING = 5  # times the first loss
 
 
 def _grid(data: PageData, side: int) -> Floats:
@@ -56,10 +55,12 @@ class Painter:
             "training": data.training,
             "isRegression": classes is None,
             "isPerceptron": self._run.is_perceptron,
+            "hasSigns": self._run.is_perceptron or self._run.is_adaline,
             "labels": labels,
             "names": data.names,
             "view": data.view,
             "note": data.note,
+            "warnings": data.warnings,
             "widths": [2, *(layer.shape[1] for layer in self._run.weights())],
             "fieldSide": _FIELD,
             "thumbnailSide": _THUMBNAIL,
@@ -81,8 +82,9 @@ class Painter:
             "gradients": list(map(_finite, sizes)),
             "field": _packed(self._leanings(self._field), "<i2"),
             "thumbnails": _packed(np.hstack([pictures, outputs]), "i1"),
+            "isEdited": any(isinstance(entry, Edit) for entry in run.log),
             "isOver": run.has_diverged or run.has_converged() or not validations,
-            "status": _status(run, validations),
+            "status": status_of(run, validations),
         }
 
     def _leanings(self, grid: Floats) -> Any:
@@ -93,22 +95,10 @@ class Painter:
         if run.is_perceptron:
             scores = run.model.decision_function(grid).reshape(len(grid), -1)
             scores /= 2 * abs(scores).max() or 1
+        elif run.is_adaline:
+            scores = run.model.predict(grid).reshape(len(grid), -1)
         else:
             scores = run.model.predict_proba(grid)
-        if len(run.data.classes) == 2:
-            return scores if run.is_perceptron else np.diff(scores)
-        return leads(scores)
-
-
-def _status(run: Run, validations: list[ValidationResult]) -> dict[str, str] | None:
-    if not validations:
-        return {"tone": "plain", "text": "Click or tap the picture to place points."}
-    if run.has_diverged:
-        text = "Training diverged: the loss grew without bound. Lower the rate to start again."
-        return {"tone": "bad", "text": text}
-    if run.has_converged():
-        return {"tone": "good", "text": f"Finished: epoch {run.epoch} made no mistakes."}
-    if validations[0].loss > _WORRYING * max(run.first_loss, 0.5):
-        text = "Training is diverging: the loss is far above its start. Lower the rate."
-        return {"tone": "bad", "text": text}
-    return None
+        if scores.shape[1] > 2:
+            return leads(scores)
+        return scores if scores.shape[1] == 1 else np.diff(scores)

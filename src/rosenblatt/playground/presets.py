@@ -12,10 +12,18 @@ class Preset(NamedTuple):
     settings: PageSettings
 
 
-_GATE = PageSettings(data="and", noise=0, model="perceptron", rate=0.1, speed=2)
+_GATE = PageSettings(data="and", noise=0, model="perceptron", rate=0.1, speed=1)
+_UNIT = PageSettings(data="blobs", rows=100, model="logistic", solver="sgd", rate=0.1, speed=10)
 _CROWDED = PageSettings(data="moons", rows=40, noise=0.7, activation="relu", seed=3)
+# With noise ReLU never runs out of errors, so its gradient does not fade once it has learned.
 _DEEP = PageSettings(
-    data="circles", hidden=(6,) * 8, activation="logistic", solver="sgd", rate=0.03, speed=30
+    data="circles",
+    noise=0.5,
+    hidden=(6,) * 8,
+    activation="logistic",
+    solver="sgd",
+    rate=0.03,
+    speed=30,
 )
 
 PRESETS = {
@@ -24,6 +32,18 @@ PRESETS = {
         "One unit draws one straight line, and each mistake moves it. "
         "Press Row to follow the rule, or Play to let it finish.",
         _GATE,
+    ),
+    "adaline": Preset(
+        "Adaline",
+        "One linear unit aims for −1 and 1, and the delta rule takes it down half the squared error. "
+        "Press Play, then raise the rate to 1 and see it diverge.",
+        replace(_UNIT, model="adaline", noise=0.5, batch=2000),
+    ),
+    "logistic": Preset(
+        "Logistic unit",
+        "These blobs overlap, so no line gets every point right. "
+        "One sigmoid unit answers with a probability, which is palest where it is least sure.",
+        replace(_UNIT, noise=1, batch=2000, rate=0.3),
     ),
     "xor": Preset(
         "XOR defeats one unit",
@@ -36,6 +56,12 @@ PRESETS = {
         "Each hidden unit draws a line of its own, and the output combines them. "
         "Backpropagation tells each unit its share of the error.",
         PageSettings(data="xor", noise=0, hidden=(3,), solver="sgd", rate=0.5, batch=4),
+    ),
+    "softmax": Preset(
+        "Softmax",
+        "Three classes have an output each, and softmax makes their probabilities add up to 1. "
+        "Each output’s delta is still its probability minus its target.",
+        replace(_UNIT, classes=3, noise=0.5),
     ),
     "overfit": Preset(
         "Overfitting",
@@ -68,3 +94,9 @@ PRESETS = {
         PageSettings(),
     ),
 }
+
+
+def find_preset(name: str) -> Preset:
+    if name not in PRESETS:
+        raise ValueError(f"There is no preset {name[:40]!r}. The presets are {', '.join(PRESETS)}.")
+    return PRESETS[name]

@@ -6,6 +6,7 @@ import numpy as np
 
 from rosenblatt.engine.network import Floats, layers_of
 from rosenblatt.explain.display import number
+from rosenblatt.playground.models import output_classes
 from rosenblatt.playground.run import Place, Run, Update
 from rosenblatt.training.network_steps import NetworkStep
 from rosenblatt.training.perceptron_steps import PerceptronStep
@@ -14,6 +15,7 @@ from rosenblatt.training.state import State
 Line = dict[str, str]
 
 _MOST_TERMS = 3
+_ROUNDING = 1e-12  # of the largest number in a sum
 
 
 def _line(name: str, formula: str, numbers: str, result: float) -> Line:
@@ -38,10 +40,34 @@ def explain_update(run: Run, place: Place) -> dict[str, Any] | None:
     if (update := run.update) is None:
         return None
     if isinstance(step := update.step, PerceptronStep):
-        lines = _perceptron(step, update.before[0][:, place.unit], place.unit, run.settings.rate)
+        before = update.before[0][:, place.unit]
+        lines = _perceptron(step, before, place.unit, run.settings.rate)
+        note = _rounding_note(step, before, place.unit, run.settings.rate)
     else:
-        lines = _network(run, update, step, place)
-    return {"rows": update.rows, "lines": lines}
+        lines, note = _network(run, update, step, place), _dropout_note(run)
+    return {"rows": update.rows, "lines": lines, "note": note}
+
+
+def _rounding_note(step: PerceptronStep, before: Floats, unit: int, rate: float) -> str:
+    """Explains any number that would be 0 by hand."""
+    net, after = np.atleast_1d(step.net_input)[unit], np.atleast_2d(step.weights)[unit]
+    noise = _ROUNDING * max(rate, abs(before).max())
+    if not (specks := [value for value in (net, *before, *after) if 0 < abs(value) < noise]):
+        return ""
+    answer = ", and the answer is −1" if 0 < net < noise else ""
+    return (
+        f"By hand, {_plain(specks[0])} is 0{answer}. A computer rounds fractions such as 0.1 in "
+        "binary, and this speck is left over. Rates of 0.5 and 1 are exact."
+    )
+
+
+def _dropout_note(run: Run) -> str:
+    if run.settings.model != "mlp" or not (dropout := run.settings.dropout):
+        return ""
+    return (
+        "Dropout multiplies each hidden unit’s output and δ by keep, which is 0 if the unit is "
+        f"dropped from the row, and otherwise 1 / (1 − {dropout}) = {_plain(1 / (1 - dropout))}."
+    )
 
 
 def _perceptron(step: PerceptronStep, before: Floats, unit: int, rate: float) -> list[Line]:
@@ -75,7 +101,7 @@ def _network(run: Run, update: Update, step: NetworkStep, place: Place) -> list[
         filled += f" + {_term(run.settings.alpha)} × {_term(old)}"
     if len(rows) > 1:
         formula, filled = f"({formula}) / rows", f"({filled}) / {len(rows)}"
-    lines = [_delta(run, update, step, place), _line("g", formula, filled, gradient)]
+    lines = [_delta(run, update, step, place, below[0]), _line("g", formula, filled, gradient)]
     assert update.state is not None
     return lines + _descent(run, update.state, place, gradient)
 
@@ -84,23 +110,30 @@ def _at(place: Place, weights: Floats, bias: Floats) -> float:
     return float(weights[place.source - 1, place.unit] if place.source else bias[place.unit])
 
 
-def _delta(run: Run, update: Update, step: NetworkStep, place: Place) -> Line:
-    """The unit's delta, in the batch's first row."""
+def _delta(run: Run, update: Update, step: NetworkStep, place: Place, inputs: Floats) -> Line:
+    """The unit's delta in the batch's first row, which gave it those `inputs`."""
     layer = step.layers[place.layer]
     delta = layer.deltas[0, place.unit]
     which = ", in the first row" if len(step.rows) > 1 else ""
     if place.layer == len(step.layers) - 1:
-        target, classes = run.y[update.rows[0]], run.data.classes
-        if classes is not None:
-            target = float(target == classes[place.unit if len(classes) > 2 else 1])
+        target, classes = run.y[update.rows[0]], run.model_classes
+        targets = np.atleast_1d(target) if classes is None else output_classes(classes) == target
+        target = float(targets[place.unit])
         filled = f"{_plain(layer.activations[0, place.unit])} − {_term(target)}"
         return _line("δ", f"output − target{which}", filled, delta)
     weights = update.before[place.layer + 1][1 + place.unit]
     deltas = step.layers[place.layer + 1].deltas[0]
-    # The engine multiplies the slope into the delta, and keeps only that.
-    slope = _term(delta / total) if (total := weights @ deltas) else "slope"
-    filled = f"{slope} × ({_products(weights, deltas)})"
-    return _line("δ", f"slope·Σ w·δ of the next layer{which}", filled, delta)
+    # The engine multiplies the slope and the dropout into the delta, and keeps only that.
+    keep, total = 1 / (1 - run.settings.dropout), weights @ deltas
+    factors = {"keep": _plain(keep), "slope": _term(delta / total / keep) if total else "slope"}
+    if not run.settings.dropout:
+        del factors["keep"]
+    elif not (delta or layer.activations[0, place.unit]):
+        net = np.append(1, inputs) @ update.before[place.layer][:, place.unit]
+        is_off = run.settings.activation == "relu" and net <= 0  # which hides whether it was kept
+        factors = {"keep": "keep", "slope": "0"} if is_off else {"keep": "0", "slope": "slope"}
+    filled = " × ".join([*factors.values(), f"({_products(weights, deltas)})"])
+    return _line("δ", f"{'·'.join(factors)}·Σ w·δ of the next layer{which}", filled, delta)
 
 
 def _weight_and_moments(state: State, place: Place) -> list[float]:

@@ -1,5 +1,6 @@
 """One model in training. It moves only by public calls, and logs them so that they can be repeated."""
 
+import copy
 import time
 from dataclasses import dataclass
 from typing import Any, NamedTuple
@@ -7,12 +8,16 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from rosenblatt.engine.network import Floats
-from rosenblatt.estimators.classifier import MLPClassifier
 from rosenblatt.estimators.mlp import MLP
-from rosenblatt.estimators.perceptron import Perceptron
-from rosenblatt.estimators.regressor import MLPRegressor
 from rosenblatt.explain.copies import fit_with_listener, state_and_examples
 from rosenblatt.playground.datasets import PageData
+from rosenblatt.playground.models import (
+    bias_first,
+    first_weights,
+    model_parameters,
+    model_with,
+    signs_of,
+)
 from rosenblatt.playground.settings import PageSettings
 from rosenblatt.training.history import DivergenceError
 from rosenblatt.training.network_steps import NetworkStep
@@ -22,11 +27,6 @@ from rosenblatt.training.validation import ValidationResult, validate
 
 _EXPLOSION = 1e3  # a loss this many times the first is not coming back
 _LARGEST_WEIGHT = 1e6
-_SOLVERS: dict[str, dict[str, Any]] = {
-    "sgd": {"solver": "sgd", "momentum": 0},
-    "momentum": {"solver": "sgd", "momentum": 0.9, "nesterovs_momentum": False},
-    "adam": {"solver": "adam"},
-}
 
 
 class Place(NamedTuple):
@@ -66,52 +66,22 @@ class Update(NamedTuple):
     state: State | None = None  # a network's, before the step
 
 
-def model_parameters(settings: PageSettings) -> dict[str, Any]:
-    if settings.model == "perceptron":
-        return {"eta": settings.rate}
-    is_deep = settings.model == "mlp"
-    return {
-        "hidden_layer_sizes": settings.hidden if is_deep else (),
-        **({"activation": settings.activation, "dropout": settings.dropout} if is_deep else {}),
-        **_SOLVERS[settings.solver],
-        "learning_rate_init": settings.rate,
-        "batch_size": settings.batch,
-        "alpha": settings.alpha,
-        "shuffle": False,  # the rows come shuffled, and keep their order so that one can step through
-        "scale": False,
-        "random_state": settings.seed,
-    }
-
-
-def model_with(weights: list[Floats], settings: PageSettings, classes: Any) -> Perceptron | MLP:
-    """The model that the settings describe, with weights shaped as `Run.weights` gives them."""
-    parameters = model_parameters(settings)
-    if settings.model == "perceptron":
-        return Perceptron.from_weights(weights[0].T.squeeze(), classes=classes, **parameters)
-    coefs, intercepts = [layer[1:] for layer in weights], [layer[0] for layer in weights]
-    if classes is None:
-        return MLPRegressor.from_weights(coefs, intercepts, **parameters)
-    return MLPClassifier.from_weights(coefs, intercepts, classes=classes, **parameters)
-
-
-def _first_weights(settings: PageSettings, classes: Any) -> list[Floats]:
-    if settings.model == "perceptron":
-        return [np.zeros((3, len(classes) if len(classes) > 2 else 1))]
-    kind, y = (MLPRegressor, [0.0]) if classes is None else (MLPClassifier, classes)
-    state, _ = state_and_examples(kind(**model_parameters(settings)), np.zeros((len(y), 2)), y)
-    return _bias_first(state)
-
-
-def _bias_first(state: State) -> list[Floats]:
-    return [np.vstack([bias, weights]) for weights, bias in state.layers]
+def _share_right(outputs: Floats, signs: Floats) -> float:
+    if signs.ndim == 1:
+        return float(np.mean((outputs > 0) == (signs > 0)))
+    return float(np.mean(outputs.argmax(axis=1) == signs.argmax(axis=1)))
 
 
 class Run:
     def __init__(self, settings: PageSettings, data: PageData) -> None:
         self.settings = self.first_settings = settings
         self.data, self.is_perceptron = data, settings.model == "perceptron"
-        self.model = model_with(_first_weights(settings, data.classes), settings, data.classes)
+        # Adaline is a regressor of its classes' signs, so the model knows no classes.
+        self.is_adaline = settings.model == "adaline" and data.classes is not None
+        self.model_classes = None if self.is_adaline else data.classes
+        self.model = model_with(first_weights(settings, data.classes), settings, self.model_classes)
         X, y = data.scaled()
+        y = signs_of(y, data.classes) if self.is_adaline else y
         self.X, self.y = X[: data.training], y[: data.training]
         parts = (self.X, self.y), (X[data.training :], y[data.training :])
         self._parts = [part for part in parts if len(part[0])]
@@ -122,7 +92,14 @@ class Run:
         self.log: list[Passes | SingleRows | Edit | dict[str, Any]] = []
         self.update: Update | None = None
         self.has_diverged = False
+        self.repeats_itself = False  # whether a perceptron's last epoch ended as it began
+        self._epoch_start: Floats | None = None  # its weights, unless the user has stepped in since
         self.first_loss = self.validations()[0].loss if data.training else 0.0
+
+    def copy(self) -> "Run":
+        twin = copy.copy(self)
+        twin.model, twin.log = copy.deepcopy((self.model, self.log))
+        return twin
 
     @property
     def state(self) -> State:
@@ -133,12 +110,16 @@ class Run:
         """Each layer's weights, as sources × units."""
         if self.is_perceptron:
             return [np.atleast_2d(self.model.w_).T.copy()]
-        return _bias_first(self.state)
+        return bias_first(self.state)
 
     def validations(self) -> list[ValidationResult]:
         """The results on the training rows and any test rows. A perceptron's loss is its error rate."""
         if not self.is_perceptron:
-            return [validate(self.state, part, 1) for part in self.examples]
+            results = [validate(self.state, part, 1) for part in self.examples]
+            if not self.is_adaline:
+                return results
+            shares = [_share_right(self.model.predict(X), signs) for X, signs in self._parts]
+            return list(map(ValidationResult, (result.loss for result in results), shares))
         scores = [float(np.mean(self.model.predict(X) == y)) for X, y in self._parts]
         return [ValidationResult(1 - score, score) for score in scores]
 
@@ -147,8 +128,11 @@ class Run:
         self.settings = settings
         if changes := {name: value for name, value in new.items() if value != old[name]}:
             self.model.set_params(**changes)
-            self.log.append(changes)
-            self.update = None
+            self._step_in(changes)
+
+    def _step_in(self, change: Edit | dict[str, Any]) -> None:
+        self.log.append(change)
+        self.update, self._epoch_start, self.repeats_itself = None, None, False
 
     def check(self, place: Place) -> Place:
         weights = self.weights()
@@ -172,8 +156,7 @@ class Run:
         edit = Edit(f"{name}{index}", value)
         if self.log and isinstance(last := self.log[-1], Edit) and last.weight == edit.weight:
             self.log.pop()
-        self.log.append(edit)
-        self.update = None
+        self._step_in(edit)
         if self._parts:  # a loss that the user has raised is no explosion
             self.first_loss = max(self.first_loss, self.validations()[0].loss)
 
@@ -194,11 +177,16 @@ class Run:
                 break
         self._look_for_divergence()
 
+    def has_learned(self) -> bool:
+        """Whether each of a perceptron's units answers every row rightly, and so never moves."""
+        if not (self.is_perceptron and self.data.training):
+            return False
+        is_on = self.model.decision_function(self.X) > 0
+        return np.array_equal(is_on, signs_of(self.y, self.data.classes) > 0)
+
     def has_converged(self) -> bool:
-        """Whether a perceptron has been through every row without an update, and so never moves."""
-        last = self.log[-1] if self.log else None
-        is_whole_epoch = isinstance(last, Passes) and last.first == 0
-        return self.is_perceptron and is_whole_epoch and self.model.errors_[-1] == 0
+        """Whether it has also been through a whole epoch to find that out."""
+        return self.repeats_itself and self.has_learned()
 
     def _can_train(self) -> bool:
         return bool(self.data.training) and not self.has_diverged
@@ -211,6 +199,8 @@ class Run:
         first = self.position
         stop = first + 1 if is_one_row else len(self.X)
         X, y = self.X[first:stop], self.y[first:stop]
+        if self.is_perceptron and not first:
+            self._epoch_start = self.weights()[0]
         try:
             if explains:
                 self.update = self._explained_fit(X, y)
@@ -227,6 +217,8 @@ class Run:
         else:
             self.log.append(SingleRows(first, stop) if is_one_row else Passes(first, 1))
         self.epoch, self.position = divmod(self.epoch * len(self.X) + stop, len(self.X))
+        if self._epoch_start is not None and not self.position:
+            self.repeats_itself = np.array_equal(self._epoch_start, self.weights()[0])
 
     def _explained_fit(self, X: Floats, y: Any) -> Update:
         """Train on the rows, and give the last step: for a perceptron, the last that moved it."""
@@ -235,7 +227,7 @@ class Run:
             heard: list[tuple[NetworkStep, State]] = []
             fit_with_listener(fit, given, lambda *news: heard.append(news), only_last=True)
             step, state = heard[-1]
-            return Update(step, (self.position + step.rows).tolist(), _bias_first(state), state)
+            return Update(step, (self.position + step.rows).tolist(), bias_first(state), state)
         before, steps = self.weights(), list[PerceptronStep]()
         fit_with_listener(fit, given, steps.append)
         last = ([step for step in steps if np.any(step.update)] or steps)[-1]

@@ -19,8 +19,8 @@ _LAYERS = Allowed(
     lambda sizes: 0 < len(sizes) <= MOST_LAYERS and all(0 < size <= MOST_UNITS for size in sizes),
 )
 _POINTS = Allowed(
-    f"at most {MOST_POINTS} points, each as x_y_class, within ±3 and of {MOST_CLASSES} classes",
-    lambda points: len(points) <= MOST_POINTS and all(_is_point(*point) for point in points),
+    f"points such as 1.5_-2_0 (x_y_class), within ±3 and of {MOST_CLASSES} classes",
+    lambda points: all(_is_point(*point) for point in points),
 )
 
 
@@ -43,7 +43,7 @@ class PageSettings:
     up: str = setting("", ANYTHING)
     target: str = setting("", ANYTHING)
     task: str = setting("auto", one_of(["auto", "classification", "regression"]))
-    model: str = setting("mlp", one_of(["perceptron", "logistic", "mlp"]))
+    model: str = setting("mlp", one_of(["perceptron", "adaline", "logistic", "mlp"]))
     hidden: tuple[int, ...] = setting((16, 16), _LAYERS)
     activation: str = setting("tanh", one_of(ACTIVATIONS))
     solver: str = setting("adam", one_of(["sgd", "momentum", "adam"]))
@@ -69,6 +69,10 @@ class PageSettings:
                 raise ValueError(
                     f"The setting {name!r} must be {allowed.description}, not {text[:40]!r}."
                 )
+        if len(values.get("points", ())) > MOST_POINTS:
+            raise ValueError(
+                f"The picture holds at most {MOST_POINTS} points. Remove one to place another."
+            )
         return cls(**values)
 
     def texts(self) -> dict[str, str]:

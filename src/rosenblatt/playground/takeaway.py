@@ -3,20 +3,22 @@
 import pprint
 import tempfile
 import textwrap
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from rosenblatt.estimators.base import Estimator
-from rosenblatt.playground.run import Edit, Passes, Run, SingleRows, model_parameters, model_with
+from rosenblatt.playground.models import model_parameters, model_with, output_classes
+from rosenblatt.playground.run import Edit, Passes, Run, SingleRows
 from rosenblatt.storage.models import save
 
 
 def python_script(run: Run) -> str:
     """A script that repeats the run. Users' text enters only through `repr`, so it stays text."""
     data, kind = run.data, type(run.model).__name__
-    body = [] if data.classes is None else [f"classes = {data.classes.tolist()!r}"]
+    body = [] if run.model_classes is None else [f"classes = {run.model_classes.tolist()!r}"]
     body += [_construction(run, kind), *(_repetition(run, entry) for entry in run.log)]
     rows = list(zip(*data.X.T.tolist(), data.y.tolist(), strict=True))
     lines = [
@@ -39,6 +41,10 @@ def python_script(run: Run) -> str:
         if scaling.is_active:
             shift, factor = scaling.shift.tolist(), scaling.factor.tolist()
             lines.append(f"{name} = ({name} - {shift}) * {factor}")
+    if run.is_adaline:
+        classes = output_classes(data.classes).tolist()
+        test = f"y[:, None] == {classes!r}" if len(classes) > 1 else f"y == {classes[0]!r}"
+        lines.append(f"y = np.where({test}, 1.0, -1.0)")
     shown = "model.w_" if run.is_perceptron else 'model.coefs_, model.intercepts_, sep="\\n"'
     return "\n".join([*lines, "", "model = train(X, y)", f"print({shown})", ""])
 
@@ -54,7 +60,7 @@ def _construction(run: Run, kind: str) -> str:
         start = run.model.initial_weights
         parts: Any = [start] if run.is_perceptron else start
         weights = [[array.tolist() for array in part] for part in parts]
-        named = [] if run.data.classes is None else ["classes=classes"]
+        named = [] if run.model_classes is None else ["classes=classes"]
         arguments = [*(pprint.pformat(part, compact=True) for part in weights), *named, *arguments]
         kind += ".from_weights"
     if len(arguments) == 1:
@@ -64,7 +70,7 @@ def _construction(run: Run, kind: str) -> str:
 
 def _repetition(run: Run, entry: Passes | SingleRows | Edit | dict[str, Any]) -> str:
     def fit(rows: str) -> str:
-        named = "" if run.data.classes is None else ", classes=classes"
+        named = "" if run.model_classes is None else ", classes=classes"
         return f"model.partial_fit(X{rows}, y{rows}{named})"
 
     match entry:
@@ -80,19 +86,22 @@ def _repetition(run: Run, entry: Passes | SingleRows | Edit | dict[str, Any]) ->
 
 
 def model_file(run: Run) -> bytes:
-    model = _in_users_units(run) if run.data.input_scaling.is_active else run.model
+    model = _for_users(run) if run.data.input_scaling.is_active or run.is_adaline else run.model
     with tempfile.TemporaryDirectory() as folder:
         save(model, path := Path(folder, "model"))
         return path.read_bytes()
 
 
-def _in_users_units(run: Run) -> Estimator:
-    """A model that takes the file's own columns, by name."""
+def _for_users(run: Run) -> Estimator:
+    """A model that takes a file's own columns, by name, and answers with its classes."""
     data, layers = run.data, [(layer[1:], layer[0]) for layer in run.weights()]
     layers[0] = data.input_scaling.first_layer_for_users(*layers[0])
     if data.classes is None:
         layers[-1] = data.target_scaling.last_layer_for_users(*layers[-1], is_log=False)
     weights = [np.vstack([bias, coefs]) for coefs, bias in layers]
-    model = model_with(weights, run.settings, data.classes)
-    model.feature_names_in_ = np.array(data.names[:2], object)
+    # Once trained, Adaline answers just as a perceptron with its weights does.
+    settings = replace(run.settings, model="perceptron") if run.is_adaline else run.settings
+    model = model_with(weights, settings, data.classes)
+    if data.input_scaling.is_active:
+        model.feature_names_in_ = np.array(data.names[:2], object)
     return model

@@ -19,10 +19,12 @@ function plotArea(view) {
   };
 }
 
-/** The point in the data under a click, if that is inside the axes. */
-export function pointAt(scene, event) {
-  const point = plotArea(scene.view).at(event.offsetX, event.offsetY);
-  return point.every((value, axis) => value >= scene.view[axis][0] && value <= scene.view[axis][1]) ? point : null;
+/** The point in the data under a pointer. */
+export const pointAt = (scene, event) => plotArea(scene.view).at(event.offsetX, event.offsetY);
+
+export function pixelsApart(scene, from, to) {
+  const { x, y } = plotArea(scene.view);
+  return Math.hypot(x(from[0]) - x(to[0]), y(from[1]) - y(to[1]));
 }
 
 function shade(scene, fields) {
@@ -115,7 +117,7 @@ function axesAndRows(scene, area) {
   return overlay.canvas;
 }
 
-/** `cursor` is where the keyboard would place a point. */
+/** `cursor` is a place to ring besides the rows of the last step. */
 export function drawBoundary(scene, frame, cursor) {
   const area = plotArea(scene.view);
   const numbers = new Int16Array(decode(frame.field).buffer);
@@ -143,9 +145,11 @@ export function drawLegend(scene) {
     mark(surface(swatch, 14, 14).pen, 7, 7, 4, shape, colour, isTest);
     return element("li", {}, swatch, text);
   };
+  const signs = scene.hasSigns && scene.labels.length === 2 ? [" (target −1)", " (target 1)"] : [];
   const entries = scene.isRegression
     ? [element("li", {}, scene.labels[0], element("i", { className: "ramp" }), scene.labels[1])]
-    : scene.labels.map((text, label) => entry(text, label, theme.classes[label], false));
+    : scene.labels.map((text, label) => entry(text + (signs[label] ?? ""), label, theme.classes[label], false));
+  if (scene.hasSigns && !signs.length) entries.push(element("li", {}, "A unit’s target is 1 for its class, else −1"));
   if (scene.points.length > scene.training) entries.push(entry("test rows", 1, theme.muted, true));
   byId("legend").replaceChildren(element("li", {}, element("b", {}, scene.names[2])), ...entries);
 }

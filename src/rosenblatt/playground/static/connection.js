@@ -17,8 +17,8 @@ export function connect(onGreeting, onReply, onClose) {
     const message = JSON.parse(data);
     isSent = false;
     if (message.frame) {
-      const { resolve } = waiting.shift();
-      onReply(message);
+      const { request, resolve } = waiting.shift();
+      onReply(message, request);
       resolve(message);
     } else onGreeting(message);
     sendNext();

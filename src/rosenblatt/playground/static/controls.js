@@ -1,8 +1,9 @@
-// The settings: in the form, in the presets, and in the page's address.
+// The settings: in the form, and in the presets.
 
 import { byId, element, setText } from "./paint.js";
 
 const form = byId("settings");
+const COLUMNS = ["across", "up", "target"];
 const GATES = ["and", "or", "nand", "xor"];
 
 const isFile = ({ data }) => data === "file";
@@ -20,9 +21,15 @@ const APPLIES = {
   solver: descends, batch: descends, alpha: descends,
 };
 
-let greeting;
+let greeting, typedInto;
 
-export const settingsInAddress = () => Object.fromEntries(new URLSearchParams(location.hash.slice(1)));
+/** A column can move to another role only by being chosen twice for a while, so that choice stays in the form. */
+async function changeColumns(change) {
+  const columns = Object.fromEntries(COLUMNS.map((name) => [name, form.elements[name].value]));
+  await change(columns);
+  if (new Set(Object.values(columns)).size === COLUMNS.length) return;
+  for (const name of COLUMNS) form.elements[name].value = columns[name];
+}
 
 export function buildControls(given, change, choosePreset) {
   greeting = given;
@@ -31,7 +38,12 @@ export function buildControls(given, change, choosePreset) {
     select.append(...pairs.map(([value, text]) => new Option(text ?? value, value)));
   }
   form.elements.activation.append(...greeting.activations.map((name) => new Option(name, name)));
-  form.onchange = ({ target }) => target.name && change({ [target.name]: target.value });
+  form.oninput = ({ target }) => { typedInto = target; };
+  form.onchange = ({ target }) => {
+    typedInto = null;
+    if (COLUMNS.includes(target.name)) changeColumns(change);
+    else if (target.name) change({ [target.name]: target.value });
+  };
   form.onsubmit = (event) => event.preventDefault();
   byId("presets").append(...greeting.presets.map(({ name, title, settings }) =>
     element("button", { id: `preset-${name}`, onclick: () => choosePreset(settings) }, title)));
@@ -61,10 +73,9 @@ export function showSettings(settings, file) {
     if (control.dataset.values && ![...control.options].some((option) => option.value === value)) {
       control.add(new Option(value, value));
     }
-    control.value = value;
+    const isBeingTyped = control === typedInto && control === document.activeElement;
+    if (!isBeingTyped && control.value !== value) control.value = value;
     control.closest("label").hidden = !(APPLIES[name]?.(settings) ?? true);
   }
   showStory(settings);
-  const changed = Object.entries(settings).filter(([name, value]) => name === "data" || value !== greeting.defaults[name]);
-  history.replaceState(null, "", `#${String(new URLSearchParams(changed)).replaceAll("%2C", ",")}`);
 }

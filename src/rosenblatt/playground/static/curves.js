@@ -3,19 +3,19 @@
 import { byId, setText, short, surface, theme, ticks } from "./paint.js";
 
 const LEFT = 46, BOTTOM = 16, TOP = 6, RIGHT = 6, MOST_POINTS = 600;
+const histories = new Map();  // by the server's number for each run, so that Undo brings its curves back
 let history = [];
 
-export function forgetLosses() {
-  history = [];
-}
-
-export function recordLosses(scene, frame) {
+export function recordLosses(scene, frame, isNewScene) {
+  history = histories.get(frame.moment) ?? (isNewScene ? [] : [...history]);
   const time = frame.epoch + frame.position / Math.max(1, scene.training);
+  while (history.at(-1)?.time > time) history.pop();
   const [before, last] = [history.at(-2), history.at(-1)];
   // A long run keeps evenly spaced points, and the newest.
   if (last?.time === time || (before && last.time - before.time < time / MOST_POINTS)) history.pop();
   if (history.length > 2 * MOST_POINTS) history = history.filter((_, index) => index % 2 === 0);
   history.push({ time, losses: frame.losses });
+  histories.set(frame.moment, history);
 }
 
 function showFigures(scene, frame) {

@@ -13,6 +13,8 @@ export function unitName(scene, column, unit) {
   return scene.widths[column] > 1 ? `output ${scene.labels[unit]}` : "the output";
 }
 
+export const sourceName = (scene, layer, source) => source ? unitName(scene, layer, source - 1) : "bias";
+
 function arrange(scene) {
   const width = byId("diagram").clientWidth;
   const tallest = Math.max(...scene.widths);

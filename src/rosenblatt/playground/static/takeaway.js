@@ -1,4 +1,4 @@
-// Files in and out: an upload, the Python script, and the model.
+// Taking a run away, as a Python script or a model file.
 
 import { byId, decode, element, setText } from "./paint.js";
 
@@ -23,20 +23,5 @@ export function offerDownloads(askPaused) {
   byId("download-model").onclick = async () => {
     const { model } = await askPaused({ type: "model" });
     if (model) download("playground.model", decode(model));
-  };
-}
-
-export function offerUpload(mostBytes, upload, complain) {
-  const input = byId("file");
-  byId("choose-file").onclick = () => input.click();
-  input.onchange = () => {
-    const [file] = input.files;
-    input.value = "";  // so that the same file can be chosen again
-    if (!file) return;
-    if (file.size > mostBytes) return complain(`${file.name} is too large: the limit is ${mostBytes / 1e6} MB.`);
-    const reader = new FileReader();
-    reader.onload = () => upload(file.name, reader.result.split(",")[1] ?? "");
-    reader.onerror = () => complain(`${file.name} could not be read.`);
-    reader.readAsDataURL(file);
   };
 }

@@ -1,47 +1,22 @@
 """The page, in a real browser."""
 
 import runpy
-import time
 from pathlib import Path
 
 import numpy as np
 import pytest
-from browsing import playground, settle
+from browsing import figure, play, playground, press, settle, weights
 from playwright.sync_api import expect
 
 from rosenblatt import load
 from rosenblatt.playground.presets import PRESETS
 
-expect.set_options(timeout=30_000)
-
-
-def press(page, *buttons):
-    for button in buttons:
-        page.click(f"#{button}")
-    settle(page)
-
-
-def figure(page, name):
-    return float(page.inner_text(f"#{name}").split("%")[0].replace(",", ""))
-
-
-def weights(page):
-    return [float(field.input_value()) for field in page.locator("#weights input").all()]
-
-
-def play(page, epochs):
-    page.select_option("[name=speed]", "300")
-    press(page, "play")
-    deadline = time.monotonic() + 60
-    while figure(page, "epochs") < epochs and page.inner_text("#play") == "Pause":
-        assert time.monotonic() < deadline
-        page.wait_for_timeout(50)
-    press(page, "epoch")
-
-
 STORIES = {
     "and": (6, lambda page: weights(page) == [-0.4, 0.4, 0.2] and "Finished" in page.inner_text("#status")),
-    "xor": (50, lambda page: figure(page, "training-score") <= 75),
+    "adaline": (50, lambda page: figure(page, "training-loss") < 0.07 and figure(page, "test-score") >= 98),
+    "logistic": (50, lambda page: 85 < figure(page, "test-score") < 100),
+    "softmax": (50, lambda page: figure(page, "test-score") >= 95),
+    "xor": (50, lambda page: figure(page, "training-score") <= 75 and "cycle" in page.inner_text("#status")),
     "hidden": (150, lambda page: figure(page, "training-score") == 100),
     "overfit": (350, lambda page: figure(page, "training-loss") < 0.05 and figure(page, "test-loss") > 1),
     "penalty": (350, lambda page: figure(page, "test-loss") < 0.45),
@@ -66,11 +41,11 @@ def test_a_step_shows_its_numbers_and_the_keyboard_is_enough(visit):
         page.keyboard.press(key)
     expect(page.locator("#rule")).to_contain_text("0.1 × (1 − (−1)) = 0.2")
     assert weights(page) == [0.2, 0.2, 0.2]
-    page.keyboard.press("0")
+    page.keyboard.press("x")
     expect(page.locator("#epochs")).to_have_text("0")
     page.locator("#preset-hidden").press("Enter")
     settle(page)
-    page.locator("#reset").focus()
+    page.locator("#undo").focus()
     for key in ("Tab", "ArrowLeft", "ArrowDown"):
         page.keyboard.press(key)
     expect(page.locator("#weights-title")).to_have_text("Weights into unit 1.2")
@@ -132,6 +107,8 @@ def test_an_upload_keeps_its_text(visit):
     assert page.locator("main img").count() == 0
     play(page, 100)
     assert figure(page, "training-score") >= 95
+    page.select_option("[name=across]", "나이")
+    settle(page)
     page.select_option("[name=target]", "키")
     expect(page.locator("#training-score")).to_contain_text("R²")
     page.set_input_files(
@@ -147,6 +124,7 @@ def test_trouble_is_named(visit):
     page = visit("data=wave&solver=sgd&activation=relu&rate=100")
     press(page, "play")
     expect(page.locator("#status")).to_contain_text("diverged")
+    expect(page.locator("#status")).to_contain_text("press Reset")
     expect(page.locator("#play")).to_have_text("Play")
     page.select_option("[name=rate]", "0.01")
     expect(page.locator("#status")).to_be_empty()
@@ -179,6 +157,11 @@ def test_ctrl_c_ends_the_server_in_mid_run_and_the_page_says_so(browser):
             settle(page)
             press(page, "play")
         expect(page.locator("#notice")).to_contain_text("has stopped")
+        page.click("#row", force=True)
+        page.keyboard.type("rep")
+        assert "has stopped" in page.inner_text("#notice")
+        assert page.text_content("#play") == "Play"
+        assert page.locator("[inert] :is(#row, #python, #choose-file, #boundary)").count() == 4
 
 
 @pytest.mark.parametrize(("width", "scheme"), [(360, "dark"), (800, "light"), (1366, "dark")])
