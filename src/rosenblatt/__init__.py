@@ -27,7 +27,7 @@ if TYPE_CHECKING:
     from rosenblatt.workflow.evaluation import evaluate as evaluate
     from rosenblatt.workflow.training import train_table as train_table
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 # Each is imported on first use, so that `rosenblatt --help` does not wait for scikit-learn.
 _HOMES = {

@@ -34,7 +34,7 @@ def test_model_files_are_used_without_scikit_learn(tmp_path):
     run_python("-c", PROGRAM, *lines, cwd=tmp_path)
     for name, (model, rows, _) in cases.items():
         if hasattr(model, "predict"):
-            out = pd.read_csv(tmp_path / f"{name}.out", float_precision="round_trip")
+            out = pd.read_csv(tmp_path / f"{name}.out", engine="pyarrow")  # which rounds exactly
             expected = model.predict(rows)
             found = out.filter(like="prediction").to_numpy().astype(expected.dtype)
             assert found.ravel().tolist() == expected.ravel().tolist(), name

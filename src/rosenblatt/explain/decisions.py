@@ -116,7 +116,7 @@ def precision_and_recall(claims: Claims, threshold: float | None) -> Element:
     chosen, precision, recall = figures(listed)
     chart.dots(recall, precision, "mark")
     rows = [
-        [f"{least:.3g}" + " (stored)" * (least == threshold), *map(_share, shares)]
+        [f"{least:.3g} (stored)" if least == threshold else f"{least:.3g}", *map(_share, shares)]
         for least, *shares in zip(listed.tolist(), chosen, precision, recall, strict=True)
     ]
     note = (

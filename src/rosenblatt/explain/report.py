@@ -18,12 +18,12 @@ from rosenblatt.tables.reasons import event_of
 from rosenblatt.tables.scoring import Answers, Threshold, decide
 from rosenblatt.tables.source import stored_threshold
 
-_MOST_CLASSES = 26
+_MOST_CLASSES, _MOST_NARROW_CLASSES = 26, 7
 _MOST_LETTERS = 30  # across a confusion matrix, beyond which its headings are turned
 _MODELS = {
     "mlp": "An average of networks",
     "logistic": "Logistic regression",
-    "linear": "Ridge regression",
+    "linear": "A linear model",
     "perceptron": "An averaged perceptron",
 }
 _STYLE = resources.files("rosenblatt.explain") / "report.css"
@@ -100,7 +100,7 @@ class Report:
         title, networks, curves = "Learning curves", self.model.networks_, []
         for network in networks:
             if training := getattr(network, "loss_curve_", None):
-                validation = getattr(network, "validation_loss_curve_", None)
+                validation = network.validation_loss_curve_
                 curves.append(
                     Curve("training", training, None if network.best_epoch_ else len(training))
                 )
@@ -147,5 +147,6 @@ def _confusion(
     header = [tag("span", labels[answer]) for answer in shown]
     letters = [len(labels[answer]) for answer in shown]
     is_turned = max(letters) > 3 and sum(letters) > _MOST_LETTERS
-    matrix = table(["actual ↓  answer →", *header], rows, class_="turned" * is_turned)
-    return section("confusion", "Confusion matrix", note, matrix, class_="wide" * (len(shown) > 7))
+    matrix = table(["actual ↓  answer →", *header], rows, class_="turned" if is_turned else "")
+    width = "wide" if len(shown) > _MOST_NARROW_CLASSES else ""
+    return section("confusion", "Confusion matrix", note, matrix, class_=width)

@@ -92,7 +92,7 @@ def hidden(model: MLP, X: Any, y: Any, *, layer: int = -1, ax: Axes | None = Non
 
 
 class _Camera:
-    """It keeps evenly spaced epochs, however many there turn out to be."""
+    """Keeps a model's snapshots at evenly spaced epochs, however many there turn out to be."""
 
     def __init__(self, most: int) -> None:
         self.shots: dict[int, BaseEstimator] = {}  # by epoch, from 1
