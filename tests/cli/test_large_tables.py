@@ -128,7 +128,7 @@ def test_a_bad_row_is_named_by_file_and_line(command, small_buffers, monkeypatch
     assert f"line 3458 of parts{os.sep}b.csv has 'oops'" in command(train, status=1).err
     write(table.rename(columns={"colour": "color"}), "parts/b.csv")
     assert (
-        "b.csv disagree with those of parts/a.csv: it lacks 'colour'"
+        f"b.csv disagree with those of parts{os.sep}a.csv: it lacks 'colour'"
         in command(train, status=1).err
     )
 

@@ -17,9 +17,10 @@ from rosenblatt.export.onnx_inputs import Given, Inputs, Operand
 try:
     import skl2onnx
     from onnx.shape_inference import infer_shapes
-except ImportError:
+except ImportError as error:
     raise ImportError(
-        "A pipeline's export needs the 'onnx' extra. Install it with: pip install skl2onnx",
+        f"A pipeline's export needs skl2onnx, and a scikit-learn that it supports ({error}). "
+        "Install the 'onnx' extra, or: pip install skl2onnx",
         name="skl2onnx",
     ) from None
 
