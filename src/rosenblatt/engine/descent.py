@@ -42,12 +42,8 @@ from rosenblatt.engine.vector.values import (
 )
 
 # The phases of a step. The first is for bands, and the last for a limit on the gradient's norm.
-MULTIPLY_BANDS, BACKPROPAGATE, UPDATE, UPDATE_CLIPPED = (
-    "bands",
-    "backpropagate",
-    "update",
-    "clipped",
-)
+MULTIPLY_BANDS, BACKPROPAGATE = "bands", "backpropagate"
+UPDATE, UPDATE_CLIPPED = "update", "clipped"
 
 
 class Workspace(NamedTuple):
@@ -87,12 +83,8 @@ class Batch(NamedTuple):
 
 def stages_of(workspace: Fields, rule: Fields) -> list[str]:
     before = [] if workspace.bands is None else [MULTIPLY_BANDS]
-    return [
-        *before,
-        BACKPROPAGATE,
-        UPDATE,
-        *([] if rule.max_grad_norm is None else [UPDATE_CLIPPED]),
-    ]
+    after = [] if rule.max_grad_norm is None else [UPDATE_CLIPPED]
+    return [*before, BACKPROPAGATE, UPDATE, *after]
 
 
 @routine
@@ -118,7 +110,7 @@ def differentiate(
     chunk: Operand,
     join: Value,
 ) -> None:
-    """A piece's gradient over the block's rows, ALONE or PLUS what is there."""
+    """Find a piece's gradient over the block's rows, ALONE or PLUS what is there."""
     gradients = workspace.gradients.row(chunk)
     right, result = block.part(net, piece.right), gradients.matrix(piece.gradient)
     with when(piece.first_feature < 0):
@@ -175,7 +167,7 @@ def backpropagate(
 
 
 @routine
-def improve(
+def update_pieces(
     net: Fields,
     data: Fields,
     workspace: Fields,
@@ -214,12 +206,10 @@ def improve(
             with when(piece.transposed.rows > 0):
                 transpose(net.parameters.matrix(piece.weights), net.memory.matrix(piece.transposed))
     if isinstance(data.inputs, TableRows):
-        _improve_table(
-            net, as_value(data.inputs.expansion.width), workspace, rule, step, batch.rate
-        )
+        _update_table(net, as_value(data.inputs.expansion.width), workspace, rule, step, batch.rate)
 
 
-def _improve_table(
+def _update_table(
     net: Fields, of_numbers: Value, workspace: Fields, rule: Fields, step: Step, rate: Value
 ) -> None:
     """Update just the levels that were in the batch, and shrink those and the numbers' weights."""
@@ -276,4 +266,4 @@ def descend(
                     learning = Learning(rule.dropout, key, workspace.bands)
                     backpropagate(net, loss, data, workspace, learning, batch, task)
                 else:
-                    improve(net, data, workspace, rule, batch, task, stage)
+                    update_pieces(net, data, workspace, rule, batch, task, stage)

@@ -69,7 +69,7 @@ def locate(numbers: Array, how: Fields, coordinates: Array) -> None:
 
 @EntryPoint
 def expand(coordinates: Array, how: Fields, features: Array) -> None:
-    """`features` begins as zeros."""
+    """Write the rows' features over zeros."""
     for row in steps(0, coordinates.rows):
         for column in steps(0, how.firsts.rows):
             first, position = how.firsts[column], coordinates[row, 2 * column + 1]
@@ -78,15 +78,13 @@ def expand(coordinates: Array, how: Fields, features: Array) -> None:
             for ramp, count in cover(how.ramps[column], (8, 1)):
                 starts = Lanes(ramp, count).numbers() if count > 1 else ramp
                 shares = _share(convert(position, FLOAT32, count) - starts)
-                features[row, Lanes(first + 1 + ramp, count)] = (shares - 0.5) * how.ramp_heights[
-                    column
-                ]
+                heights = (shares - 0.5) * how.ramp_heights[column]
+                features[row, Lanes(first + 1 + ramp, count)] = heights
 
 
 def leading_entry(coordinates: Array, how: Fields, column: Value) -> tuple[Value, Value]:
     """(feature, value) for a number's own value, or if it is missing, for its flag."""
     value, first, flag = coordinates[2 * column], how.firsts[column], how.flags[column]
     is_missing = value != value
-    return where(is_missing, flag, first), where(
-        is_missing, where(flag > first, value.like(1), 0), value
-    )
+    flagged = where(flag > first, value.like(1), 0)
+    return where(is_missing, flag, first), where(is_missing, flagged, value)

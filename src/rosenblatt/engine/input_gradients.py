@@ -63,7 +63,7 @@ def _set_deltas(mixture: Array, slopes: Array, by_output: Array) -> None:
 
 
 def _reach_inputs(net: Fields, block: RowBlock, gradients: Array) -> None:
-    """From the first layer's deltas. The rows have been read, so their room takes the product."""
+    """Take the first layer's deltas to the inputs, in the memory that held the rows."""
     layer = net.layers.record((block.task, 0))
     deltas, errors = block.part(net, layer.deltas), block.part(net, layer.inputs)
     PRODUCTS[net.product](deltas, transposed_weights(net, layer), errors, Join(ALONE, errors))

@@ -3,6 +3,7 @@
 import operator
 from collections.abc import Callable, Iterator, Sequence
 from functools import reduce
+from typing import NamedTuple
 
 from rosenblatt.engine.functions import across, across_each, precision
 from rosenblatt.engine.gather import prefetch_row
@@ -28,9 +29,11 @@ IN_ORDER, ACROSS, ALONG = "in order", "across", "along"
 GROUP = 8 if VECTOR_BYTES == 64 else 4  # rows that are estimated at once, as registers allow
 _SHORT_ROW = 4
 ROWS_AHEAD = 24
+Filter = Callable[[Value, Value], Value]  # of vectors of units and of their net inputs
 
 
 def forms(inputs: Fields, weights: Array) -> Iterator[str]:
+    """Loop over the forms that may suit these inputs. The body runs for just one."""
     if weights.strides[-1] is not None:  # Fortran's order
         return iter([ACROSS])
     if not isinstance(inputs, Array):
@@ -38,25 +41,41 @@ def forms(inputs: Fields, weights: Array) -> Iterator[str]:
     return (IN_ORDER if each else ALONG for each in both_ways(inputs.columns <= _SHORT_ROW))
 
 
-def _entries(inputs: Fields, row: Value) -> Iterator[tuple[Value, Value]]:
-    """(the column of its weight, value) for each entry of a row, from left to right."""
-    if not isinstance(inputs, Array):
-        for entry in steps(inputs.starts[row], inputs.starts[row + 1]):
-            yield convert(inputs.columns[entry], INT64) + 1, inputs.values[entry]
-    else:
-        for column in steps(0, inputs.columns):
-            yield column + 1, inputs[row, column]
+class Row(NamedTuple):
+    """One row of the inputs, dense or sparse, and the form in which it is summed."""
+
+    form: str
+    inputs: Fields
+    number: Value
+
+    def entries(self) -> Iterator[tuple[Value, Value]]:
+        """Loop over (the column of its weight, value) for each entry, from left to right."""
+        _, inputs, row = self
+        if isinstance(inputs, Array):
+            for column in steps(0, inputs.columns):
+                yield column + 1, inputs[row, column]
+        else:
+            for entry in steps(inputs.starts[row], inputs.starts[row + 1]):
+                yield convert(inputs.columns[entry], INT64) + 1, inputs.values[entry]
+
+    def pieces(self) -> Iterator[tuple[Value | Lanes, Value]]:
+        """As `entries`, but ALONG a row a vector at a time."""
+        form, inputs, row = self
+        if form != ALONG:
+            yield from self.entries()
+            return
+        for start, width in cover(inputs.columns, (inputs.lanes, 1)):
+            yield Lanes(start + 1, width), inputs[row, Lanes(start, width)]
 
 
-def row_pieces(
-    form: str, inputs: Fields, row: Value, weights: Array
-) -> Iterator[tuple[Value | Lanes, Value]]:
-    """As `_entries`, but ALONG a row a vector at a time."""
-    if form != ALONG:
-        yield from _entries(inputs, row)
-        return
-    for start, width in cover(inputs.columns, (weights.lanes, 1)):
-        yield Lanes(start + 1, width), inputs[row, Lanes(start, width)]
+class Units(NamedTuple):
+    """The units from `first` to `stop`, which are one task's."""
+
+    weights: Array  # a row for each unit, bias first
+    first: Operand
+    stop: Value
+    sums: Fields = None  # in training: float64, with no rows unless the weights are averaged
+    wide_biases: Array | None = None  # if kept apart in float64; rows are then summed in that too
 
 
 def estimate(
@@ -101,99 +120,66 @@ def estimate(
     return sums * factor + bias, (size * largest_factor + abs(bias)) * rounding
 
 
-def net_input(
-    form: str,
-    inputs: Fields,
-    row: Value,
-    weights: Array,
-    unit: Value,
-    factor: Operand,
-    edge: Value,
-    biases: Array | None = None,
-) -> Value:
+def net_input(row: Row, units: Units, unit: Value, factor: Operand, edge: Value) -> Value:
     """factor·(x·w) + bias, on the same side of `edge` as the textbook's loop would find it.
 
     That loop sums rounded products from left to right. Longer dense rows are summed by vectors,
     and again in order only if rounding could decide the side. So ties break alike for dense and
-    sparse rows, on every processor. With `biases` apart from the weights, it sums in their type.
+    sparse rows, on every processor.
     """
-    bias = biases[unit] if biases else weights[unit, 0]
+    weights = units.weights
+    bias = units.wide_biases[unit] if units.wide_biases else weights[unit, 0]
 
     def in_order() -> Value:
         total = Variable(bias.like(0))
-        for column, value in _entries(inputs, row):
+        for column, value in row.entries():
             total += value * weights[unit, column]
-        return _finished(total, factor, bias, weights)
+        return bias + convert(total * factor, weights.element)
 
-    if form != ALONG:
+    if row.form != ALONG:
         return in_order()
-    quick, doubt = estimate(inputs, [row], weights, unit, factor)
+    quick, doubt = estimate(row.inputs, [row.number], weights, unit, factor)
     net = Variable(bias.like(quick))
     with when(abs(net - edge) <= doubt, likely=False):
         net.set(in_order())
     return net
 
 
-def _finished(total: Value, factor: Operand, bias: Value, weights: Array) -> Value:
-    return bias + convert(total * factor, weights.element, total.lanes)
-
-
 def net_inputs(
-    form: str,
-    inputs: Fields,
-    row: Value,
-    weights: Array,
-    units: tuple[Operand, Value],
-    factor: Operand,
-    edge: Value,
-    wanted: Callable[[Value, Value], Value] | None = None,
-    biases: Array | None = None,
+    row: Row, units: Units, factor: Operand, edge: Value, wanted: Filter | None = None
 ) -> Iterator[tuple[Value, Value]]:
-    """(unit, its net input) for a range of units. `edge` matters only ALONG a row.
-
-    Units may be left out if they fail `wanted`, which takes vectors of units and net inputs.
-    """
-    if form != ACROSS:
-        for unit in steps(*units):
-            yield unit, net_input(form, inputs, row, weights, unit, factor, edge, biases)
+    """Loop over (unit, its net input). Units that fail `wanted` may be left out."""
+    if row.form != ACROSS:
+        for unit in steps(units.first, units.stop):
+            yield unit, net_input(row, units, unit, factor, edge)
         return
-    for first in steps(*units, weights.lanes):
-        lanes = Lanes(first, weights.lanes, units[1])
-        bias = biases[lanes] if biases else weights.T[0, lanes]
+    weights = units.weights
+    for first in steps(units.first, units.stop, weights.lanes):
+        lanes = Lanes(first, weights.lanes, units.stop)
+        bias = units.wide_biases[lanes] if units.wide_biases else weights.T[0, lanes]
         total = Variable(bias.like(0))
-        for column, value in _entries(inputs, row):
+        for column, value in row.entries():
             total += weights.T[column, lanes] * value
-        nets, chosen = _finished(total, factor, bias, weights), lanes.numbers() < units[1]
+        nets = bias + convert(total * factor, weights.element, total.lanes)
+        chosen = lanes.numbers() < units.stop
         for lane in set_bits(as_bits(chosen & wanted(lanes.numbers(), nets) if wanted else chosen)):
             yield first + lane, nets[lane]
 
 
-def add_row(
-    form: str,
-    inputs: Fields,
-    row: Value,
-    update: Value,
-    weights: Array,
-    sums: Array,
-    unit: Value,
-    visits: Value,
-    rounds_once: bool,
-) -> None:
-    """Add update·x to the unit's weights. The `visits` before now must not count it in `sums`."""
-    update, working = convert(update, weights.element), FLOAT64 if rounds_once else weights.element
-    for at, values in row_pieces(form, inputs, row, weights):
-        change = convert(values, working, values.lanes) * update
-        add_to_weight(change, weights, sums, unit, at, visits)
+def add_row(row: Row, update: Value, units: Units, unit: Value, visits: Value) -> None:
+    """Add update·x to the unit's weights. The `visits` before now must not count it in the sums."""
+    update = convert(update, units.weights.element)
+    working = FLOAT64 if units.wide_biases else update.element
+    for at, values in row.pieces():
+        add_to_weight(convert(values, working, values.lanes) * update, units, (unit, at), visits)
 
 
-def add_to_weight(
-    change: Value, weights: Array, sums: Array, unit: Value, at: Lanes | Value | int, visits: Value
-) -> None:
-    before = weights[unit, at]
-    weights[unit, at] = after = before.like(change + before)
-    with when(sums.rows > 0):
+def add_to_weight(change: Value, units: Units, at: tuple[Value, Fields], visits: Value) -> None:
+    before = units.weights[at]
+    units.weights[at] = after = before.like(change + before)
+    with when(units.sums.rows > 0):
         actual = convert(after, FLOAT64, after.lanes) - convert(before, FLOAT64, after.lanes)
-        sums[unit, at] -= actual * visits
+        units.sums[at] -= actual * visits
 
 
 def fetch_ahead(form: str, data: Fields, rows: Array, index: Value, weights: Array) -> Value:
@@ -217,7 +203,7 @@ def fetch_ahead(form: str, data: Fields, rows: Array, index: Value, weights: Arr
     for entry in steps(inputs.starts[ahead(4)], inputs.starts[ahead(4) + 1] + 7, 8):
         inputs.columns.prefetch(entry)
         inputs.values.prefetch(entry)
-    for column, _ in _entries(inputs, ahead(1)):
+    for column, _ in Row(form, inputs, ahead(1)).entries():
         if form == IN_ORDER:
             weights.prefetch((0, column))
         else:

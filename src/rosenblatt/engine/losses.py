@@ -115,9 +115,9 @@ class Loss(NamedTuple):
         parameters, given, usual = LOSSES[name].parameters, given or {}, LOSSES[name].output
         if output not in (None, usual) and usual != "identity":
             raise ValueError(f"loss={name!r} needs output_activation={usual!r}, not {output!r}.")
-        if strangers := given.keys() - {each.name for each in parameters}:
+        if unknown := given.keys() - {each.name for each in parameters}:
             own = ", ".join(repr(each.name) for each in parameters) or "none"
-            raise ValueError(f"loss={name!r} has no parameter {min(strangers)!r}. It has {own}.")
+            raise ValueError(f"loss={name!r} has no parameter {min(unknown)!r}. It has {own}.")
         values = tuple(float(given.get(each.name, each.default)) for each in parameters)
         for (key, _, low, high), value in zip(parameters, values, strict=True):
             if not low < value < high:

@@ -73,7 +73,7 @@ def cuts(inputs: int, parts: int, grain: int = GRAIN) -> list[tuple[int, int]]:
 
 
 def _bands(network: Network, batch_size: int) -> int:
-    """There are none, unless the first layer's weights outweigh its sums and much of the rest."""
+    """The number of bands: 0 unless the first layer outweighs its sums and much of the rest."""
     inputs, units = network.widths[:2]
     is_large = inputs >= max(_BAND_INPUTS / 2, 1.5 * batch_size) and units > 1
     if not is_large or 3 * inputs * units < parameter_layout(network).size:

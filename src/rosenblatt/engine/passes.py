@@ -79,7 +79,7 @@ class Learning(NamedTuple):
 
 
 def _is_plain_relu(net: Fields) -> bool:
-    """Then the products apply it, and no slopes are kept, since the values tell them."""
+    """Whether the products apply ReLU themselves. Its slopes are then read from the values."""
     return bool(net.activations == ("relu",) and net.residual_share is None)
 
 

@@ -4,6 +4,7 @@ import math
 import operator
 from collections.abc import Iterable, Iterator
 from contextlib import AbstractContextManager, nullcontext
+from functools import partial
 from itertools import accumulate
 from typing import NamedTuple
 
@@ -12,6 +13,8 @@ from rosenblatt.engine.linear import (
     GROUP,
     IN_ORDER,
     ROWS_AHEAD,
+    Row,
+    Units,
     add_row,
     add_to_weight,
     estimate,
@@ -21,7 +24,7 @@ from rosenblatt.engine.linear import (
     net_inputs,
 )
 from rosenblatt.engine.network import Floats, Indices
-from rosenblatt.engine.objective import (
+from rosenblatt.engine.perceptron_objective import (
     BIAS,
     COST,
     IS_ACTIVE,
@@ -55,23 +58,10 @@ SPARE_ROWS = ROWS_AHEAD + GROUP  # that are read past a block's end
 # When shrinking has made the factor this small, it is multiplied into the weights.
 _SMALLEST_FACTOR = 1e-3
 
-# The numbers in `Units.running`.
+# A task's running numbers. Within an epoch the true weights are FACTOR·weights, so that shrinking
+# them is one product. Their sum over all the rows visited is then sums + FACTOR_SUM·weights. A bias
+# does not shrink, so for it the VISITS stand in for FACTOR_SUM.
 FACTOR, FACTOR_SUM, VISITS, ALL_VISITS = range(4)
-
-
-class Units(NamedTuple):
-    """Weights have a row for each unit, bias first.
-
-    Within an epoch the true weights are FACTOR·weights, so that shrinking them is one product.
-    Their sum over all the rows visited is then sums + FACTOR_SUM·weights. A bias does not shrink,
-    so for it the VISITS stand in for FACTOR_SUM.
-    """
-
-    weights: Array
-    sums: Array  # float64; no rows unless the weights are averaged
-    running: Array
-    first: Value  # the units that this task trains
-    stop: Value
 
 
 class PerceptronRule(NamedTuple):
@@ -83,9 +73,7 @@ class PerceptronRule(NamedTuple):
     class_weights: Floats  # for each unit: of the other classes' rows, and of its own
     seed: int
     shuffle: bool
-    objective: PerceptronObjective | None = (
-        None  # a constant, so the textbook's rule pays nothing for it
-    )
+    objective: PerceptronObjective | None = None  # None compiles to no code
 
 
 class Visits(NamedTuple):
@@ -104,28 +92,23 @@ def _if_active(rule: Fields, unit: Value) -> AbstractContextManager[None]:
     return when(rule.objective.ledger[unit, IS_ACTIVE] > 0) if rule.objective else nullcontext()
 
 
-def _active(units: Fields, rule: Fields) -> Iterator[Value]:
+def _active(units: Units, rule: Fields) -> Iterator[Value]:
     for unit in steps(units.first, units.stop):
         with _if_active(rule, unit):
             yield unit
 
 
-def _biases(rule: Fields) -> Array | None:
-    return rule.objective.ledger.T.row(BIAS) if rule.objective else None
-
-
 @routine
-def settle(units: Fields, rule: Fields) -> None:
+def settle(units: Units, rule: Fields, running: Array) -> None:
     """Bring the weights and their sums up to date."""
-    weights, sums, running = units.weights, units.sums, units.running
+    weights, sums = units.weights, units.sums
     factor, factor_sum, visits = running[FACTOR], running[FACTOR_SUM], running[VISITS]
     with when((factor != 1) | (sums.rows > 0)):
         for column in steps(0, weights.columns):
             for unit in _active(units, rule):
                 with when(sums.rows > 0):
-                    sums[unit, column] += (
-                        where(column > 0, factor_sum, visits) * weights[unit, column]
-                    )
+                    share = where(column > 0, factor_sum, visits)
+                    sums[unit, column] += share * weights[unit, column]
                 weights[unit, column] = where(column > 0, factor, 1) * weights[unit, column]
     if rule.objective:
         for unit in steps(units.first, units.stop):
@@ -135,7 +118,7 @@ def settle(units: Fields, rule: Fields) -> None:
 
 
 class _Clock:
-    """The running numbers of `Units`, in registers."""
+    """A task's running numbers, in registers."""
 
     def __init__(self, numbers: Iterable[Value]) -> None:
         self.numbers = self.factor, self.factor_sum, self.visits = tuple(map(Variable, numbers))
@@ -155,129 +138,109 @@ class _Clock:
                 self.visits += rows
 
 
-def _aim(label: Value, units: Fields, unit: Value, rule: Fields) -> tuple[Value, Value]:
-    """The target, as ±1, and the edge that the net input must be beyond."""
-    # A lone unit answers for the second of two classes.
-    is_own = label == label.like(where(units.weights.rows > 1, unit, 1))
-    target = where(is_own, convert(1, FLOAT64, label.lanes), -1)
-    return target, target * rule.margin + rule.threshold
+class _Visitor(NamedTuple):
+    """The rule at work on one task's units."""
 
+    data: Fields
+    units: Units
+    rule: Fields
+    errors: Array  # one number, added to
 
-def _learn_from(
-    form: str,
-    data: Fields,
-    row: Value,
-    units: Fields,
-    unit: Value,
-    net: Value,
-    rule: Fields,
-    clock: _Clock,
-    errors: Array,
-) -> None:
-    """The rule, for one row and one unit."""
-    weights, sums, objective = units.weights, units.sums, rule.objective
-    target, edge = _aim(data.targets[row, 0], units, unit, rule)
-    net = edge.like(net)
-    is_tied_wrongly = (net == edge) & ((target > 0) | rule.has_margin)
-    with when((target * net < target * edge) | is_tied_wrongly, likely=False):
-        weight = Variable(rule.class_weights[unit, where(target > 0, unit.like(1), 0)])
-        with when(data.weights.columns > 0):
-            weight.set(weight * data.weights[row])
-        update = target * rule.step * (convert(weight, weights.element) if objective else weight)
-        stored = update / (clock.factor * rule.shrink)
-        add_row(
-            form, data.inputs, row, stored, weights, sums, unit, clock.factor_sum, bool(objective)
-        )
-        if objective:
-            ledger = objective.ledger
-            ledger[unit, COST] -= target * net
-            weights[unit, 0] = ledger[unit, BIAS] = (
-                ledger[unit, BIAS] + update * objective.bias_rate
-            )
-            with when(update != 0):
-                measure_norms(form, data.inputs, row, weights, unit, rule, clock)
-        else:
-            add_to_weight(convert(update, weights.element), weights, sums, unit, 0, clock.visits)
-        errors[0] += where(update != 0, unit.like(1), 0)
+    def aim(self, label: Value, unit: Value) -> tuple[Value, Value]:
+        """The target, as ±1, and the edge that the net input must be beyond."""
+        # A lone unit answers for the second of two classes.
+        is_own = label == label.like(where(self.units.weights.rows > 1, unit, 1))
+        target = where(is_own, convert(1, FLOAT64, label.lanes), -1)
+        return target, target * self.rule.margin + self.rule.threshold
 
+    def may_err(self, row: Row, unit: Value, net: Value) -> Value:
+        target, edge = self.aim(net.like(self.data.targets[row.number, 0]), unit)
+        return target * edge.like(net) <= target * edge
 
-def _visit_in_groups(
-    data: Fields, rows: Array, units: Fields, rule: Fields, clock: _Clock, errors: Array
-) -> None:
-    """Most rows change nothing, and that is far quicker to show for several at once."""
-    powers = accumulate([rule.shrink] * (GROUP - 1), operator.mul, initial=rule.shrink.like(1))
-    shrinking = assemble(list(powers))
-    for top in steps(0, rows.columns, GROUP):
-        stop = minimum(top + GROUP, rows.columns)
-        group = [rows[top + offset] for offset in range(GROUP)]
-        soon = [fetch_ahead(ALONG, data, rows, top + each, units.weights) for each in range(GROUP)]
-        labels = assemble([data.targets[row, 0] for row in group])
-        for unit in _active(units, rule):
-            nets, doubt = estimate(
-                data.inputs, group, units.weights, unit, shrinking * clock.factor, soon
-            )
-            target, edge = _aim(labels, units, unit, rule)
-            unclear = as_bits(~(target * (edge.like(nets) - edge) > doubt))
-            with when(unclear != 0):
-                own_clock, clear = _Clock(clock.numbers), lowest_bit(unclear)
-                own_clock.advance(clear, rule.shrink)
-                for index in steps(top + clear, stop):
-                    row = rows[index]
-                    _, edge = _aim(data.targets[row, 0], units, unit, rule)
-                    net = net_input(
-                        ALONG,
-                        data.inputs,
-                        row,
-                        units.weights,
-                        unit,
-                        own_clock.factor,
-                        edge,
-                        _biases(rule),
-                    )
-                    _learn_from(ALONG, data, row, units, unit, net, rule, own_clock, errors)
-                    own_clock.tick(rule.shrink)
-        clock.advance(stop - top, rule.shrink)
+    def learn_from(self, row: Row, unit: Value, net: Value, clock: _Clock) -> None:
+        """Apply the rule to one row and one unit."""
+        data, units, rule, errors = self
+        weights, objective = units.weights, rule.objective
+        target, edge = self.aim(data.targets[row.number, 0], unit)
+        net = edge.like(net)
+        is_tied_wrongly = (net == edge) & ((target > 0) | rule.has_margin)
+        with when((target * net < target * edge) | is_tied_wrongly, likely=False):
+            weight = Variable(rule.class_weights[unit, where(target > 0, unit.like(1), 0)])
+            with when(data.weights.columns > 0):
+                weight.set(weight * data.weights[row.number])
+            rounded = convert(weight, weights.element) if objective else weight
+            update = target * rule.step * rounded
+            add_row(row, update / (clock.factor * rule.shrink), units, unit, clock.factor_sum)
+            if objective:
+                objective.ledger[unit, COST] -= target * net
+                bias = objective.ledger[unit, BIAS] + update * objective.bias_rate
+                weights[unit, 0] = objective.ledger[unit, BIAS] = bias
+                with when(update != 0):
+                    measure_norms(row, weights, unit, rule, clock)
+            else:
+                add_to_weight(convert(update, weights.element), units, (unit, 0), clock.visits)
+            errors[0] += where(update != 0, unit.like(1), 0)
 
-
-@routine
-def visit(data: Fields, rows: Array, units: Fields, rule: Fields, errors: Array) -> None:
-    """Apply the rule to each row in turn."""
-    names, own = (FACTOR, FACTOR_SUM, VISITS), (units.first, units.stop)
-    clock = _Clock(units.running[name] for name in names)
-    lasso = rule.objective and rule.objective.lasso
-    for form in forms(data.inputs, units.weights):
-        if form == ALONG and not lasso:
-            _visit_in_groups(data, rows, units, rule, clock, errors)
-            continue
+    def one_by_one(self, form: str, rows: Array, clock: _Clock) -> None:
+        data, units, rule, _ = self
+        lasso = rule.objective and rule.objective.lasso
         for index in steps(0, rows.columns):
             fetch_ahead(IN_ORDER if form == ALONG else form, data, rows, index, units.weights)
-            row = rows[index]
-
-            def may_err(unit: Value, net: Value, row: Value = row) -> Value:
-                target, edge = _aim(net.like(data.targets[row, 0]), units, unit, rule)
-                return target * edge.like(net) <= target * edge
-
-            wanted = None if lasso else may_err
-            for unit, net in net_inputs(
-                form,
-                data.inputs,
-                row,
-                units.weights,
-                own,
-                clock.factor,
-                rule.threshold,
-                wanted,
-                _biases(rule),
-            ):
+            row = Row(form, data.inputs, rows[index])
+            wanted = None if lasso else partial(self.may_err, row)
+            for unit, net in net_inputs(row, units, clock.factor, rule.threshold, wanted):
                 with _if_active(rule, unit):
                     if lasso:
                         wipe(units.weights, unit, rule, clock)
-                    _learn_from(form, data, row, units, unit, net, rule, clock, errors)
+                    self.learn_from(row, unit, net, clock)
             clock.tick(rule.shrink)
             if lasso:
-                pull_to_zero(form, data.inputs, row, units, rule.objective, clock.factor)
+                pull_to_zero(row, units, rule.objective, clock.factor)
+
+    def in_groups(self, rows: Array, clock: _Clock) -> None:
+        """Most rows change nothing, and that is far quicker to show for several at once."""
+        data, units, rule, _ = self
+        powers = accumulate([rule.shrink] * (GROUP - 1), operator.mul, initial=rule.shrink.like(1))
+        shrinking, weights = assemble(list(powers)), units.weights
+        for top in steps(0, rows.columns, GROUP):
+            stop = minimum(top + GROUP, rows.columns)
+            group = [rows[top + offset] for offset in range(GROUP)]
+            soon = [fetch_ahead(ALONG, data, rows, top + each, weights) for each in range(GROUP)]
+            labels = assemble([data.targets[row, 0] for row in group])
+            for unit in _active(units, rule):
+                factors = shrinking * clock.factor
+                nets, doubt = estimate(data.inputs, group, weights, unit, factors, soon)
+                target, edge = self.aim(labels, unit)
+                unclear = as_bits(~(target * (edge.like(nets) - edge) > doubt))
+                with when(unclear != 0):
+                    own_clock, clear = _Clock(clock.numbers), lowest_bit(unclear)
+                    own_clock.advance(clear, rule.shrink)
+                    for index in steps(top + clear, stop):
+                        row = Row(ALONG, data.inputs, rows[index])
+                        _, edge = self.aim(data.targets[row.number, 0], unit)
+                        net = net_input(row, units, unit, own_clock.factor, edge)
+                        self.learn_from(row, unit, net, own_clock)
+                        own_clock.tick(rule.shrink)
+            clock.advance(stop - top, rule.shrink)
+
+
+@routine
+def visit(
+    data: Fields, rows: Array, units: Units, rule: Fields, running: Array, errors: Array
+) -> None:
+    """Apply the rule to each row in turn."""
+    names = FACTOR, FACTOR_SUM, VISITS
+    clock = _Clock(running[name] for name in names)
+    if rule.objective:
+        units = units._replace(wide_biases=rule.objective.ledger.T.row(BIAS))
+    visitor = _Visitor(data, units, rule, errors)
+    for form in forms(data.inputs, units.weights):
+        if form == ALONG and not (rule.objective and rule.objective.lasso):
+            visitor.in_groups(rows, clock)
+        else:
+            visitor.one_by_one(form, rows, clock)
     for name, number in zip(names, clock.numbers, strict=True):
-        units.running[name] = number
+        running[name] = number
 
 
 def block_rows(shrink: float) -> int:
@@ -297,21 +260,21 @@ def learn(
     team: Fields,
     own_task: Value,
 ) -> None:
-    """Units are independent, so each task takes some of them through all the rows."""
+    """Train the units. They are independent, so each task takes some through all the rows."""
     for _, task in claimed_tasks(team, own_task):
         first, stop = (weights.rows * each / team.tasks for each in (task, task + 1))
-        units = Units(weights, sums, run.running.row(task), first, stop)
+        units, running = Units(weights, first, stop, sums), run.running.row(task)
         room = run.rows.row(task).band(0, run.rows.columns - SPARE_ROWS)
         for epoch in steps(0, run.errors.columns):
             key = order_key(rule.seed, run.epoch + epoch, rule.shuffle)
             for position in steps(run.start, run.stop, room.rows):
                 rows = room.band(0, minimum(run.stop - position, room.rows))
                 choose_rows(data, key, position, rows)
-                visit(data, rows, units, rule, run.errors.row(task).band(epoch, 1))
-                with when(units.running[FACTOR] < _SMALLEST_FACTOR):
-                    settle(units, rule)
+                visit(data, rows, units, rule, running, run.errors.row(task).band(epoch, 1))
+                with when(running[FACTOR] < _SMALLEST_FACTOR):
+                    settle(units, rule, running)
             with when(run.stop == data.size):
-                settle(units, rule)
+                settle(units, rule, running)
                 if rule.objective:
                     for unit in steps(first, stop):
                         end_epoch(rule.objective, unit, epoch)
@@ -324,10 +287,10 @@ def learn(
 def respond(
     data: Fields, weights: Array, threshold: Value, results: Array, team: Fields, own_task: Value
 ) -> None:
-    """Every unit's net input for every row."""
-    inputs, units = data.inputs, (0, weights.rows)
+    """Find every unit's net input for every row."""
+    inputs, units = data.inputs, Units(weights, 0, weights.rows)
     for _, task in claimed_tasks(team, own_task):
         for form in forms(inputs, weights):
             for row in steps(*(data.size * each / team.tasks for each in (task, task + 1))):
-                for unit, net in net_inputs(form, inputs, row, weights, units, 1, threshold):
+                for unit, net in net_inputs(Row(form, inputs, row), units, 1, threshold):
                     results[row, unit] = net

@@ -94,9 +94,8 @@ def take_turns(
 ) -> tuple[list[GradientPiece], int]:
     """Let each task's pieces use the same memory for their gradients, so that it stays in cache."""
     largest = max(piece.numbers.rows * piece.numbers.pitch for piece in pieces)
-    room = round_up(max(largest, *(piece.numbers.columns for piece in pieces)), 16) + task_gap(
-        partition
-    )
+    widest = max(piece.numbers.columns for piece in pieces)
+    room = round_up(max(largest, widest), 16) + task_gap(partition)
     moved = [
         piece._replace(gradient=piece.gradient._replace(start=index % partition.tasks * room))
         for index, piece in enumerate(pieces)

@@ -68,10 +68,8 @@ def prediction_plan(
     network: Network, rows: int, form: Form, threads: int, purpose: Purpose = Purpose.PREDICTION
 ) -> Plan:
     partition, memory = partition_rows(rows, threads), Allocator(network.dtype)
-    tasks, none = (
-        place_layers(network, partition, form, memory, purpose),
-        _records([], GradientPiece),
-    )
+    tasks = place_layers(network, partition, form, memory, purpose)
+    none = _records([], GradientPiece)
     transposed = tuple(layer.transposed for layer in tasks[0] if purpose is not Purpose.PREDICTION)
     return Plan(
         partition, _records(tasks, Layer), None, none, none, transposed, 0, memory.size, (0, 0)

@@ -8,7 +8,7 @@ from rosenblatt.engine.vector.values import Value, as_value, minimum, shuffle, w
 
 @routine
 def transpose(source: Array, result: Array) -> None:
-    """It goes by the largest squares that fit. The last in each direction overlaps its neighbour."""
+    """Transpose by the largest squares that fit. The last each way overlaps its neighbour."""
     sizes = sorted({1, min(4, source.lanes), source.lanes})
     choice = as_value(0)
     for index, size in enumerate(sizes):

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from rosenblatt.engine.network import Floats
-from rosenblatt.engine.objective import (
+from rosenblatt.engine.perceptron_objective import (
     BIAS,
     IS_ACTIVE,
     LEDGER_COLUMNS,

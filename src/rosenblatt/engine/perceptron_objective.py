@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from rosenblatt.engine.functions import across
-from rosenblatt.engine.linear import ACROSS, row_pieces
+from rosenblatt.engine.linear import ACROSS, Row, Units
 from rosenblatt.engine.network import Floats
 from rosenblatt.engine.vector.arrays import Array, Lanes
 from rosenblatt.engine.vector.control import cover, steps, when
@@ -52,17 +52,15 @@ def _charge(
     objective.ledger[unit, COST] += at_a_row * factors
 
 
-def measure_norms(
-    form: str, inputs: Fields, row: Value, weights: Array, unit: Value, rule: Fields, clock: Fields
-) -> None:
-    """After an update. As in scikit-learn, the norms are those of the weights that it touched."""
+def measure_norms(row: Row, weights: Array, unit: Value, rule: Fields, clock: Fields) -> None:
+    """Measure a unit after an update. As in scikit-learn, only the weights that it touched count."""
     objective = rule.objective
     with when(objective.square_cost + objective.size_cost > 0):
         sums = {
             lanes: [Variable(convert(0, FLOAT64, lanes)) for _ in range(2)]
             for lanes in (1, weights.lanes)
         }
-        for at, _ in row_pieces(form, inputs, row, weights):
+        for at, _ in row.pieces():
             weight = weights[unit, at]
             squares, sizes = sums[weight.lanes]
             squares += weight * weight
@@ -101,27 +99,24 @@ def wipe(weights: Array, unit: Value, rule: Fields, clock: Fields) -> None:
         _replace_norms(rule, unit, convert(0, FLOAT64), convert(0, FLOAT64), clock)
 
 
-def pull_to_zero(
-    form: str, inputs: Fields, row: Value, units: Fields, objective: Fields, factor: Value
-) -> None:
+def pull_to_zero(row: Row, units: Units, objective: Fields, factor: Value) -> None:
     """Move each of the row's weights by the pull that it has not yet had, but not past zero."""
     weights, moved, ledger = units.weights, objective.lasso.moved, objective.ledger
     inverse = 1 / factor
 
     def places() -> Iterator[tuple[Array, Array, tuple[Value, Value | Lanes], Value]]:
-        if form == ACROSS:
+        if row.form == ACROSS:
             for first, count in cover(units.stop, (4, 2, 1), units.first):
                 some = Lanes(first, count)
                 ledger.T[PULL, some] = pull = ledger.T[PULL, some] + objective.lasso.step
                 is_active = ledger.T[IS_ACTIVE, some] > 0
-                for column, _ in row_pieces(form, inputs, row, weights):
-                    assert isinstance(column, Value)
+                for column, _ in row.entries():
                     yield weights.T, moved.T, (column, some), where(is_active, pull, -1)
             return
         for unit in steps(units.first, units.stop):
             with when(ledger[unit, IS_ACTIVE] > 0):
                 ledger[unit, PULL] = pull = ledger[unit, PULL] + objective.lasso.step
-                for at, _ in row_pieces(form, inputs, row, weights):
+                for at, _ in row.pieces():
                     yield weights, moved, (unit, at), pull
 
     for values, moves, index, pull in places():
