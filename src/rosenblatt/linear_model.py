@@ -6,7 +6,7 @@ from typing import Any, Self
 from scipy import sparse
 
 from rosenblatt.estimators.linear_fit import LinearFit
-from rosenblatt.estimators.plain_perceptron import PlainLinearPerceptron
+from rosenblatt.estimators.plain_linear import PlainLinearPerceptron
 from rosenblatt.estimators.threshold_units import ThresholdUnits
 
 __all__ = ["Perceptron"]

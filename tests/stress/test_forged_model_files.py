@@ -14,7 +14,7 @@ from tabular import answers, fitted_of_each_kind, shop
 
 from rosenblatt import MLPClassifier, Perceptron, load, save, to_onnx
 from rosenblatt.cli.main import main
-from rosenblatt.storage.plain import load_plain
+from rosenblatt.storage.models import load_plain
 
 NAMES = [
     "perceptron", "pocket", "mlp_classifier", "many_labels", "mlp_regressor", "table_encoder",

@@ -4,7 +4,7 @@ from argparse import Namespace
 
 from rosenblatt.cli.arguments import keywords
 from rosenblatt.cli.output import say, show
-from rosenblatt.storage.plain import load_plain
+from rosenblatt.storage.models import load_plain
 from rosenblatt.workflow.evaluation import evaluate
 from rosenblatt.workflow.text import score_text
 

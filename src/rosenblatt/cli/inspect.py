@@ -3,8 +3,7 @@
 from argparse import Namespace
 
 from rosenblatt.cli.output import show
-from rosenblatt.storage.models import distrusting
-from rosenblatt.storage.plain import load_plain
+from rosenblatt.storage.models import distrusting, load_plain
 from rosenblatt.workflow.description import describe
 
 

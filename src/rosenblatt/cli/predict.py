@@ -8,7 +8,7 @@ from inspect import signature
 from rosenblatt.cli.output import say
 from rosenblatt.files.rows_out import write_csv, write_json
 from rosenblatt.files.writing import replacing
-from rosenblatt.storage.plain import load_plain
+from rosenblatt.storage.models import load_plain
 from rosenblatt.streaming.budget import Budget
 from rosenblatt.tables.source import Reading
 from rosenblatt.workflow.frames import check_outputs

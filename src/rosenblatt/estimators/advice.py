@@ -13,7 +13,7 @@ _FLAT_EPOCHS, _FLAT_GAIN = 10, 0.01
 
 
 def advice(state: State, data: Examples, settings: Settings, history: History) -> str:
-    """Empty if the fit went well."""
+    """A warning's text, which is empty if the fit went well."""
     sentences = []
     # A cosine schedule is meant to run to its end.
     ran_out = history.ending is Ending.LIMIT and settings.learning_rate != "cosine"

@@ -16,7 +16,7 @@ from rosenblatt.estimators.inputs import Columns
 from rosenblatt.estimators.labels import Balance
 from rosenblatt.estimators.schema import Classification, Regression, Schema, Task
 from rosenblatt.records.conformity import Record, checked, checked_tensor, require
-from rosenblatt.training.perceptron import HISTORY_NUMBERS, PerceptronState
+from rosenblatt.training.perceptron import HISTORY_NUMBERS, PerceptronState, public_shape
 from rosenblatt.training.records import describe_state, restore_perceptron_state, restore_state
 from rosenblatt.training.state import State
 
@@ -84,16 +84,15 @@ class FittedPerceptron(Fitted):
     weights: Floats  # those that predict, which the user may edit; a row for each unit
     history: list[Floats]  # the rule's weights after each of the first epochs
 
-    @property
-    def shape(self) -> tuple[int, ...]:
-        """The shape of `w_`, which for a lone unit is a vector."""
-        return self.weights.shape[len(self.weights) == 1 :]
+    def stacked_history(self) -> Floats:
+        """The history as one array, in which each epoch is shaped like `w_`."""
+        return np.array(self.history, self.weights.dtype).reshape(-1, *public_shape(self.weights))
 
     def to_record(self) -> Record:
         return super().to_record() | {
             "names": self.schema.columns.names,
             "state": dict(vars(self.state)),
-            "history": np.array(self.history, self.weights.dtype).reshape(-1, *self.shape),
+            "history": self.stacked_history(),
         }
 
     @classmethod
@@ -103,6 +102,6 @@ class FittedPerceptron(Fitted):
         history = np.asarray(checked(record["history"], np.ndarray, "history"))
         require(len(task.classes) > 1 and units == task.outputs, "classes")
         require(history.dtype == dtype and history.size <= HISTORY_NUMBERS, "history")
-        require(history.shape[1:] == state.weights.shape[units == 1 :], "history")
+        require(history.shape[1:] == public_shape(state.weights), "history")
         schema = Schema(_restore_columns(record, width - 1), dtype, task)
         return cls(schema, state, state.kept().copy(), list(history.reshape(-1, units, width)))

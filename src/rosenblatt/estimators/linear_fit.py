@@ -10,9 +10,9 @@ from rosenblatt.engine.network import Floats, Indices
 from rosenblatt.engine.perceptron import PerceptronRule
 from rosenblatt.estimators.base import seed_of
 from rosenblatt.estimators.inputs import check_numbers
-from rosenblatt.estimators.perceptron_fit import UnitsFit
 from rosenblatt.estimators.progress import Progress
 from rosenblatt.estimators.schema import Task
+from rosenblatt.estimators.units_fit import UnitsFit
 from rosenblatt.training.datasets import Dataset, Rows, Selection
 from rosenblatt.training.perceptron_learner import PerceptronLearner
 from rosenblatt.training.perceptron_stopping import (
@@ -55,7 +55,8 @@ class LinearFit(UnitsFit):
         tolerance = None if model.tol is None or self.is_partial else float(model.tol)
         validation = None if held_out is None else rows.of(held_out)
         step, penalty, dtype = float(model.eta0), self._penalty(), state.weights.dtype
-        bias_rate = (_SPARSE_BIAS_RATE if sparse.issparse(rows.X) else 1.0) * model.fit_intercept
+        bias_rate = _SPARSE_BIAS_RATE if sparse.issparse(rows.X) else 1.0
+        bias_rate = bias_rate if model.fit_intercept else 0.0
         is_watched = tolerance is not None and not validation
         rule = PerceptronRule(
             step=step,
@@ -66,7 +67,7 @@ class LinearFit(UnitsFit):
             class_weights=self._by_unit(self._weights_by_class(rows)).astype(dtype).astype(float),
             seed=state.seed,
             shuffle=bool(model.shuffle),
-            objective=new_objective(state.weights, step, penalty, float(bias_rate), is_watched),
+            objective=new_objective(state.weights, step, penalty, bias_rate, is_watched),
         )
         stopping = Stopping(tolerance, int(model.n_iter_no_change), validation)
         selection = Selection(dataset.rows, held_out)

@@ -15,8 +15,8 @@ from rosenblatt.estimators.fitted import FittedNetwork
 from rosenblatt.estimators.fitting import Given
 from rosenblatt.estimators.inputs import Columns
 from rosenblatt.estimators.network_fit import NetworkFit
+from rosenblatt.estimators.plain_linear import PlainLinearPerceptron
 from rosenblatt.estimators.plain_networks import PlainMLP
-from rosenblatt.estimators.plain_perceptron import PlainLinearPerceptron
 from rosenblatt.estimators.schema import Classification, Schema, Task
 from rosenblatt.training.checks import check_settings
 from rosenblatt.training.input_gradients import input_gradients
@@ -140,9 +140,8 @@ class MLP(Estimator, PlainMLP):
         fitted = self.get_fitted()
         rows, task = fitted.schema.check_rows(X, type(self).__name__), fitted.schema.task
         is_binary = isinstance(task, Classification) and task.is_binary
-        chosen = (
-            None if output is None else _positions(output, rows.shape[0], task.outputs + is_binary)
-        )
+        columns = 2 if is_binary else task.outputs
+        chosen = None if output is None else _positions(output, rows.shape[0], columns)
         sum_to_one = task.class_count > 0 and not is_binary
         gradients = input_gradients(
             fitted.state, rows, None if is_binary else chosen, sum_to_one, self.n_jobs

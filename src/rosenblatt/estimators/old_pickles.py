@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from rosenblatt.training.perceptron import PerceptronState
+from rosenblatt.training.perceptron import PerceptronState, public_shape
 from rosenblatt.training.records import describe_state
 from rosenblatt.training.state import State
 
@@ -29,7 +29,7 @@ def upgrade_pickle(old: dict[str, Any]) -> dict[str, Any]:
     elif isinstance(fitted, PerceptronState):
         weights = np.array(state.pop("_weights"))  # which may have been edited
         fitted = fitted if np.array_equal(weights, fitted.kept()) else fitted.overwritten(weights)
-        shape = weights.shape[len(weights) == 1 :]
+        shape = public_shape(weights)
         history = np.array(state.pop("_history"), weights.dtype).reshape(-1, *shape)
         record |= {"state": vars(fitted), "history": history}
     elif fitted is not None:

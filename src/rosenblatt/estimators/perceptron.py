@@ -11,17 +11,18 @@ from rosenblatt.engine.network import Floats
 from rosenblatt.estimators.base import Kind
 from rosenblatt.estimators.inputs import Columns
 from rosenblatt.estimators.perceptron_fit import PerceptronFit
-from rosenblatt.estimators.plain_perceptron import ANSWERS, PlainLinearPerceptron, PlainPerceptron
+from rosenblatt.estimators.plain_linear import PlainLinearPerceptron
+from rosenblatt.estimators.plain_perceptron import ANSWERS, PlainPerceptron
 from rosenblatt.estimators.schema import Classification, Schema
 from rosenblatt.estimators.threshold_units import ThresholdUnits
 
-_OTHERS_NAMES = {each.name for each in fields(PlainLinearPerceptron)} - {
+_SCIKIT_LEARN_ONLY = {each.name for each in fields(PlainLinearPerceptron)} - {
     each.name for each in fields(PlainPerceptron)
 }
 
 
-def _refuse_others_names(settings: Mapping[str, Any], error: type[Exception]) -> None:
-    if names := _OTHERS_NAMES.intersection(settings):
+def _refuse_scikit_learn_names(settings: Mapping[str, Any], error: type[Exception]) -> None:
+    if names := _SCIKIT_LEARN_ONLY.intersection(settings):
         raise error(
             f"rosenblatt.Perceptron is the textbook's, and has no {' or '.join(sorted(names))}. For "
             "scikit-learn's parameters, use: from rosenblatt.linear_model import Perceptron"
@@ -33,7 +34,7 @@ def _pointing_to_linear_model(kind: Kind) -> Kind:
 
     @functools.wraps(initialise)
     def checked(self: object, *arguments: Any, **settings: Any) -> None:
-        _refuse_others_names(settings, TypeError)
+        _refuse_scikit_learn_names(settings, TypeError)
         initialise(self, *arguments, **settings)
 
     kind.__init__ = checked  # type: ignore[misc]
@@ -126,9 +127,9 @@ class Perceptron(ThresholdUnits, PlainPerceptron):
 
     @property
     def weights_history_(self) -> Floats:
-        return np.array(self._unchecked().history, self.w_.dtype).reshape(-1, *self.w_.shape)
+        return self._unchecked().stacked_history()
 
     def set_params(self, **settings: Any) -> Self:
         """Change settings, as in scikit-learn."""
-        _refuse_others_names(settings, ValueError)
+        _refuse_scikit_learn_names(settings, ValueError)
         return super().set_params(**settings)  # type: ignore[no-any-return]

@@ -34,7 +34,7 @@ class Recorded:
         return cls.__name__.removeprefix("Plain")
 
     def _require_fit(self) -> None:
-        """Only an estimator can be unfitted, since a plain model comes from a record."""
+        """Raise if there is no fit. A plain model always has one, since it comes from a record."""
 
     def _describe_fit(self) -> Record:
         raise NotImplementedError

@@ -84,10 +84,10 @@ class Classification:
             return np.divide(1 / len(shares), shares, out=np.ones(len(shares)), where=shares > 0)
         labels = self.classes.tolist()
         # A fold of a cross-validation may lack a class, but then every class it has is named.
-        strangers = [label for label in setting if label not in set(labels)]
-        if strangers and not all(label in setting for label in labels):
+        unknown = [label for label in setting if label not in set(labels)]
+        if unknown and not all(label in setting for label in labels):
             raise ValueError(
-                f"class_weight names {strangers[0]!r}, which is not among the classes {labels}."
+                f"class_weight names {unknown[0]!r}, which is not among the classes {labels}."
             )
         return np.array([setting.get(label, 1) for label in labels], float)
 
@@ -134,7 +134,7 @@ def as_numbers(y: NDArray[Any], name: str, dtype: DType | None = None) -> NDArra
 
 @dataclass(frozen=True, eq=False)
 class Schema:
-    """It is settled by a model's first rows, and all later ones are checked against it."""
+    """What a model's first rows settle, and all later ones are checked against."""
 
     columns: Columns
     dtype: DType

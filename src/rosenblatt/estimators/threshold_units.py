@@ -9,8 +9,8 @@ from sklearn.base import ClassifierMixin
 from rosenblatt.engine.network import Floats
 from rosenblatt.estimators.base import Estimator, check_partial_classes
 from rosenblatt.estimators.fitted import FittedPerceptron
-from rosenblatt.estimators.perceptron_fit import UnitsFit
-from rosenblatt.estimators.plain_perceptron import PlainUnits, checked_weights
+from rosenblatt.estimators.plain_units import PlainUnits, checked_weights
+from rosenblatt.estimators.units_fit import UnitsFit
 
 
 class ThresholdUnits(ClassifierMixin, Estimator, PlainUnits):  # type: ignore[misc]

@@ -14,9 +14,9 @@ from rosenblatt.estimators.base import Model
 from rosenblatt.estimators.mlp import MLP
 from rosenblatt.estimators.network_fit import NetworkFit
 from rosenblatt.estimators.perceptron import Perceptron
-from rosenblatt.estimators.perceptron_fit import UnitsFit
 from rosenblatt.estimators.plain_perceptron import ANSWERS
 from rosenblatt.estimators.threshold_units import ThresholdUnits
+from rosenblatt.estimators.units_fit import UnitsFit
 from rosenblatt.training.datasets import InMemory
 from rosenblatt.training.network_steps import ReportingStepper
 from rosenblatt.training.perceptron_steps import ReportingPerceptronStepper

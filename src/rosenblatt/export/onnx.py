@@ -27,7 +27,7 @@ def to_onnx(model: BaseEstimator, X_sample: Any = None) -> Any:
     """
     # These need the extra, and skl2onnx takes a while to import.
     from rosenblatt.export.onnx_graph import Graph  # noqa: PLC0415
-    from rosenblatt.export.onnx_inputs import Given, Inputs, Operand  # noqa: PLC0415
+    from rosenblatt.export.onnx_inputs import Inputs, Operand, TensorInputs  # noqa: PLC0415
     from rosenblatt.export.onnx_models import EXPORTERS  # noqa: PLC0415
 
     *earlier, (_, last) = _steps_of(model)
@@ -43,7 +43,7 @@ def to_onnx(model: BaseEstimator, X_sample: Any = None) -> Any:
         if type(step) in EXPORTERS:
             check_is_fitted(step)
             made = EXPORTERS[type(step)](inputs, step)
-            inputs = Given([Operand(made.name, made.values, [made.width])])
+            inputs = TensorInputs([Operand(made.name, made.values, [made.width])])
         else:
             from rosenblatt.export.onnx_steps import transformed  # noqa: PLC0415
 
@@ -71,7 +71,7 @@ def _steps_of(model: BaseEstimator, name: str = "") -> list[tuple[str, BaseEstim
 def _declare_outputs(answers: "Outcome", classes: Any) -> None:
     graph = answers.values.graph
     if answers.choices:
-        graph.output("label", answers.labels(classes), *[answers.width] * answers.is_multilabel)
+        graph.output("label", answers.labels(classes), *answers.label_shape)
         graph.model.metadata_props.add(key="classes", value=json.dumps(list(map(str, classes))))
     if (answers.name, answers.width) == ("prediction", 1):
         graph.output(answers.name, answers.values.along_rows("Squeeze"))

@@ -59,7 +59,7 @@ def _part(part: Part, values: Tensor) -> list[Tensor]:
 
 
 def _derived(column: Date, seconds: Tensor) -> list[Tensor]:
-    """As `cycles.cycle_values`."""
+    """A date's cycles, as `cycles.cycle_values` makes them."""
     days, derived = seconds // DAY, []
     for cycle in (each for each in WAVES if each in column.cycles):
         period, harmonics = WAVES[cycle]

@@ -28,8 +28,8 @@ class Operand(NamedTuple):
     shape: Sequence[int | None]  # of one row, with None for a size that is not known
 
 
-class Given(Inputs):
-    """One matrix, or a tensor for each column."""
+class TensorInputs(Inputs):
+    """Inputs that are in the graph already: one matrix, or a tensor for each column."""
 
     def __init__(self, operands: Sequence[Operand]) -> None:
         super().__init__(operands[0].tensor.graph)

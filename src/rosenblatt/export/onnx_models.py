@@ -35,6 +35,10 @@ class Outcome(NamedTuple):
     choices: Tensor | None = None  # each row's place among the classes, or a 0 or 1 for each label
     is_multilabel: bool = False
 
+    @property
+    def label_shape(self) -> list[int]:
+        return [self.width] if self.is_multilabel else []
+
     def labels(self, classes: NDArray[Any]) -> Tensor:
         assert self.choices
         if self.is_multilabel:
@@ -111,7 +115,7 @@ def _classified(
 
 
 def _decided(probabilities: Tensor, threshold: Threshold | None) -> Tensor:
-    """As `scoring.decide`."""
+    """Each row's class, as `scoring.decide` chooses it."""
     if threshold is None:
         return _largest(probabilities)
     event, least = threshold

@@ -12,7 +12,7 @@ from sklearn.impute import SimpleImputer
 from sklearn.pipeline import FeatureUnion, Pipeline
 
 from rosenblatt.export.onnx_graph import OPSETS, Graph
-from rosenblatt.export.onnx_inputs import Given, Inputs, Operand
+from rosenblatt.export.onnx_inputs import Inputs, Operand, TensorInputs
 
 try:
     import skl2onnx
@@ -33,10 +33,12 @@ from rosenblatt.export.skl2onnx_repairs import (
 )
 
 
-def transformed(inputs: Inputs, name: str, step: BaseEstimator, X_sample: Any) -> Given:
+def transformed(inputs: Inputs, name: str, step: BaseEstimator, X_sample: Any) -> TensorInputs:
     """What the step makes of the inputs. If it is the first, the sample declares them."""
     operands = (
-        inputs.operands if isinstance(inputs, Given) else _declared(inputs.graph, step, X_sample)
+        inputs.operands
+        if isinstance(inputs, TensorInputs)
+        else _declared(inputs.graph, step, X_sample)
     )
     step = copy.deepcopy(step)
     for part_name, part in _parts(name, step):
@@ -54,11 +56,11 @@ def transformed(inputs: Inputs, name: str, step: BaseEstimator, X_sample: Any) -
         infer_shapes(converted, check_type=True, strict_mode=True)
     except Exception as error:  # its converters raise all kinds, and name no step
         has_doubles = any(each.tensor.dtype == np.float64 for each in operands)
-        advice = " Some steps convert only with a float32 sample." * has_doubles
+        advice = " Some steps convert only with a float32 sample." if has_doubles else ""
         raise ValueError(f"{_refusal(name, step)}.{advice} It says: {error}") from error
     result = inputs.graph.include(converted, [each.tensor for each in operands])
     sizes = converted.graph.output[-1].type.tensor_type.shape.dim[1:]
-    return Given([Operand(name, result, [size.dim_value or None for size in sizes])])
+    return TensorInputs([Operand(name, result, [size.dim_value or None for size in sizes])])
 
 
 def _declared(graph: Graph, step: BaseEstimator, X_sample: Any) -> list[Operand]:

@@ -89,7 +89,7 @@ def _autoencoder(model: Autoencoder) -> Modules:
 
 
 def _layers(fitted: FittedNetwork, dropout: float, is_flat: bool) -> Modules:
-    """With `is_flat`, a lone output gives a number for each row, and not a column."""
+    """A network's modules. With `is_flat`, a lone output gives a vector, and not a column."""
     state, task = fitted.state, fitted.schema.task
     *hidden, last = exported_layers(state)
     modules: Modules = (

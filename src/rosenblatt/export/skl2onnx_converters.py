@@ -11,7 +11,7 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.validation import check_is_fitted
 
 from rosenblatt.export.onnx_graph import Graph, Tensor, dtype_of
-from rosenblatt.export.onnx_inputs import Given, Operand
+from rosenblatt.export.onnx_inputs import Operand, TensorInputs
 from rosenblatt.export.onnx_models import EXPORTERS
 
 _OLDEST_OPSET = 13  # from which axes are operands
@@ -29,7 +29,9 @@ _TENSOR_TYPES = {
 }
 
 Result = tuple[Tensor, Sequence[int]]  # with the shape of one row
-Formula = Callable[[Given, Any, dict[str, Any]], Sequence[Result]]  # of a model and its options
+Formula = Callable[
+    [TensorInputs, Any, dict[str, Any]], Sequence[Result]
+]  # of a model and its options
 
 
 def tensor_type(tensor: Tensor, shape: Sequence[int | None]) -> Any:
@@ -63,7 +65,7 @@ class Conversion(NamedTuple):
             container.add_node("Identity", tensor.name, variable.full_name)
 
     def _write(self, graph: Graph, operator: Any, options: dict[str, Any]) -> Sequence[Result]:
-        inputs = Given([_operand(graph, variable) for variable in operator.inputs])
+        inputs = TensorInputs([_operand(graph, variable) for variable in operator.inputs])
         results = self.formula(inputs, operator.raw_operator, options)
         for variable, result in zip(operator.outputs, results, strict=True):
             variable.set_type(tensor_type(*result))
@@ -75,7 +77,7 @@ def _operand(graph: Graph, variable: Any) -> Operand:
     return Operand(variable.raw_name, tensor, variable.type.shape[1:])
 
 
-def _estimator(inputs: Given, model: BaseEstimator, options: dict[str, Any]) -> list[Result]:
+def _estimator(inputs: TensorInputs, model: BaseEstimator, options: dict[str, Any]) -> list[Result]:
     check_is_fitted(model)
     answers = EXPORTERS[type(model)](inputs, model)
     is_double = inputs.operands[0].tensor.dtype == np.float64
@@ -89,8 +91,7 @@ def _estimator(inputs: Given, model: BaseEstimator, options: dict[str, Any]) -> 
         classes = classes.astype(np.int64)
     if answers.width < len(classes):  # a lone unit's score, where each class needs a column
         values = (values * -1).apply("Concat", values, axis=1)
-    label_shape = [len(classes)] * answers.is_multilabel
-    return [(answers.labels(classes), label_shape), (values, [len(classes)])]
+    return [(answers.labels(classes), answers.label_shape), (values, [len(classes)])]
 
 
 def _options(kind: type) -> dict[str, Any] | None:

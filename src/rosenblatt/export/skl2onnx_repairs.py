@@ -10,7 +10,7 @@ from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.impute import SimpleImputer
 from sklearn.preprocessing import OneHotEncoder, OrdinalEncoder
 
-from rosenblatt.export.onnx_inputs import Given
+from rosenblatt.export.onnx_inputs import TensorInputs
 from rosenblatt.export.skl2onnx_converters import Result
 
 _WORDS = {CountVectorizer().token_pattern: r"[\pL\pN_]{2,}"}  # in ONNX, \w is only ASCII
@@ -43,7 +43,7 @@ def text_options(step: BaseEstimator) -> dict[str, str]:
 
 
 class _BlankNaN(float):
-    """It is still NaN, by which an `OrdinalEncoder` knows the level that has a code of its own."""
+    """A NaN that is spelled as empty text. An `OrdinalEncoder` knows its missing level by NaN."""
 
     def __str__(self) -> str:
         return ""
@@ -66,7 +66,7 @@ def respell_levels(step: BaseEstimator) -> None:
         step.categories_ = list(map(_respelled, step.categories_))
 
 
-def imputed(inputs: Given, imputer: SimpleImputer, options: dict[str, Any]) -> list[Result]:
+def imputed(inputs: TensorInputs, imputer: SimpleImputer, options: dict[str, Any]) -> list[Result]:
     """skl2onnx's own imputer runs only in float32, takes no NaN among strings, and adds no flags."""
     dtype = np.result_type(np.float32, *(each.tensor.dtype for each in inputs.operands))
     values, marker = inputs.matrix(dtype, imputer.n_features_in_), imputer.missing_values

@@ -5,14 +5,13 @@ import json
 import os
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from operator import attrgetter
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar
+from pkgutil import resolve_name
+from typing import TYPE_CHECKING, Any
 
 import safetensors.numpy
 from safetensors import SafetensorError
 
-import rosenblatt
 from rosenblatt.estimators.plain import Recorded
 from rosenblatt.files.writing import replacing
 from rosenblatt.records.conformity import FORMAT_VERSION, Record, check_version, require
@@ -21,12 +20,17 @@ from rosenblatt.records.values import Tensors, decode, encode
 if TYPE_CHECKING:
     from rosenblatt.estimators.storable import Storable
 
-Restored = TypeVar("Restored", bound=Recorded)
-
-_CLASSES = (
-    "Perceptron", "linear_model.Perceptron", "MLPClassifier", "MLPRegressor", "Autoencoder",
-    "TableEncoder", "TableClassifier", "TableRegressor",
-)  # fmt: skip
+# Each estimator that a file may hold, and its plain model, which is imported only when needed.
+_PLAIN_MODELS = {
+    "Perceptron": "estimators.plain_perceptron:PlainPerceptron",
+    "linear_model.Perceptron": "estimators.plain_linear:PlainLinearPerceptron",
+    "MLPClassifier": "estimators.plain_networks:PlainMLPClassifier",
+    "MLPRegressor": "estimators.plain_networks:PlainMLPRegressor",
+    "Autoencoder": "estimators.plain_autoencoder:PlainAutoencoder",
+    "TableEncoder": "tables.plain_encoder:PlainTableEncoder",
+    "TableClassifier": "tables.plain:PlainTableClassifier",
+    "TableRegressor": "tables.plain:PlainTableRegressor",
+}
 _KEY = "rosenblatt"
 # What a record that is not as we wrote it may raise.
 _FAULTS = (LookupError, ValueError, TypeError, AttributeError, ArithmeticError, RecursionError)
@@ -36,7 +40,7 @@ _LONGEST_REASON = 300  # characters, since it may quote the file
 def save(model: "Storable", path: str | os.PathLike[str]) -> None:
     """Write a fitted estimator to a file. If that fails, an earlier file there stays whole."""
     name = model.public_name() if isinstance(model, Recorded) else ""
-    if name not in _CLASSES or type(model) is not _estimator_named(name):
+    if name not in _PLAIN_MODELS or type(model) is not _estimator_named(name):
         raise TypeError(
             f"Only Rosenblatt's own estimators can be saved, not a {type(model).__name__}. "
             "Keep a Pipeline with pickle, or use TableClassifier, which has its encoding inside."
@@ -49,19 +53,28 @@ def load(path: str | os.PathLike[str]) -> "Storable":
 
     Nothing in the file is run. A file that is damaged, or of a newer format, raises ValueError.
     """
-    model: Storable = restore(path, _estimator_named)
+    model: Storable = _restore(path, _estimator_named)
     return model
 
 
-def _estimator_named(name: str) -> type["Storable"]:
-    return attrgetter(name)(rosenblatt)  # type: ignore[no-any-return]
+def load_plain(path: str | os.PathLike[str]) -> Recorded:
+    """`load`, with all its checks, but as a plain model, which needs no scikit-learn."""
+    model: Recorded = _restore(path, _plain_model_named)
+    return model
 
 
-def restore(path: str | os.PathLike[str], kind_of: Callable[[str], type[Restored]]) -> Restored:
-    """Read a model file as the class that `kind_of` gives for the estimator's name."""
+def _estimator_named(name: str) -> Any:
+    return resolve_name(f"rosenblatt:{name}")
+
+
+def _plain_model_named(name: str) -> Any:
+    return resolve_name(f"rosenblatt.{_PLAIN_MODELS[name]}")
+
+
+def _restore(path: str | os.PathLike[str], kind_of: Callable[[str], Any]) -> Any:
     record = read_record(path, "model")
     with distrusting(path, "model"):
-        require(record["class"] in _CLASSES, "class")
+        require(record["class"] in _PLAIN_MODELS, "class")
         return kind_of(record["class"]).from_record(record)
 
 

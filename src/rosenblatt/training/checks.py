@@ -60,6 +60,8 @@ FINITE = number("a finite number", math.isfinite)
 POSITIVE = number("a finite number above 0", lambda value: 0 < value < math.inf)
 NON_NEGATIVE = number("a finite number of at least 0", lambda value: 0 <= value < math.inf)
 FRACTION = number("a number of at least 0 and below 1", lambda value: 0 <= value < 1)
+OPEN_FRACTION = number("a number above 0 and below 1", lambda value: 0 < value < 1)
+CLOSED_FRACTION = number("a number from 0 to 1", lambda value: 0 <= value <= 1)
 JOBS = NONE | number("a whole number other than 0", lambda value: value != 0, Integral)
 VERBOSITY = FLAG | number("a whole number of at least 0", lambda value: value >= 0, Integral)
 

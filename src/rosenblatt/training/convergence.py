@@ -14,7 +14,7 @@ _NEW_OBJECTIVE = 1.1  # a continued fit whose loss jumps by this factor is on ot
 
 
 class ConvergenceMonitor:
-    """It fills in the history, and keeps the best weights under early stopping.
+    """The stopping rule, which also fills in the history and keeps the best weights.
 
     All that it remembers is in the state and the history, so saving those saves the fit.
     """

@@ -33,7 +33,7 @@ def train(
 
 
 class LearnerOf(ABC, Generic[Model, Worker]):
-    """A model in the middle of a fit. `step` does the arithmetic, anywhere, and `count` the books."""
+    """A model in the middle of a fit. `step` computes, anywhere, and `count` ends the epochs."""
 
     state: Model
     stepper_type: Callable[..., Worker]  # a trace puts in one that takes notes

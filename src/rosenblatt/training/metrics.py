@@ -46,6 +46,6 @@ class Metrics:
 
     @property
     def r2(self) -> float:
-        """As in scikit-learn, a constant target scores 1 if it is met exactly, and 0 if not."""
+        """R². As in scikit-learn, a constant target scores 1 if it is met exactly, and 0 if not."""
         errors, variances = self._sums[2] / self.weight, self.variances
         return float(1 - np.divide(errors, variances, np.sign(errors), where=variances > 0).mean())

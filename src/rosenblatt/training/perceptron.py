@@ -54,6 +54,11 @@ class PerceptronState:
         return state
 
 
+def public_shape(weights: Floats) -> tuple[int, ...]:
+    """The shape of `w_`, which for a lone unit is a vector."""
+    return weights.shape[1:] if len(weights) == 1 else weights.shape
+
+
 def is_faster_by_column(X: Matrix, units: int) -> bool:
     """Whether a vector is better filled with units than with a row's values."""
     return not isinstance(X, np.ndarray) or (units > 3 and X.shape[1] < 8 * units)

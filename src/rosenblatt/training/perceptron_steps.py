@@ -21,9 +21,7 @@ class PerceptronStep(NamedTuple):
     net_input: Any
     answer: Any
     target: Any
-    update: (
-        Any  # what was added to the bias; by the textbook, each weight gets that times its input
-    )
+    update: Any  # added to the bias; by the textbook, each weight gets that times its input
     weights: Floats  # afterwards, shaped like `w_`
 
 

@@ -39,7 +39,7 @@ class Stopping(NamedTuple):
 def new_objective(
     weights: Floats, step: float, penalty: Penalty, bias_rate: float, is_watched: bool
 ) -> PerceptronObjective:
-    """For a fit that starts from these weights. Its costs matter only if it `is_watched`."""
+    """The objective of a fit from these weights. Its costs matter only if it `is_watched`."""
     ledger = np.zeros_like(weights, float, shape=(len(weights), LEDGER_COLUMNS))
     ledger[:, IS_ACTIVE], ledger[:, BIAS] = 1, weights[:, 0]
     charged = penalty if is_watched else Penalty()
@@ -53,7 +53,7 @@ def new_objective(
 
 
 class StoppingLearner(PerceptronLearner):
-    """It is done when its last unit has stopped. Its rule must have an objective."""
+    """A learner that is done when its last unit has stopped. Its rule must have an objective."""
 
     rate_name = "eta0"
 
@@ -83,16 +83,18 @@ class StoppingLearner(PerceptronLearner):
             return
         costs = self._objective.costs[: len(sums)] / self.rows
         by_unit = (-self._accuracies(validation)[None] if validation else costs).T.tolist()
-        for unit, (least, stale) in list(self._progress.items()):
+        for unit in list(self._progress):
+            least, stale = self._progress[unit]
             for cost in by_unit[unit]:
-                least, stale = min(least, cost), stale + 1 if cost > least - tolerance else 0  # noqa: PLW2901
+                stale = stale + 1 if cost > least - tolerance else 0
+                least = min(least, cost)
             self._progress[unit] = least, stale
             if stale >= patience:
                 del self._progress[unit]
                 self._objective.ledger[unit, IS_ACTIVE] = 0
 
     def _accuracies(self, validation: Rows) -> Floats:
-        """Each unit's, at telling its own class from the rest."""
+        """Each unit's accuracy at telling its own class from the rest."""
         weights = self.state.weights.copy(order="K")
         weights[:, 1:] /= self._shrinking_left_out()
         classes = np.arange(len(weights)) if len(weights) > 1 else np.ones(1)

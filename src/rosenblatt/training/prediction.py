@@ -53,11 +53,8 @@ class ForwardPass(ThreadPool):
         threads = thread_count(n_jobs, rows * self.work_per_row)
         super().__init__(threads)
         plan = prediction_plan(state.network, min(rows, 1024), form_of(like), threads)
-        self._net, self._partition, self._dtype = (
-            state.at_work(plan),
-            plan.partition,
-            state.network.dtype,
-        )
+        self._net, self._partition = state.at_work(plan), plan.partition
+        self._dtype = state.network.dtype
         self._target_scaling, self._has_nan = state.target_scaling, np.zeros(1)
         self._alone = Team.of(1, 1) if threads == 1 else None  # which may be used again
 

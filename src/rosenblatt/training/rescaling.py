@@ -67,7 +67,7 @@ def choose_scaling(state: State, rows: Rows, is_auto: bool, given_layers: int) -
         else:
             state.input_scaling, state.target_scaling = scalings
     if raw is None and len(measured) > _TARGETS:
-        _quieten(state, measured[_TARGETS])
+        _start_at_constant_targets(state, measured[_TARGETS])
     if raw and is_auto and _has_grown(state, raw):
         # These weights belong to raw units. If they are trained, scaled inputs make the steps
         # gentle, and scaled targets would undo that. If not, only raw steps can move them.
@@ -160,7 +160,7 @@ def _spread_for_weights(state: State, side: int) -> Floats:
     return size if side == _TARGETS else np.divide(1, size, out=size, where=size > 0)  # type: ignore[no-any-return]
 
 
-def _quieten(state: State, targets: ColumnStatistics) -> None:
+def _start_at_constant_targets(state: State, targets: ColumnStatistics) -> None:
     """Start an output whose target hardly varies at that value, since steps never settle on it."""
     if state.target_scaling.is_active and targets.rows >= ROWS_FOR_A_SPREAD:
         scaling, (weights, bias) = state.target_scaling, state.layers[-1]

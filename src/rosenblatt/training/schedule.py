@@ -13,7 +13,7 @@ _SLOWEST_RATE = 1e-6
 def rates(
     settings: Settings, state: State, rows: int, batches: int, first: int, stop: int
 ) -> Floats:
-    """For steps `first` to `stop`, counted from the start of the state's epoch."""
+    """The rates of steps `first` to `stop`, counted from the start of the state's epoch."""
     rate = float(settings.learning_rate_init)
     if settings.learning_rate == "adaptive":
         rate /= state.slowdown

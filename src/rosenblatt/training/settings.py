@@ -4,6 +4,7 @@ import math
 from dataclasses import dataclass
 
 from rosenblatt.training.checks import (
+    CLOSED_FRACTION,
     COUNT,
     FLAG,
     FRACTION,
@@ -40,7 +41,7 @@ class Settings:
     max_iter: int = setting(200, COUNT)
     shuffle: bool = setting(True, FLAG, STOCHASTIC)
     tol: float = setting(1e-4, NON_NEGATIVE)
-    momentum: float = setting(0.9, number("from 0 to 1", lambda value: 0 <= value <= 1), SGD)
+    momentum: float = setting(0.9, CLOSED_FRACTION, SGD)
     nesterovs_momentum: bool = setting(True, FLAG, SGD)
     early_stopping: bool = setting(False, FLAG, STOCHASTIC)
     beta_1: float = setting(0.9, FRACTION, ADAM)

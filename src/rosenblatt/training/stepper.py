@@ -101,10 +101,8 @@ class Stepper(ThreadPool):
         team = Team.of(workspace.partition.tasks, len(rates) * phases)
         order = state.seed, self._shuffle, self._batch_size
         run = Steps(*order, state.epoch, batch, state.step, rates, losses)
-        arguments, start = (
-            (self._net, self._loss, self._data, workspace, self._rule, run),
-            time.perf_counter(),
-        )
+        arguments = self._net, self._loss, self._data, workspace, self._rule, run
+        start = time.perf_counter()
         try:
             self.run(descend, team, *arguments, is_alone=is_alone)
         finally:

@@ -112,7 +112,7 @@ _at_work: set["ThreadPool"] = set()
 
 
 def _forget_other_threads() -> None:
-    """They do not go on in a forked child, so what they held would be held for ever."""
+    """Release what other threads held, since they do not go on in a forked child."""
     _at_work.clear()
     if sys.version_info < (3, 12):  # a cached property has one lock for all its instances
         ours = [each for name, each in sys.modules.items() if name.startswith("rosenblatt.")]
@@ -158,7 +158,7 @@ class ThreadPool:
             _at_work.add(self)
             threads = min(team.tasks, max(1, self._size // len(_at_work)))
             if threads > 1:
-                self._hire(threads - 1)
+                self._start_helpers(threads - 1)
                 self._keep_apart()
                 for number, (_, inbox) in enumerate(self._helpers[: threads - 1], start=1):
                     # A job that a slow helper never began is done by now, but still holds its data.
@@ -172,7 +172,7 @@ class ThreadPool:
         finally:
             _at_work.discard(self)
 
-    def _hire(self, count: int) -> None:
+    def _start_helpers(self, count: int) -> None:
         self._helpers = [helper for helper in self._helpers if helper[0].is_alive()]
         # If the system has no thread to spare, the work still gets done.
         with contextlib.suppress(RuntimeError):

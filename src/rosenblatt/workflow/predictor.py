@@ -13,7 +13,7 @@ from rosenblatt.engine.network import Floats
 from rosenblatt.estimators.plain import PlainModel, Recorded
 from rosenblatt.estimators.plain_autoencoder import PlainAutoencoder
 from rosenblatt.estimators.plain_networks import PlainMLPClassifier, PlainMLPRegressor
-from rosenblatt.estimators.plain_perceptron import PlainUnits
+from rosenblatt.estimators.plain_units import PlainUnits
 from rosenblatt.files.blocks import Block
 from rosenblatt.files.table_file import TableFile
 from rosenblatt.streaming.budget import Budget
