@@ -5,12 +5,14 @@ import pandas as pd
 from support import problem
 
 from rosenblatt import (
+    Autoencoder,
     MLPClassifier,
     MLPRegressor,
     Perceptron,
     TableClassifier,
     TableEncoder,
     TableRegressor,
+    linear_model,
 )
 
 
@@ -57,10 +59,23 @@ def fitted_of_each_kind():
         "table_classifier": (TableClassifier(class_weight="balanced", **small), frame, label),
         "table_regressor": (TableRegressor(**small), frame, amount),
     }
-    return {
-        name: (model.fit(rows, targets), rows, targets)
-        for name, (model, rows, targets) in cases.items()
+    return _fitted(cases)
+
+
+def fitted_of_later_kinds():
+    """As `fitted_of_each_kind`, for those that format 1 could not hold."""
+    (X, y), brief = problem(), {"max_iter": 9, "random_state": 0}
+    bounded = MLPRegressor((5, 4), ("tanh", "relu"), output_activation="logistic", **brief)
+    cases = {
+        "autoencoder": (Autoencoder((5, 2), **brief), X * 100, None),
+        "linear_perceptron": (linear_model.Perceptron(penalty="elasticnet", **brief), X, y),
+        "bounded_regressor": (bounded.set_params(loss="quantile", quantile=0.8), X, y / 2),
     }
+    return _fitted(cases)
+
+
+def _fitted(cases):
+    return {name: (model.fit(X, y), X, y) for name, (model, X, y) in cases.items()}
 
 
 def answers(model, rows):

@@ -8,12 +8,12 @@ import pytest
 import safetensors
 from sklearn.exceptions import NotFittedError
 from support import ROOT, problem
-from tabular import answers, fitted_of_each_kind, shop
+from tabular import answers, fitted_of_each_kind, fitted_of_later_kinds, shop
 
 from rosenblatt import MLPClassifier, MLPRegressor, Perceptron, load, save, train_table
 from rosenblatt.storage import models
 
-NAMES = [
+OF_VERSION_1 = [
     "perceptron",
     "mlp_classifier",
     "mlp_regressor",
@@ -21,13 +21,13 @@ NAMES = [
     "table_classifier",
     "table_regressor",
 ]
-FIXTURES = ROOT / "tests/files/version_1"
+NAMES = [*OF_VERSION_1, "autoencoder", "linear_perceptron", "bounded_regressor"]
 each_kind = pytest.mark.parametrize("name", NAMES)
 
 
 @pytest.fixture(scope="module")
 def fitted():
-    return fitted_of_each_kind()
+    return fitted_of_each_kind() | fitted_of_later_kinds()
 
 
 @each_kind
@@ -44,11 +44,12 @@ def test_a_loaded_model_predicts_and_trains_with_the_same_bits(fitted, name, tmp
         np.testing.assert_array_equal(answers(loaded, rows), answers(model, rows))
 
 
-@each_kind
-@pytest.mark.parametrize("version", [1, 2])
+@pytest.mark.parametrize(
+    ("version", "name"), [*((1, name) for name in OF_VERSION_1), *((2, name) for name in NAMES)]
+)
 def test_files_of_each_version_still_open(fitted, name, version):
     """Never regenerate these: they stand for files that users have stored."""
-    folder = FIXTURES.with_name(f"version_{version}")
+    folder = ROOT / f"tests/files/version_{version}"
     model, (_, rows, targets) = load(folder / f"{name}.model"), fitted[name]
     assert format_version(folder / f"{name}.model") == version
     expected = json.loads((folder / "answers.json").read_text("utf-8"))[name]
