@@ -143,3 +143,23 @@ def test_given_first_layers_keep_their_meaning_and_the_rest_suit_the_targets():
         model.set_params(learning_rate_init=0.01, max_iter=100).fit(X, 1e6 * y).score(X, 1e6 * y)
         > 0.4
     )
+
+
+def test_one_can_be_made_from_weights():
+    model = Autoencoder((6, 2), max_iter=3, random_state=0).fit(rows := WINE.to_numpy())
+    twin = Autoencoder.from_weights(model.coefs_, model.intercepts_)
+    assert twin.hidden_layer_sizes == (6, 2)
+    np.testing.assert_allclose(twin.transform(rows), model.transform(rows), atol=1e-9)
+    assert twin.score(rows) == pytest.approx(model.score(rows))
+    assert twin.partial_fit(rows).t_ == len(rows)
+    for coefs in (model.coefs_[:2], [np.eye(3)]):
+        with pytest.raises(ValueError, match="must mirror"):
+            Autoencoder.from_weights(coefs, [None] * len(coefs))
+
+
+def test_with_no_layers_given_all_start_at_random():
+    given, usual = (
+        MLPClassifier((4,), initial_weights=start, max_iter=2, random_state=0).fit(DIGITS, LABELS)
+        for start in (([], []), None)
+    )
+    np.testing.assert_array_equal(given.predict_proba(DIGITS), usual.predict_proba(DIGITS))

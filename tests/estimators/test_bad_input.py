@@ -138,7 +138,8 @@ def test_every_setting_is_checked(kind, value):
             MLPClassifier((), initial_weights=([np.ones((5, 3))], [np.ones(3)])),
             r"shape \(5, 3\).*\(6, 3\)",
         ),
-        (MLPClassifier((), initial_weights=([], [])), "list of 1 arrays"),
+        (MLPClassifier((), initial_weights=([[[1]]] * 2, [None] * 2)), "list of 1 arrays"),
+        (MLPClassifier(initial_weights=([[[1]]], [])), "one for each of initial coefs"),
         (MLPClassifier(early_stopping=True, validation_fraction=0), "validation set is too small"),
         (Perceptron(initial_weights=np.ones((3, 6))), "bias, and then a weight for each column"),
         (Perceptron(alpha=100), "Keep alpha below 50"),
@@ -212,3 +213,15 @@ def test_bad_edits_to_weights():
         network.predict(X)
     with pytest.raises(ValueError, match="w_ has shape"):
         perceptron.w_ = np.zeros(3)
+
+
+@pytest.mark.parametrize("quantile", [0, 1])
+def test_a_quantile_lies_strictly_between_0_and_1(quantile):
+    with pytest.raises(ValueError, match="above 0 and below 1"):
+        MLPRegressor(loss="quantile", quantile=quantile).fit([[0], [1]], [0, 1])
+
+
+def test_a_quantile_that_loss_params_overrules_draws_a_warning():
+    model = MLPRegressor((2,), loss="quantile", quantile=0.2, loss_params={"quantile": 0.9})
+    with pytest.warns(UserWarning, match="no quantile in loss_params"):
+        model.partial_fit([[0], [1]], [0, 1])

@@ -1,5 +1,6 @@
 """A network that learns to give its input back through a narrow code."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
@@ -15,7 +16,7 @@ from rosenblatt.engine.network import Floats
 from rosenblatt.estimators.base import documented
 from rosenblatt.estimators.fitted import FittedNetwork
 from rosenblatt.estimators.inputs import Columns, check_finite, read_rows
-from rosenblatt.estimators.mlp import can_fit_partially
+from rosenblatt.estimators.mlp import can_fit_partially, widths_of
 from rosenblatt.estimators.mlp_settings import ACTIVATION_NAMES, ATTRIBUTES, TRAINING
 from rosenblatt.estimators.plain_autoencoder import PlainAutoencoder
 from rosenblatt.estimators.plain_networks import joined
@@ -47,6 +48,15 @@ class Autoencoder(ClassNamePrefixFeaturesOutMixin, TransformerMixin, PlainAutoen
         A copy of each half, which predicts the codes from the rows, or the rows from the codes.
     {attributes}
     """
+
+    @classmethod
+    def from_weights(cls, coefs: Sequence[Any], intercepts: Sequence[Any], **settings: Any) -> Self:
+        """An autoencoder with these weights, the encoder's and then the decoder's, without a fit."""
+        widths = widths_of(coefs)
+        if len(coefs) % 2 or widths != widths[::-1]:
+            raise ValueError(f"The decoder must mirror the encoder, but the layers are {widths}.")
+        encoding = {"hidden_layer_sizes": widths[1 : len(coefs) // 2 + 1]}
+        return cls._with_weights(coefs, intercepts, encoding | settings)
 
     def fit(  # type: ignore[override]
         self,

@@ -93,17 +93,21 @@ def _matches(array: Floats, snapshot: Snapshot) -> bool:
 
 
 def check_layers(
-    coefs: Any, intercepts: Any, network: Network, naming: str, count: int = 0
+    coefs: Any, intercepts: Any, network: Network, naming: str, count: int | None = None
 ) -> Layers:
-    """The weights and biases of all the layers, or of so many, as float64. A bias of None is zero."""
+    """The weights and biases of all the layers, or the first `count`. A bias of None is zero."""
     coefs_name, intercepts_name = naming.format("coefs"), naming.format("intercepts")
-    widths, count = network.widths, count or len(network.biases)
-    for name, arrays in ((coefs_name, coefs), (intercepts_name, intercepts)):
-        if not hasattr(arrays, "__len__") or len(arrays) != count:
-            raise ValueError(
-                f"{name} must be a list of {count} arrays, one for each layer of a network with "
-                f"{widths} units. from_weights makes a network of another shape."
-            )
+    widths, count = network.widths, len(network.biases) if count is None else count
+    if not hasattr(coefs, "__len__") or len(coefs) != count:
+        raise ValueError(
+            f"{coefs_name} must be a list of {len(network.biases)} arrays, one for each layer of a "
+            f"network with {widths} units. from_weights makes a network of another shape."
+        )
+    if not hasattr(intercepts, "__len__") or len(intercepts) != count:
+        raise ValueError(
+            f"{intercepts_name} must be a list of {count} arrays, one for each of {coefs_name}. "
+            "None in place of one stands for zeros."
+        )
     layers = []
     for index, (given, bias) in enumerate(zip(coefs, intercepts, strict=True)):
         shape = widths[index : index + 2]

@@ -1,4 +1,4 @@
-"""What both networks share: fitting, and a fitted network's weights and outputs."""
+"""What the networks share: fitting, and a fitted network's weights and outputs."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -129,7 +129,7 @@ class MLP(Estimator, PlainMLP):
         return np.split(values, np.cumsum(widths), axis=1)[:-1]
 
     def input_gradients(self, X: Any, output: Any = None) -> Floats:
-        """The derivative of each prediction by each column of X, in the units of your data.
+        """The derivative of each prediction with respect to each column of X, in your units.
 
         A classifier's predictions are its probabilities. The result is rows × outputs × columns.
         With one output it is rows × columns, and so it is with two classes, for `classes_[1]`.
@@ -171,17 +171,23 @@ class MLP(Estimator, PlainMLP):
     def _with_weights(
         cls, coefs: Sequence[Any], intercepts: Sequence[Any], settings: dict[str, Any]
     ) -> Self:
-        arrays = [np.array(weights) for weights in coefs]
-        if not arrays or any(weights.ndim != 2 or not weights.size for weights in arrays):
-            raise ValueError("coefs must be a list with a matrix of inputs × units for each layer.")
-        sizes = tuple(weights.shape[1] for weights in arrays[:-1])
+        widths, arrays = widths_of(coefs), [np.array(weights) for weights in coefs]
         biases = [None if bias is None else np.array(bias) for bias in intercepts]
-        model = cls(**{"hidden_layer_sizes": sizes, **settings}, initial_weights=(arrays, biases))
+        settings = {"hidden_layer_sizes": widths[1:-1]} | settings
+        model = cls(**settings, initial_weights=(arrays, biases))
         is_single = all(weights.dtype == np.float32 for weights in arrays)
-        fit, task = model.new_fit(), model._task_with(arrays[-1].shape[1])
-        fit.schema = Schema(Columns(len(arrays[0])), np.dtype("f4" if is_single else "f8"), task)
+        fit, task = model.new_fit(), model._task_with(widths[-1])
+        fit.schema = Schema(Columns(widths[0]), np.dtype("f4" if is_single else "f8"), task)
         fit.commit_first_weights()
         return model
+
+
+def widths_of(coefs: Sequence[Any]) -> tuple[int, ...]:
+    """The number of inputs, and then of each layer's units."""
+    shapes = [np.shape(weights) for weights in coefs]
+    if not shapes or any(len(shape) != 2 or 0 in shape for shape in shapes):
+        raise ValueError("coefs must be a list with a matrix of inputs × units for each layer.")
+    return shapes[0][0], *(units for _, units in shapes)
 
 
 def _positions(output: Any, rows: int, count: int) -> Indices:

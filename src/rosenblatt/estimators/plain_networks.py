@@ -17,11 +17,14 @@ from rosenblatt.estimators.labels import CLASS_WEIGHT
 from rosenblatt.estimators.mlp_settings import MLPSettings
 from rosenblatt.estimators.plain import PlainClassifier, PlainModel
 from rosenblatt.records.conformity import Record
-from rosenblatt.training.checks import FINITE, FRACTION, NONE, Allowed, one_of, setting
+from rosenblatt.training.checks import FINITE, NONE, OPEN_FRACTION, Allowed, one_of, setting
 from rosenblatt.training.prediction import predict_blocks
 
 REGRESSION_LOSSES = [name for name, loss in LOSSES.items() if not loss.has_classes]
-_QUANTILE_LOSS = Allowed("loss='quantile'", lambda settings: settings.loss == "quantile")
+_QUANTILE_LOSS = Allowed(
+    "loss='quantile', and no quantile in loss_params",
+    lambda settings: settings.loss == "quantile" and "quantile" not in (settings.loss_params or ()),
+)
 _LOSS_PARAMS = NONE | Allowed(
     "a dict of numbers by name",
     lambda value: (
@@ -119,7 +122,7 @@ class PlainNumericMLP(PlainMLP):
     """A network whose targets are numbers."""
 
     loss: str = setting("squared_error", one_of(REGRESSION_LOSSES))
-    quantile: float = setting(0.5, FRACTION, _QUANTILE_LOSS)
+    quantile: float = setting(0.5, OPEN_FRACTION, _QUANTILE_LOSS)
     loss_params: Mapping[str, float] | None = setting(None, _LOSS_PARAMS)
     output_activation: str | None = setting(None, NONE | one_of(OUTPUT_ACTIVATIONS))
 
