@@ -41,7 +41,7 @@ class Perceptron(ThresholdUnits, PlainLinearPerceptron):
     eta0 : float, default=1.0
         The size of an update.
     n_jobs : int, default=None
-        The most threads, which share out the units. None uses the cores that the process may.
+        The most threads, which share out the units. None uses all the available cores.
     random_state : int, RandomState or None, default=0
         Seeds the orders and the choice of validation rows.
     early_stopping : bool, default=False
@@ -62,7 +62,7 @@ class Perceptron(ThresholdUnits, PlainLinearPerceptron):
     n_iter_ : int
         The epochs of the unit that went on longest.
     t_ : float
-        1 more than the number of rows times the epochs so far.
+        The number of rows times the epochs so far, plus 1.
     errors_ : list of int
         The number of updates in each epoch, over all units.
     classes_, n_features_in_, feature_names_in_

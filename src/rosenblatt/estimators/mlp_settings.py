@@ -1,4 +1,4 @@
-"""The settings that both networks take, besides those of training."""
+"""The settings that the networks take, besides those of training."""
 
 from collections.abc import Sequence
 from dataclasses import KW_ONLY, dataclass
@@ -92,7 +92,7 @@ TRAINING = """solver : {"adam", "sgd", "lbfgs"}, default="adam"
     learning_rate_init : float, default=0.001
         The rate that the schedule starts from.
     power_t : float, default=0.5
-        For "invscaling".
+        The exponent of "invscaling".
     warmup_fraction : float, default=0.0
         The share of `max_iter` over which the rate first rises from zero.
     max_iter : int, default=200
@@ -113,17 +113,17 @@ TRAINING = """solver : {"adam", "sgd", "lbfgs"}, default="adam"
     nesterovs_momentum : bool, default=True
         For SGD: look ahead along the momentum.
     beta_1 : float, default=0.9
-        The share of Adam's mean gradient that each step keeps.
+        Adam's decay rate for the first moment, the mean of the gradients.
     beta_2 : float, default=0.999
-        The same for its mean squared gradient.
+        Adam's decay rate for the second moment, the mean of their squares.
     epsilon : float, default=1e-8
-        Added to the root of that, before Adam divides by it.
+        Added to the root of the second moment, before Adam divides by it.
     dropout : float, default=0.0
-        The share of hidden units silenced for each training row.
+        The share of hidden units that are dropped for each training row.
     weight_decay : float, default=0.0
         Each step also removes rate·weight_decay of every weight, as in AdamW.
     max_grad_norm : float, default=None
-        A longer gradient is shortened to this.
+        Clip the gradient to this norm.
     scale : "auto" or bool, default="auto"
         Standardise inputs and regression targets inside the model; "auto" does so only if they are
         far from unit scale. Later calls revise the scaling if their rows call for another.
@@ -141,7 +141,7 @@ TRAINING = """solver : {"adam", "sgd", "lbfgs"}, default="adam"
     verbose : bool, default=False
         Show a progress bar in a terminal, and elsewhere print each epoch's loss.
     n_jobs : int, default=None
-        The most threads. None uses the cores that the process may. The result is the same."""
+        The most threads. None uses all the available cores. The result is the same."""
 
 PARAMETERS = f"{LAYERS}\n    {TRAINING}"
 

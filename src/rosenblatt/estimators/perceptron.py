@@ -79,7 +79,7 @@ class Perceptron(ThresholdUnits, PlainPerceptron):
     verbose : bool, default=False
         Print the weights after each epoch.
     n_jobs : int, default=None
-        The most threads, which share out the units. None uses the cores that the process may.
+        The most threads, which share out the units. None uses all the available cores.
 
     Attributes
     ----------

@@ -21,7 +21,7 @@ from rosenblatt.estimators.plain_networks import (
 from rosenblatt.estimators.schema import Regression, Task
 
 LOSS = """loss : {"squared_error", "absolute_error", "huber", "poisson", "quantile"}, default="squared_error"
-        Huber's loss turns from square to straight at an error of `delta`, in scaled units if the
+        Huber's loss turns from quadratic to linear at an error of `delta`, in scaled units if the
         targets are scaled. Poisson's is for counts, and predicts exp of the output.
     quantile : float, default=0.5
         The share of targets that should lie below the prediction, with `loss="quantile"`.
