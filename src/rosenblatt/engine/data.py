@@ -55,7 +55,7 @@ class CompactFeatures:
 
     @property
     def data(self) -> Floats:
-        """As for a sparse matrix, what must be finite."""
+        """The values that must be finite, under a sparse matrix's name for them."""
         return self.indicators.data  # type: ignore[no-any-return]
 
     def __getitem__(self, rows: Any) -> "CompactFeatures":

@@ -31,7 +31,7 @@ KNOT_ROOM = 80  # for each number: a whole number of vectors
 
 
 class Expansion(NamedTuple):
-    """Each array has an entry for each number in a row."""
+    """How numbers become features. Each array has an entry for each number in a row."""
 
     centres: NDArray[np.float64]
     spreads: NDArray[np.float64]

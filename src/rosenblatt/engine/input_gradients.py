@@ -26,7 +26,7 @@ from rosenblatt.engine.vector.values import Value, as_value
 
 
 class Derivatives(NamedTuple):
-    """Each row asks for the derivatives of some weighted sums of its outputs."""
+    """What to find for each row: the derivatives of some weighted sums of its outputs."""
 
     activation: str  # of the outputs
     mixtures: Floats  # a row holds each sum's weights for the outputs, side by side

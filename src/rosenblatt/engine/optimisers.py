@@ -47,7 +47,7 @@ def adam(rule: Fields, rate: Value, gradient: Value, moments: Array, at: Lanes) 
 
 
 def adam_correction(rule: Fields, step: Value) -> Value:
-    """Makes up for moments that started at zero."""
+    """The bias correction, for moments that started at zero."""
     return sqrt(1 - power(rule.beta_2, step)) / (1 - power(rule.beta_1, step))
 
 

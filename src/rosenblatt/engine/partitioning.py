@@ -32,7 +32,7 @@ _SLOT_GAP = 256
 
 
 class BatchPartition(NamedTuple):
-    """A *slot* holds a row's number in the data, and its running loss."""
+    """How tasks share a batch. A *slot* holds a row's number in the data, and its running loss."""
 
     tasks: int
     block: int  # the most rows that go through the network at once
@@ -57,7 +57,7 @@ def work_per_update(network: Network) -> float:
 
 
 def partition_rows(rows: int, tasks: int) -> BatchPartition:
-    """Each task has a share of the rows, and working matrices of its own."""
+    """Give each task a share of the rows, and working matrices of its own."""
     block = min(BLOCK_ROWS, -(-rows // tasks))
     if tasks == 1:
         return BatchPartition(1, block, block, is_pooled=False, piece_slots=1)

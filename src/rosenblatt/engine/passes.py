@@ -54,17 +54,17 @@ class RowBlock(NamedTuple):
     position: Operand  # in the batch
 
     def rows(self, net: Fields) -> Array:
-        """Their numbers in the data."""
+        """The rows' numbers in the data."""
         rows: Array = net.rows.band(self.slot, self.size)
         return rows
 
     def part(self, net: Fields, region: Fields) -> Array:
-        """Their part of a working matrix."""
+        """The rows' part of a working matrix."""
         matrix: Array = net.memory.matrix(region).band(self.first, self.size)
         return matrix
 
     def by_output(self, net: Fields) -> Array:
-        """Their outputs × rows, in which the losses turn net inputs into deltas."""
+        """The block's outputs × rows, in which the losses turn net inputs into deltas."""
         region = net.layers.record((self.task, net.layers.columns - 1)).by_output
         matrix: Array = net.memory.matrix(region).strip(0, self.size)
         return matrix

@@ -171,7 +171,8 @@ class MLP(Estimator, PlainMLP):
     def _with_weights(
         cls, coefs: Sequence[Any], intercepts: Sequence[Any], settings: dict[str, Any]
     ) -> Self:
-        widths, arrays = widths_of(coefs), [np.array(weights) for weights in coefs]
+        arrays = [np.array(weights) for weights in coefs]
+        widths = widths_of(arrays)
         biases = [None if bias is None else np.array(bias) for bias in intercepts]
         settings = {"hidden_layer_sizes": widths[1:-1]} | settings
         model = cls(**settings, initial_weights=(arrays, biases))

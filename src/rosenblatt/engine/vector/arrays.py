@@ -132,7 +132,7 @@ class Array:
         return _Record(self.dtype, self._address(index))
 
     def has_adjacent_columns(self) -> Value:
-        """Vectors need this."""
+        """Whether a row's numbers lie side by side, as vectors need."""
         return as_value(self._stride(-1)) == self.dtype.itemsize
 
     def full(self, number: Operand) -> Value:
@@ -209,7 +209,7 @@ def local_integers(count: int) -> Array:
 
 
 class _Record:
-    """Each field is read when it is asked for."""
+    """A record whose fields are each read when they are asked for."""
 
     def __init__(self, dtype: np.dtype[Any], address: Value) -> None:
         self._fields: Any = dtype.fields
