@@ -136,11 +136,13 @@ def _network(stored: Record) -> Network:
     if "activation" in stored:  # format 1
         hidden, output = (stored["activation"],) * (len(widths) - 2), LOSSES[stored["loss"]].output
         stored = {"activations": hidden, "output": output, "loss_params": {}, **stored}
+    output = checked(stored["output"], str, "output")
+    require(LOSSES[stored["loss"]].output in ("identity", output), "loss")
     parameters = checked(stored["loss_params"], dict[str, float], "loss")
     network = Network(
         widths,
         checked(stored["activations"], tuple[str, ...], "activations"),
-        Loss.of(stored["loss"], parameters, checked(stored["output"], str, "output")),
+        Loss.of(stored["loss"], parameters, output),
         checked(stored["biases"], tuple[bool, ...], "layers"),
         checked(stored["residual"], bool, "layers"),
         _dtype(stored["dtype"]),
