@@ -1,6 +1,5 @@
 """Pipelines, through `to_onnx` and through skl2onnx itself. ONNX Runtime must answer as they do."""
 
-import sys
 
 import numpy as np
 import onnx
@@ -245,7 +244,6 @@ def test_texts_through_a_sparse_matrix(settings):
     assert_answers_alike(pipeline, to_onnx(pipeline, frame), frame)
 
 
-@pytest.mark.skipif(sys.platform == "win32", reason="it has no C.UTF-8 locale")
 def test_capitals_beyond_ascii_are_lowered():
     texts = np.array(["École fermée", "ÜBER Größe", "Привет мир"], object)[Y]
     pipeline = make_pipeline(TfidfVectorizer(), classifier()).fit(texts, Y)

@@ -29,9 +29,8 @@ _TENSOR_TYPES = {
 }
 
 Result = tuple[Tensor, Sequence[int]]  # with the shape of one row
-Formula = Callable[
-    [TensorInputs, Any, dict[str, Any]], Sequence[Result]
-]  # of a model and its options
+# It takes the inputs, a model and that model's options.
+Formula = Callable[[TensorInputs, Any, dict[str, Any]], Sequence[Result]]
 
 
 def tensor_type(tensor: Tensor, shape: Sequence[int | None]) -> Any:

@@ -1,5 +1,6 @@
 """Where skl2onnx's form of a common step would not run, or would answer otherwise than the step."""
 
+import os
 from typing import Any
 
 import numpy as np
@@ -14,6 +15,7 @@ from rosenblatt.export.onnx_inputs import TensorInputs
 from rosenblatt.export.skl2onnx_converters import Result
 
 _WORDS = {CountVectorizer().token_pattern: r"[\pL\pN_]{2,}"}  # in ONNX, \w is only ASCII
+_UNICODE_LOCALE = "en-US" if os.name == "nt" else "C.UTF-8"
 _MISSING = ["", "NaN"]  # the second is a missing number that was joined to columns of text
 
 
@@ -39,7 +41,7 @@ def text_options(step: BaseEstimator) -> dict[str, str]:
     # Every machine has the C locale, but it lowers only ASCII.
     letters = {*"".join(step.vocabulary_)} if step.lowercase else set()
     is_ascii = all(letter.isascii() or letter == letter.upper() for letter in letters)
-    return {"locale": "C" if is_ascii else "C.UTF-8"} | ({"tokenexp": words} if words else {})
+    return {"locale": "C" if is_ascii else _UNICODE_LOCALE} | ({"tokenexp": words} if words else {})
 
 
 class _BlankNaN(float):
