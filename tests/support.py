@@ -35,8 +35,10 @@ def run_python(*arguments, cwd=ROOT, **environment):
 
 def require_onnxruntime():
     if sys.version_info >= (3, 15):
-        return pytest.importorskip("onnxruntime", reason="it may have no build for this Python")
-    return importlib.import_module("onnxruntime")
+        pytest.importorskip("onnxruntime", reason="it may have no build for this Python")
+    runtime = importlib.import_module("onnxruntime")
+    runtime.set_default_logger_severity(3)  # under Wine, it crashes when it logs a warning
+    return runtime
 
 
 def require_torch():
