@@ -4,7 +4,6 @@ import statistics
 import tempfile
 import time
 import warnings
-from contextlib import contextmanager
 from itertools import pairwise
 from pathlib import Path
 from unittest import mock
@@ -19,21 +18,10 @@ FAN_IN = 4  # of the tree that adds up the shards' results
 LINK = 1.25e9  # bytes a second on 10 Gbit/s Ethernet
 
 
-@contextmanager
 def _client(workers):
-    from distributed import Client, LocalCluster
+    from tests.clusters import local_client  # it needs the extra
 
-    with (
-        LocalCluster(
-            n_workers=workers,
-            threads_per_worker=1,
-            host="127.0.0.1",
-            dashboard_address=None,
-            scheduler_kwargs={"dashboard_address": "127.0.0.1:0"},
-        ) as local,
-        Client(local, set_as_default=False) as client,
-    ):
-        yield client
+    return local_client(workers)
 
 
 def _stored(pixels, folder):

@@ -13,6 +13,7 @@ from sklearn import metrics
 from support import ROOT
 
 from rosenblatt import MLPRegressor, Perceptron, TableRegressor, load, save, train_table
+from rosenblatt.tables.costs import Cost
 
 QUICK = "--hidden 8 --effort 0.05 --split random"
 
@@ -46,8 +47,11 @@ def test_the_threshold_is_the_cheapest_and_is_then_used(command, option, event):
     def cost(is_chosen):
         return (20 * (is_event & ~is_chosen) + (~is_event & is_chosen)).mean()
 
-    assert score["cost"] == pytest.approx(min(cost(risk >= each) for each in [*risk, 2]))
-    assert score["cost"] == pytest.approx(cost(held["prediction"] == event))
+    cheapest = min(cost(risk >= each) for each in [*risk, 2])
+    assert cost(held["prediction"] == event) == pytest.approx(cheapest)
+    outcomes = risk.to_numpy(), is_event.to_numpy(), np.ones(len(held))
+    assert score["cost"] == pytest.approx(Cost(20, 1).cross_validated(*outcomes), rel=0.1)
+    assert score["cost"] > cheapest
     assert score["baseline"]["cost"] == pytest.approx(min(cost(risk > 2), cost(risk > -1)))
     precision = metrics.average_precision_score(is_event, risk)
     assert (score["event"], score["average_precision"]) == (event, pytest.approx(precision, 1e-4))
@@ -65,6 +69,19 @@ def test_the_threshold_is_the_cheapest_and_is_then_used(command, option, event):
         for more in ("", f"--positive {other}")
     )
     assert (turned["event"], turned["cost"]) == (other, pytest.approx(usual["cost"]))
+
+
+def test_the_cost_of_a_threshold_from_few_events_does_not_flatter():
+    rng, cost, weights = np.random.default_rng(0), Cost(50, 1), np.ones(500)
+    claimed, true = [], []
+    for _ in range(300):
+        risk = expit(2 * rng.standard_normal(500) - 5.7)  # about nine events
+        is_event = rng.random(500) < risk
+        claimed.append(cost.cross_validated(risk, is_event, weights))
+        new = expit(2 * rng.standard_normal(5000) - 5.7)
+        is_chosen = new >= cost.threshold(risk, is_event, weights)
+        true.append(np.where(is_chosen, 1 - new, 50 * new).mean())
+    assert np.mean(claimed) == pytest.approx(np.mean(true), rel=0.06)
 
 
 def test_a_test_file_does_not_choose_the_threshold():

@@ -105,7 +105,7 @@ def test_a_network_from_python_knows_its_rarer_class(command):
     save(MLPClassifier(max_iter=2).fit(table[["x"]], table["y"]), "m")
     assert set(predictions(command, "--threshold 0")["prediction"]) == {"fraud"}
     assert "classes are" in command("predict m t.csv --threshold 0 --positive z", status=1).err
-    assert "Give both" in command("predict m t.csv --positive fraud", status=1).err
+    assert "no effect without" in command("predict m t.csv --positive fraud", status=1).err
 
 
 def test_a_second_target_is_an_error(command):

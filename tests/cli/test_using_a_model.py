@@ -11,7 +11,7 @@ import pytest
 from interruptible import command_process
 from support import ROOT, problem
 
-from rosenblatt import MLPRegressor, Perceptron, TableClassifier, save
+from rosenblatt import Autoencoder, MLPRegressor, Perceptron, TableClassifier, save
 
 needs_a_full_disk = pytest.mark.skipif(sys.platform != "linux", reason="/dev/full is Linux's")
 NOT_FOUND = "(No such file|The system cannot find|File not found)"  # on Linux, Windows and Wine
@@ -218,3 +218,8 @@ def test_the_documented_commands_run(command, page):
     assert len(lines) >= 3
     for line, destination in lines:
         Path(destination or os.devnull).write_text(command(line).out, "utf-8")
+
+
+def test_an_autoencoder_is_described_as_reconstructing(command):
+    save(Autoencoder(2, max_iter=1, random_state=0).fit(np.eye(4)), "m")
+    assert command("inspect m --json").json["task"] == "reconstruction"

@@ -112,6 +112,14 @@ def test_a_column_that_is_filled_only_after_the_event(train, before, after, is_a
     assert [each.startswith("'late' is") for each in result.warnings] == [True]
 
 
+def test_the_kind_that_is_asked_for_decides_whether_rows_span_time(train):
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame({"batch": 202301 + rng.integers(12, size=200), "y": rng.normal(size=200)})
+    table["x"] = rng.normal(size=200)
+    assert "time:batch" not in train(table).score["others"]
+    assert "time:batch" in train(table, kind={"batch": "date"}).score["others"]
+
+
 @ROUTES
 def test_wild_targets_are_named_by_line(train, memory):
     table = independent(3000)

@@ -39,7 +39,10 @@ def _sizes(text: str) -> tuple[int, ...]:
 
 
 def _effort(text: str) -> str | float:
-    return text if text.isalpha() else float(text)
+    try:
+        return float(text)
+    except ValueError:
+        return text  # the estimator checks the name
 
 
 def _class_weight(text: str) -> str | dict[str, float]:
@@ -59,33 +62,24 @@ def _cost(text: str) -> dict[str, float]:
     raise ArgumentTypeError(f"{text!r} should be such as miss=50,alarm=1")
 
 
-def _count(text: str) -> int:
-    if not (text.isdecimal() and int(text) > 0):
-        raise ArgumentTypeError(f"{text!r} should be a whole number of at least 1")
-    return int(text)
+def _number(kind: type, test: Callable[[Any], bool], expected: str) -> Callable[[str], Any]:
+    def parse(text: str) -> Any:
+        with suppress(ValueError):
+            if test(value := kind(text)):
+                return value
+        raise ArgumentTypeError(f"{text!r} should be {expected}")
+
+    return parse
 
 
-def _share(text: str) -> float:
-    with suppress(ValueError):
-        if 0 < float(text) < 1:
-            return float(text)
-    raise ArgumentTypeError(f"{text!r} should be above 0 and below 1, such as 0.9")
-
-
-def _probability(text: str) -> float:
-    if not 0 <= float(text) <= 1:
-        raise ArgumentTypeError(f"{text} is not between 0 and 1")
-    return float(text)
+_count = _number(int, lambda count: count > 0, "a whole number of at least 1")
+_port = _number(int, lambda port: 0 <= port < 2**16, "a number from 0 to 65535")
+_share = _number(float, lambda share: 0 < share < 1, "above 0 and below 1, such as 0.9")
+_probability = _number(float, lambda value: 0 <= value <= 1, "between 0 and 1")
 
 
 def _delimiter(text: str) -> str:
     return {"tab": "\t", r"\t": "\t", "space": " "}.get(text, text)
-
-
-def _port(text: str) -> int:
-    if not (text.isdecimal() and int(text) < 2**16):
-        raise ArgumentTypeError(f"{text!r} should be a number from 0 to 65535")
-    return int(text)
 
 
 def _repeatable(group: Any, name: str, metavar: str, meaning: str, **more: Any) -> None:
@@ -155,11 +149,7 @@ def _train(command: ArgumentParser) -> None:
     add("--effort", type=_effort, default=1.0, help=efforts)
     add("--class-weight", type=_class_weight, metavar="WEIGHTS", help=_CLASS_WEIGHTS)
     losses = ["squared_error", "absolute_error", "poisson", "quantile"]
-    add(
-        "--loss",
-        choices=losses,
-        help="predict a mean (the default), a median, a count or a quantile",
-    )
+    add("--loss", choices=losses, help="for a mean (the default), a median, a count or a quantile")
     add("--quantile", type=_share, metavar="Q", help="predict this quantile, such as 0.9")
     add("--seed", type=int, default=0, help="(default: 0)")
     events = command.add_argument_group("two classes")

@@ -73,10 +73,10 @@ def _abandon(stream: TextIO) -> None:
 def _standard_streams() -> Iterator[None]:
     """Let the streams take any text, and stand in for closed ones.
 
-    Messages to those are dropped, but to lose data is an error.
+    Messages to a closed stream are dropped, but writing data to one is an error.
     """
     with ExitStack() as stack:
-        # Or the next file to be opened would take the number, and get what libraries print.
+        # Fill closed descriptors, or the next file opened would get what libraries print.
         while (unwritable := os.open(os.devnull, os.O_RDONLY)) <= 2:
             stack.callback(os.close, unwritable)
         raw = stack.enter_context(io.FileIO(unwritable, "w"))

@@ -18,17 +18,15 @@ from rosenblatt.workflow.predictor import Predictor
 
 
 def run(options: Namespace) -> None:
-    predictor, path = (
-        Predictor(load_plain(options.model), Log(say), options.date_format),
+    if options.positive is not None and options.threshold is options.top is options.reasons is None:
+        raise ValueError("--positive has no effect without --threshold, --top or --reasons.")
+    predictor = Predictor(load_plain(options.model), Log(say), options.date_format)
+    reading = {name: getattr(options, name) for name in signature(Reading.request).parameters}
+    table, path = (
+        predictor.open(options.file, Reading.request(**reading), options.keep),
         options.output,
     )
-    reading = {name: getattr(options, name) for name in signature(Reading.request).parameters}
-    table = predictor.open(options.file, Reading.request(**reading), options.keep)
     check_outputs([path], table, [options.model])
-    if options.positive is not None and options.threshold is options.top is options.reasons is None:
-        raise ValueError(
-            "--positive names the class for --threshold, --top or --reasons. Give both."
-        )
     predictor.set_threshold(options.threshold, options.positive)
     asked = options.keep, not options.json, options.interval, options.reasons, options.top
     tables = Predictions(predictor, table, *asked).tables(Budget.of(options.memory))

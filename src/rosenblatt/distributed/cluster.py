@@ -48,12 +48,12 @@ class Cluster:
         return futures
 
     def release(self, futures: Iterable[Future]) -> None:
-        """Dask keeps each result for as long as a task that needs it has yet to run."""
+        """Release the results. Dask keeps each until the tasks that need it have run."""
         for future in futures:
             future.release()
 
     def submit(self, task: Callable[..., Any], *inputs: Any, home: str | None = None) -> Future:
-        """Bind data to the task with `functools.partial`: Dask searches `inputs` for futures."""
+        """Submit a task. Bind data with `functools.partial`, since Dask searches the `inputs`."""
         with dask.config.set(_LARGE_GRAPHS):
             future = self.client.submit(
                 task, *inputs, key=_key(task), workers=home, allow_other_workers=home is not None
@@ -69,7 +69,7 @@ class Cluster:
         return self.submit(functools.partial(_given, value))
 
     def gather(self, futures: list[Future]) -> list[Any]:
-        """Their results, after which they are released."""
+        """Fetch the futures' results, and release them."""
         try:
             return list(self.client.gather(futures))
         finally:
@@ -107,7 +107,7 @@ def _lazy(task: Callable[..., Any], *inputs: Any) -> Any:
 
 
 def _key(task: Any) -> str:
-    """Dask estimates durations by the name. A key of our own spares it hashing the data."""
+    """A unique key, which spares Dask hashing the data. It estimates durations by the name."""
     name = getattr(getattr(task, "func", task), "__name__", "task")
     return f"rosenblatt-{name.strip('_<>').replace('_', '-')}-{uuid.uuid4().hex}"
 

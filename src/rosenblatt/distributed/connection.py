@@ -42,9 +42,8 @@ def connect(address: str) -> Iterator[Any]:
             ) from error
         except Exception as error:
             # Which error a lost scheduler causes depends on what the client was doing.
-            if client.status == "running" and not isinstance(
-                error, CancelledError | CommClosedError
-            ):
+            is_cut_off = isinstance(error, CancelledError | CommClosedError)
+            if client.status == "running" and not is_cut_off:
                 raise
             raise ValueError(f"Lost the Dask scheduler at {address}.") from error
         finally:
@@ -52,7 +51,7 @@ def connect(address: str) -> Iterator[Any]:
 
 
 def _check_form(address: str) -> None:
-    """Given no address, Dask would start a cluster of its own."""
+    """Refuse a malformed address. Given none, Dask would start a cluster of its own."""
     try:
         parts = urlsplit(address if "://" in address else f"tcp://{address}")
         is_sound = parts.scheme in ("tcp", "tls") and parts.hostname and parts.port
@@ -65,7 +64,7 @@ def _check_form(address: str) -> None:
 
 
 async def _kind_of_server(address: str) -> str:
-    """A Client would wait for ever on a server that accepts the connection and says nothing."""
+    """Ask the server what it is, with a timeout. A Client would wait for ever on a silent one."""
     arguments = Security().get_connection_args("client")
     async with rpc(address, timeout=_PATIENCE - 1, connection_args=arguments) as server:
         return str((await asyncio.wait_for(server.identity(), _PATIENCE))["type"])

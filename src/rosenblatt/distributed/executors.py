@@ -2,7 +2,7 @@
 
 import copy
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -78,7 +78,11 @@ def _visit(
 
 
 def average(shards: Shards, learners: Sequence[Learner], active: Sequence[Learner]) -> None:
-    """Take one learner through an epoch in rounds: each shard trains a copy, and those are averaged."""
+    """Take one learner through an epoch in rounds: each shard trains a copy, and those are averaged.
+
+    The model comes from the client each time. If it stayed on the cluster, the scheduler would
+    remember every round, and repeat them all after losing a worker.
+    """
     (learner,) = active
     if isinstance(learner, NetworkLearner):
         learner.count([_network_epoch(shards, learner)], shards.rows)
@@ -86,21 +90,12 @@ def average(shards: Shards, learners: Sequence[Learner], active: Sequence[Learne
         learner.count([_perceptron_epoch(shards, learner)], shards.rows)
 
 
-def _total(shards: Shards, tasks: Sequence[Callable[..., Any]], shared: Any) -> tuple[Any, ...]:
-    """The sum over the shards of task(shared, piece).
-
-    The model comes from the client each time. If it stayed on the cluster, the scheduler would
-    remember every round, and repeat them all after losing a worker.
-    """
-    return shards.cluster.total(tasks, shared, shards.futures)
-
-
 def _perceptron_epoch(shards: Shards, learner: PerceptronLearner) -> float:
     state, sent = learner.state, learner.for_stepping(shards.n_jobs)
     keep = "average" if state.keep == "average" else "last"
     sent.state, sent.weights = PerceptronState(state.weights, state.seed, keep, state.epoch), []
     tasks = [partial(_apply_rule, size / shards.rows) for size in shards.sizes]
-    errors, change, visits, sums = _total(shards, tasks, sent)
+    errors, change, visits, sums = shards.cluster.total(tasks, sent, shards.futures)
     with np.errstate(over="ignore"):  # the learner reports it
         state.weights += change
     if state.sums is not None:
@@ -144,7 +139,7 @@ def _network_epoch(shards: Shards, learner: NetworkLearner) -> float:
         rates = rates[: math.ceil((steps - first) / rounds)]
         shuffle = bool(settings.shuffle)
         shared = _Round(state, learner.selection, pace, first, rates, shuffle, shards.n_jobs)
-        loss, *vectors = _total(shards, tasks, shared)
+        loss, *vectors = shards.cluster.total(tasks, shared, shards.futures)
         for packed, vector in zip(vectors, state.vectors, strict=True):
             unpack(state.network, packed, vector)
         state.step, first, total = state.step + len(rates), first + len(rates), total + float(loss)

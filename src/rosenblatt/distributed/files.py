@@ -22,11 +22,11 @@ from rosenblatt.streaming.pieces import Piece, join
 from rosenblatt.streaming.table_run import Chunk, Parsing, Store, TableRun
 from rosenblatt.training.datasets import Dataset
 
-_BLOCKS_IN_A_PART = 16
+_BLOCKS_IN_A_SPAN = 16
 
 
 @dataclass
-class _Part:
+class _FileSpan:
     """Consecutive rows of one file, which a worker can read for itself."""
 
     file: TableFile
@@ -36,15 +36,15 @@ class _Part:
     chosen: list[NDArray[np.bool_]] = field(default_factory=list)  # of each block, to train on
 
 
-def _read(part: _Part, parsing: Parsing) -> Piece | None:
-    if not Path(part.file.path).is_file():
+def _read(span: _FileSpan, parsing: Parsing) -> Piece | None:
+    if not Path(span.file.path).is_file():
         raise ValueError(
-            f"A worker cannot find {part.file.path}. Put it on a disk that all the machines "
+            f"A worker cannot find {span.file.path}. Put it on a disk that all the machines "
             "share, under the same path."
         )
-    pieces, left = [], np.concatenate(part.chosen)
-    for read in part.file.blocks(part.block_size, part.offset):
-        block = aligned(read, part.first_row).rows(slice(len(left)))
+    pieces, left = [], np.concatenate(span.chosen)
+    for read in span.file.blocks(span.block_size, span.offset):
+        block = aligned(read, span.first_row).rows(slice(len(left)))
         if (is_chosen := left[: len(block)]).any():
             rows = block.rows(is_chosen)
             values = parsing.encoder.values_of(rows.table, unparseable={})
@@ -52,7 +52,7 @@ def _read(part: _Part, parsing: Parsing) -> Piece | None:
             pieces.append(parsing.piece(values, truth, parsing.target.weights(rows.table)))
         if not len(left := left[len(block) :]):
             return join(pieces) if pieces else None
-    raise ValueError(f"A worker's {part.file.path} has fewer rows than this machine's.")
+    raise ValueError(f"A worker's {span.file.path} has fewer rows than this machine's.")
 
 
 @contextmanager
@@ -71,23 +71,23 @@ def _on_cluster(
             piece = join([chunk.piece for chunk in chunks])
             futures, sizes = [cluster.put(piece)], [piece.rows]
         else:
-            parts = _parts(run, chunks)
+            spans = _spans(run, chunks)
             remote = cluster.put(parsing._replace(encoder=for_workers(parsing.encoder)))
-            futures = [cluster.submit(partial(_read, part), remote) for part in parts]
-            sizes = [int(sum(map(np.count_nonzero, part.chosen))) for part in parts]
+            futures = [cluster.submit(partial(_read, span), remote) for span in spans]
+            sizes = [int(sum(map(np.count_nonzero, span.chosen))) for span in spans]
         partitions = Partitions.of(cluster, futures, sizes)
         yield table_shards(partitions, SHARDS, run.seed, parsing.encoder, parsing.task)
 
 
-def _parts(run: TableRun, chunks: Iterator[Chunk]) -> list[_Part]:
-    """This process first goes through the rows, to name any fault and to mark out the parts."""
-    by_path, parts, path = {file.path: file for file in run.table.files}, list[_Part](), None
+def _spans(run: TableRun, chunks: Iterator[Chunk]) -> list[_FileSpan]:
+    """Mark out the spans. This process goes through the rows first, so that it can name any fault."""
+    by_path, spans, path = {file.path: file for file in run.table.files}, list[_FileSpan](), None
     for block, is_chosen, _ in chunks:
-        if block.origins[0].path != path or len(parts[-1].chosen) == _BLOCKS_IN_A_PART:
+        if block.origins[0].path != path or len(spans[-1].chosen) == _BLOCKS_IN_A_SPAN:
             path = block.origins[0].path
             file = replace(by_path[path], path=str(Path(path).absolute()))
-            first_row = parts[0].first_row if parts else block.copy_of(0)
-            parts.append(_Part(file, block.offset, first_row, run.budget.block))
-        parts[-1].chosen.append(is_chosen)
-        parts[-1].file = replace(parts[-1].file, asked=block.reading)
-    return parts
+            first_row = spans[0].first_row if spans else block.copy_of(0)
+            spans.append(_FileSpan(file, block.offset, first_row, run.budget.block))
+        spans[-1].chosen.append(is_chosen)
+        spans[-1].file = replace(spans[-1].file, asked=block.reading)
+    return spans

@@ -7,12 +7,13 @@ import dask
 from rosenblatt.distributed.arrays import fit_on_numbers
 from rosenblatt.distributed.cluster import Cluster
 from rosenblatt.distributed.partitions import columns_of, load, require_dask
-from rosenblatt.distributed.shuffle import SHARDS, check_shards
+from rosenblatt.distributed.shuffle import SHARDS
 from rosenblatt.distributed.tables import fit_table
 from rosenblatt.estimators.base import Estimator, Model
 from rosenblatt.estimators.mlp import MLP, check_trains_in_portions, validation_of
 from rosenblatt.streaming.pieces import join
 from rosenblatt.tables.ensemble import TableModel
+from rosenblatt.training.checks import COUNT
 
 # With fewer, a shard's own noise outweighs what it learns, and a round costs more than its work.
 _SHARD_ROWS = 1000
@@ -73,9 +74,10 @@ def fit(
 def _check_request(
     model: Estimator, X: Any, y: Any, shards: int, validation: dict[str, Any]
 ) -> None:
-    """All that can be refused before any data is read."""
+    """Refuse all that can be refused before any data is read."""
     check_trains_in_portions(model)
-    check_shards(shards)
+    if not COUNT.test(shards):
+        raise ValueError(f"shards must be {COUNT.description}, but is {shards!r}.")
     require_dask(X, "For rows that are in memory, use model.fit(X, y).")
     if y is None:
         raise ValueError(f"{type(model).__name__} requires y to be passed, but it is None.")

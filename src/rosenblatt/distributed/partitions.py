@@ -45,7 +45,7 @@ class Partitions(NamedTuple):
         return self.cluster.gather(self._map(question))
 
     def converted(self, convert: Callable[[Piece], Piece]) -> "Partitions":
-        """These are released."""
+        """New partitions of the converted pieces. The old ones are released."""
         futures = self._map(convert)
         self.cluster.release(self.futures)
         return self._replace(futures=futures)
@@ -81,7 +81,7 @@ def with_whole_rows(array: Any) -> Any:
 
 
 def load(cluster: Cluster, X: Any, y: Any, sample_weight: Any) -> Partitions:
-    """Rows are paired by position, however each of the three is cut up."""
+    """Pair the rows of X, y and the weights by position, however each is cut up."""
     given = {"X": X, "y": y, "sample_weight": sample_weight}
     pieces = _computed(cluster, given)
     sizes = {name: cluster.gather(cluster.map(row_count, pieces[name])) for name in pieces}
@@ -151,7 +151,7 @@ def require_agreement(partitions: Partitions, values: Sequence[Any], subject: st
 
 
 def columns_of(partitions: Partitions) -> Sequence[Any]:
-    """A list of their names, or for arrays a range."""
+    """The columns' names, or for arrays a range."""
     columns: list[Sequence[Any]] = partitions.ask(_columns)
     described = [each if isinstance(each, list) else len(each) for each in columns]
     require_agreement(partitions, described, "the columns of X")

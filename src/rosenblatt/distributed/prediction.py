@@ -42,7 +42,7 @@ def _float_type(model: Estimator) -> np.dtype[Any]:
 
 
 @dataclass(eq=False)
-class _Predictor:
+class _SharedModel:
     model: Estimator
     method: str
     empty: NDArray[Any]
@@ -63,27 +63,25 @@ def _lazily(
     empty = np.empty((0, *width), dtype)
     # One task holds the model, so that it travels to each worker once.
     name = f"rosenblatt-model-{uuid.uuid4().hex}"
-    predictor = dask.delayed(_Predictor(snapshot, method, empty), name=name, traverse=False)
+    shared = dask.delayed(_SharedModel(snapshot, method, empty), name=name, traverse=False)
     if isinstance(X, da.Array):
         X = with_whole_rows(X)
         shape = {"chunks": (X.chunks[0], width)} if width else {"drop_axis": 1}
-        return X.map_blocks(_of_block, predictor, meta=empty, **shape)
+        return X.map_blocks(_of_block, shared, meta=empty, **shape)
     if width:
         meta = pd.DataFrame(empty, X._meta.index, columns)
     else:  # pandas has its own type for text
         kind = pd.Series(model.classes_).dtype if hasattr(model, "classes_") else dtype
         meta = pd.Series(empty, X._meta.index, kind, "prediction")
-    return dd.map_partitions(
-        _of_partition, X, predictor, meta=meta, like=meta, enforce_metadata=False
-    )
+    return dd.map_partitions(_of_partition, X, shared, meta=meta, like=meta, enforce_metadata=False)
 
 
-def _of_block(X: Any, predictor: _Predictor, block_id: tuple[int, ...] = (0,)) -> Any:
-    return predictor.answers(X, block_id[0])
+def _of_block(X: Any, shared: _SharedModel, block_id: tuple[int, ...] = (0,)) -> Any:
+    return shared.answers(X, block_id[0])
 
 
-def _of_partition(X: Any, predictor: _Predictor, like: Any, partition_info: Any = None) -> Any:
-    answers = predictor.answers(X, partition_info["number"])
+def _of_partition(X: Any, shared: _SharedModel, like: Any, partition_info: Any = None) -> Any:
+    answers = shared.answers(X, partition_info["number"])
     if isinstance(like, pd.DataFrame):
         return pd.DataFrame(answers, X.index, like.columns)
     return pd.Series(answers, X.index, like.dtype, like.name)

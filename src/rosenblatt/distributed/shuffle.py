@@ -1,7 +1,6 @@
 """Deal rows out to shards. Where a row goes depends only on the seed and its number in the whole."""
 
 import functools
-from typing import Any
 
 import numpy as np
 
@@ -9,17 +8,11 @@ from rosenblatt.distributed.cluster import Future
 from rosenblatt.distributed.partitions import Partitions
 from rosenblatt.engine.network import Indices
 from rosenblatt.streaming.pieces import Piece, join
-from rosenblatt.training.checks import COUNT
 
 SHARDS = 8
 
 # Each use of the seed has a stream of its own.
 _DEAL, _ORDER = 2, 3
-
-
-def check_shards(shards: Any) -> None:
-    if not COUNT.test(shards):
-        raise ValueError(f"shards must be {COUNT.description}, but is {shards!r}.")
 
 
 def shuffled(partitions: Partitions, count: int, seed: int) -> list[Future]:
@@ -50,8 +43,9 @@ def _hand(seed: int, shard: int, count: int, piece: Piece, start: int) -> Piece 
 
 
 def _members(seed: int, shard: int, count: int, start: int, stop: int) -> Indices:
-    """Each run of `count` rows gives one to each shard, beginning at a random shard.
+    """The shard's rows from `start` to `stop`.
 
+    Each run of `count` rows gives one to each shard, beginning at a random shard.
     So sorted rows are shared out in proportion, and no period in the rows can favour a shard.
     """
     runs = np.arange(start // count, (stop - 1) // count + 1)

@@ -12,7 +12,7 @@ from rosenblatt.files.folders import TableFiles
 from rosenblatt.playground.reading import QuestionError, command_options, options_in, reading_of
 from rosenblatt.tables.columns import Numbers
 from rosenblatt.tables.source import Reading
-from rosenblatt.workflow.gaps import Measured, find_numbers
+from rosenblatt.workflow.missing_values import Measured, find_numbers
 
 MOST_BYTES = 5_000_000
 _MOST_UNPACKED, _MOST_COLUMNS = 50_000_000, 1000

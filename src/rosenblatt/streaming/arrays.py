@@ -56,14 +56,12 @@ def fit_on_numbers(
 
 
 class _Reader:
-    """Gives pieces whose labels are numbered as they first go by, since no one knows them all yet."""
+    """A reader of pieces. It numbers the labels as they come, since they are not all known yet."""
 
     def __init__(
         self, model: MLP | Perceptron, files: TableFiles, target: str, budget: Budget
     ) -> None:
-        self._files = files
-        self._target = target
-        self._budget = budget
+        self._files, self._target, self._budget = files, target, budget
         self._verbose = model.verbose
         self.has_classes, self.labels = is_classifier(model), dict[Any, int]()
         self._names: list[str] = []

@@ -20,7 +20,7 @@ class Budget(NamedTuple):
 
     @classmethod
     def of(cls, memory: float | str | None) -> "Budget":
-        """From bytes, or text such as "1.5GB". By default, half of what the process may have."""
+        """A budget in bytes, or such as "1.5GB". By default it is half of the process's limit."""
         if memory is None:
             return cls(memory_limit() / 2)
         size = re.fullmatch(r"(\d+\.?\d*) ?([kmgt]?)(i?)b?", str(memory).strip().lower())

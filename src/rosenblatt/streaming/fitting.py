@@ -80,5 +80,5 @@ def _fit_on_a_table(
         target = find_target(survey.sample[name], task)[0]
     run = TableRun(model, files, survey, target, budget)
     run.fit(model, on_disk, checkpoint)
-    if run.missing:
-        warn(f"Left out {run.missing:,} row(s) with no {name!r}.")
+    if run.missing.count:
+        warn(f"Left out {run.missing.count:,} row(s) with no {name!r}.")

@@ -15,7 +15,7 @@ from rosenblatt.training.datasets import Rows
 
 
 class Piece(NamedTuple):
-    """A tuple, so that Dask can measure the memory that it takes."""
+    """Some rows. It is a tuple, so that Dask can measure the memory that it takes."""
 
     X: Any  # an array, a sparse matrix, a frame or `Values`
     y: Any
@@ -30,7 +30,7 @@ class Piece(NamedTuple):
 
 
 class Assembler(NamedTuple):
-    """Turns pieces, whose targets are encoded, into the rows that a model takes."""
+    """The step that turns pieces, whose targets are encoded, into the rows that a model takes."""
 
     expansion: Expansion | None = None  # for `Values` that an encoder has located
     class_numbers: Floats | None = None  # for labels that were numbered as they came
@@ -43,7 +43,7 @@ class Assembler(NamedTuple):
 
 
 def join(pieces: Sequence[Piece | None]) -> Piece:
-    """None stands for no rows, and at least one piece must have some."""
+    """The pieces as one. None stands for no rows, and at least one piece must have some."""
     present = [piece for piece in pieces if piece is not None]
     return Piece(*(concatenate(parts) for parts in zip(*present, strict=True)))
 

@@ -4,31 +4,31 @@ from dataclasses import replace
 
 import numpy as np
 
-from rosenblatt.engine.network import Indices
+from rosenblatt.engine.network import Floats, Indices
 from rosenblatt.files.blocks import Block, joined
 
 _MOST_BYTES, _BYTES_PER_CELL = 32_000_000, 16
 
 
 def _bytes_of(block: Block) -> int:
-    """A narrow or repeated value takes more room once it is parsed."""
+    """The block's size as text or once parsed, whichever is more."""
     return int(max(block.table.nbytes, _BYTES_PER_CELL * len(block) * block.table.num_columns))
 
 
 class Reservoir:
-    """Each row draws a number, and those with the lowest stay, in the order that they came."""
+    """A reservoir sample. Each row draws a number, and those with the lowest stay, in their order."""
 
     def __init__(self, most_rows: int, seed: int) -> None:
         self._most_rows, self._generator = most_rows, np.random.default_rng([seed, 2])
         self._blocks: list[Block] = []
-        self._draws: list[np.ndarray[tuple[int, ...], np.dtype[np.float64]]] = []
+        self._draws: list[Floats] = []
         self._positions: list[Indices] = []
-        self._bar, self._bytes = 1.0, 0
+        self._cutoff, self._bytes = 1.0, 0
         self.seen = 0
 
     def add(self, block: Block) -> None:
         draws = self._generator.random(len(block))
-        if (is_taken := draws < self._bar).any():
+        if (is_taken := draws < self._cutoff).any():
             taken = replace(block, as_written=None).rows(is_taken)
             self._blocks.append(taken)
             self._draws.append(draws[is_taken])
@@ -48,8 +48,8 @@ class Reservoir:
         block, draws = joined(self._blocks), np.concatenate(self._draws)
         room = max(1, min(self._most_rows, len(draws) * _MOST_BYTES // max(1, self._bytes)))
         if room < len(draws):
-            self._bar = float(np.partition(draws, room)[room])
-        stays = draws < self._bar
+            self._cutoff = float(np.partition(draws, room)[room])
+        stays = draws < self._cutoff
         block = block.rows(stays)
         self._blocks = [replace(block, table=block.table.combine_chunks())]
         self._draws, self._positions = [draws[stays]], [np.concatenate(self._positions)[stays]]

@@ -25,7 +25,7 @@ _BLOCKS_IN_A_LOAD = 4
 _ENTRY = np.dtype([("column", np.int32), ("value", np.float32)])
 
 
-class _Shelf:
+class _DiskArray:
     """An array on disk, which grows by rows and is read by runs of them."""
 
     def __init__(self, file: Any) -> None:
@@ -56,9 +56,9 @@ class Spill(ExitStack):
     """A context for the rows' values, targets and weights. All are appended before any is read."""
 
     def __enter__(self) -> Self:
-        self._shelves = [_Shelf(self.enter_context(scratch_file())) for _ in range(5)]
+        self._arrays = [_DiskArray(self.enter_context(scratch_file())) for _ in range(5)]
         # A row's span is the first and the stop of its sparse entries.
-        self._numbers, self._targets, self._weights, self._spans, self._entries = self._shelves
+        self._numbers, self._targets, self._weights, self._spans, self._entries = self._arrays
         self._levels, self._is_plain = 0, True
         return self
 
@@ -68,7 +68,7 @@ class Spill(ExitStack):
 
     @property
     def bytes_per_row(self) -> int:
-        return sum(shelf.size for shelf in self._shelves) // self.rows
+        return sum(array.size for array in self._arrays) // self.rows
 
     def append(self, piece: Piece) -> None:
         self._is_plain = not isinstance(piece.X, Values)

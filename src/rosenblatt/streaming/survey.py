@@ -14,7 +14,7 @@ from rosenblatt.streaming.overlap import ahead
 from rosenblatt.streaming.sampling import Reservoir
 from rosenblatt.tables.cells import MISSING
 from rosenblatt.tables.columns import Number
-from rosenblatt.tables.data_checks import MOST_WILD
+from rosenblatt.tables.data_checks import MOST_OUTLIERS
 from rosenblatt.tables.fitted import MOST_CLASSES
 
 _SAMPLE_ROWS = 100_000
@@ -30,7 +30,7 @@ class Survey:
     def of(
         cls, files: Any, target: str, budget: Budget | None, seed: int, verbose: int
     ) -> "Survey":
-        """With no `budget`, the sample is the whole table."""
+        """Survey the files. With no `budget`, the sample is the whole table."""
         if budget is None:
             whole = files.whole()
             with whole.naming_faults():
@@ -58,7 +58,7 @@ def _extremes(block: Block, target: str) -> Block:
     values = Number.for_cells(cells, None).parse(cells).values
     order = np.argsort(values)[: max(1, np.count_nonzero(~np.isnan(values)))]
     is_extreme = np.zeros(len(block), bool)
-    is_extreme[order[: MOST_WILD + 1]] = is_extreme[order[-MOST_WILD - 1 :]] = True
+    is_extreme[order[: MOST_OUTLIERS + 1]] = is_extreme[order[-MOST_OUTLIERS - 1 :]] = True
     return replace(block, as_written=None).rows(is_extreme)
 
 
@@ -73,7 +73,7 @@ def read_blocks(
 
 
 class _FirstOfEachLabel:
-    """It stops once there are too many for classes."""
+    """The first row that has each label, until there are too many labels for classes."""
 
     def __init__(self, target: str) -> None:
         self._target = target

@@ -16,6 +16,7 @@ from rosenblatt.storage.checkpoint import Checkpoint
 from rosenblatt.streaming.budget import Budget
 from rosenblatt.streaming.pieces import Assembler, Piece, join, take
 from rosenblatt.streaming.sampling import Reservoir
+from rosenblatt.streaming.skipped import SkippedRows
 from rosenblatt.streaming.spill import OnDisk, Spill
 from rosenblatt.streaming.survey import Survey, read_blocks
 from rosenblatt.tables.cells import Frame
@@ -41,7 +42,7 @@ class Chunk(NamedTuple):
 
 
 class Parsing(NamedTuple):
-    """What it takes to encode a table's rows. It can be sent to a worker."""
+    """The encoder and the task, which turn a table's rows into pieces, here or on a worker."""
 
     encoder: TableEncoder
     target: Target
@@ -95,8 +96,7 @@ class TableRun:
         warn_of_settings(model)
         self.model, self.table, self.survey, self.target = model, table, survey, target
         self.budget, self.seed = budget, seed_of(model)
-        self.missing = 0  # rows with no target
-        self.first_missing: Block | None = None
+        self.missing = SkippedRows()  # with no target, in the sample or the latest pass
         truth = self._read_truth(survey.sample)
         self._has_target = ~np.isnan(truth)
         self.sample = survey.sample.rows(self._has_target)
@@ -145,7 +145,9 @@ class TableRun:
         encoder, values, is_held = self.encoder, self.values, np.zeros(len(self.truth), bool)
         if split:  # the encoder must not learn from the held-out rows either
             is_held, encoder = split.holds_out(self._sampled(), fold), model.new_encoder()
-            values = encoder.learn(Frame(self.inputs.filter(~is_held)), like=self.encoder)
+            values = encoder.learn_like(
+                self.encoder, Frame(self.inputs.filter(~is_held)), values.numbers[~is_held]
+            )
         truth, weights, mean_weight = self.truth[~is_held], take(self.weights, ~is_held), 1.0
         if weights is not None:
             if not weights.any():
@@ -154,18 +156,18 @@ class TableRun:
                 )
             mean_weight = float((weights / np.count_nonzero(weights)).sum())
         relative = None if weights is None else weights / mean_weight
-        task, found = model.task_for(truth, relative, self.target.classes), _Findings(self)
+        task, totals = model.task_for(truth, relative, self.target.classes), _Totals(self)
         parsing = Parsing(encoder, self.target, task, mean_weight)
         if self.survey.is_whole:
             piece = parsing.piece(values, truth, weights)
-            found.add(self.sample, truth, piece.weights, is_held, np.flatnonzero(self._has_target))
+            totals.add(self.sample, truth, piece.weights, is_held, np.flatnonzero(self._has_target))
             chunks = iter([Chunk(self.sample, ~is_held, piece)])
         else:
-            chunks = self._read_through(parsing, found, split, fold)
+            chunks = self._read_through(parsing, totals, split, fold)
         with store(self, parsing, chunks) as dataset:
-            task = having_met(parsing.task, np.array([found.lowest]))
+            task = having_met(parsing.task, np.array([totals.lowest]))
             model.train_on(dataset, encoder, task, resume=checkpoint.follow)
-        trained, aim = found.trained(), Aim.of(model)
+        trained, aim = totals.trained(), Aim.of(model)
         if aim.quantile is None:
             return trained
         return trained._replace(guess=np.array([aim.guess(truth, relative)]))
@@ -186,9 +188,7 @@ class TableRun:
             raise ValueError(
                 f"Poisson's loss needs targets of at least 0, but {block.place(row)} has {truth[row]:g}."
             )
-        if (is_missing := np.isnan(truth)).any():
-            self.missing += int(is_missing.sum())
-            self.first_missing = self.first_missing or block.copy_of(int(is_missing.argmax()))
+        self.missing.add(block, np.isnan(truth))
         return truth
 
     def _note_unparseable(self, block: Block, name: str, texts: Any) -> None:
@@ -196,13 +196,14 @@ class TableRun:
             self.first_unparseable[name] = block.copy_of(block[name].first_row_of(texts))
 
     def _read_through(
-        self, parsing: Parsing, found: "_Findings", split: Split | None, fold: int
+        self, parsing: Parsing, totals: "_Totals", split: Split | None, fold: int
     ) -> Iterator[Chunk]:
         """Parse every block. The encoder learns of any more texts that stand for missing values."""
-        self.missing, self.first_missing = 0, None
+        self.missing = SkippedRows()
         columns, seen = parsing.encoder.columns_, 0
         for read in self.blocks("Parsing"):
-            first, is_chosen = seen - self.missing, ~np.isnan(truth := self._read_truth(read))
+            first = seen - self.missing.count
+            is_chosen = ~np.isnan(truth := self._read_truth(read))
             positions, seen = seen + np.flatnonzero(is_chosen), seen + len(read)
             if not is_chosen.any():
                 yield Chunk(read, is_chosen, None)
@@ -219,12 +220,12 @@ class TableRun:
             is_chosen[is_chosen] = ~is_held
             piece = parsing.piece(values, truth, self.weights_of(block))
             piece = piece.of(~is_held) if is_held.any() else piece
-            found.add(block, truth[~is_held], piece.weights, is_held, positions)
+            totals.add(block, truth[~is_held], piece.weights, is_held, positions)
             yield Chunk(read, is_chosen, piece if piece.rows else None)
 
 
-class _Findings:
-    """What only a whole pass can show."""
+class _Totals:
+    """The targets' sums and the held-out rows, gathered in one pass over the table."""
 
     def __init__(self, run: TableRun) -> None:
         self._classes, self._rows, self.lowest = len(run.target.labels), 0, np.inf
@@ -240,7 +241,7 @@ class _Findings:
         is_held: NDArray[np.bool_],
         positions: Indices,
     ) -> None:
-        """`kept` and `weights` are of the rows that are not held out."""
+        """Count a block. `kept` and `weights` are the targets and weights of its training rows."""
         weights, classes = np.ones(len(kept)) if weights is None else weights, self._classes
         self._rows, self._weight = self._rows + len(kept), self._weight + weights.sum()
         self.lowest = kept.astype(float).min(initial=self.lowest)

@@ -18,7 +18,7 @@ _GIGABYTE = 2**30
 
 
 def _reserve_less() -> None:
-    """What the user has chosen, in the environment or by `set_memory_pool`, stays."""
+    """Limit the allocators, unless the user chose one in the environment or by `set_memory_pool`."""
     pool = pa.default_memory_pool()
     is_settled = (
         bool(os.environ.get("ARROW_DEFAULT_MEMORY_POOL"))

@@ -17,7 +17,7 @@ _SAMPLE = 100_000
 
 
 def cycles_in(seconds: NDArray[np.float64]) -> tuple[str, ...]:
-    """Those that the dates have been all the way round. Any other would be mistaken for a trend."""
+    """The cycles that the dates go all the way round. Any other would be mistaken for a trend."""
     span = float(np.ptp(seconds)) if len(seconds) else 0
     days_of_month = np.unique(_days_of_month(seconds[:_SAMPLE])[0])
     is_seen = {

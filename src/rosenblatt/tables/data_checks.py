@@ -14,7 +14,7 @@ from rosenblatt.tables.parsing import are_placeholders
 _SAMPLE_ROWS = 20_000
 _FEWEST_ROWS = 30
 _MOST_TERMS = 300
-MOST_WILD, _WILD = 20, 8  # rows, and how many times as far from the median as the next
+MOST_OUTLIERS, _FAR = 20, 8  # rows, and how many times as far from the median as the next
 _MISSING_CODES = {-1, -9, -99, -999, -9999, -99999, 99, 999, 9999, 99999, 999999}
 
 
@@ -91,12 +91,12 @@ def _follows_the_event(
     return None
 
 
-def wild_targets(values: Numbers) -> NDArray[np.intp]:
+def outliers(values: Numbers) -> NDArray[np.intp]:
     """The few rows, if any, whose targets lie many times further out than all the others."""
     distances = abs(values - np.median(values))
-    order = np.argsort(-distances)[: max(3, min(MOST_WILD, len(values) // 50)) + 1]
+    order = np.argsort(-distances)[: max(3, min(MOST_OUTLIERS, len(values) // 50)) + 1]
     farthest = distances[order]
-    is_break = (farthest[:-1] > _WILD * farthest[1:]) & (farthest[1:] > 0)
+    is_break = (farthest[:-1] > _FAR * farthest[1:]) & (farthest[1:] > 0)
     is_telling = is_break.any() and len(values) >= _FEWEST_ROWS
     return order[: np.flatnonzero(is_break)[-1] + 1 if is_telling else 0]
 

@@ -14,7 +14,8 @@ from rosenblatt.engine.network import Indices
 from rosenblatt.tables.cells import Cells, Frame
 from rosenblatt.tables.columns import Date
 from rosenblatt.tables.dates import is_time_of_day
-from rosenblatt.tables.kinds import Finding, find_kind
+from rosenblatt.tables.encoder import TableEncoder, kind_of
+from rosenblatt.tables.kinds import Finding
 from rosenblatt.tables.names import suggests
 
 _MOST_ROWS, _MOST_CELLS, _FEWEST_ROWS = 100_000, 2_000_000, 30
@@ -22,7 +23,7 @@ _MOST_CANDIDATES, _PAIRS = 200, 2000
 _FEWEST_TIMES = 5
 
 
-def honest_splits(table: Any, truth: NDArray[Any], date_format: str | None) -> list[str]:
+def honest_splits(table: Any, truth: NDArray[Any], encoder: TableEncoder) -> list[str]:
     """Splits such as "group:patient" and "time:day" that suit these input columns."""
     if len(table) < _FEWEST_ROWS:
         return []
@@ -31,7 +32,7 @@ def honest_splits(table: Any, truth: NDArray[Any], date_format: str | None) -> l
     frame, found = Frame(table.take(rows)), {}
     for name in frame.names:
         with suppress(ValueError):  # a column that was dropped may be unreadable
-            found[name] = (cells := frame[name]), find_kind(cells, date_format)
+            found[name] = (cells := frame[name]), kind_of(cells, encoder)
     splits = {"group": _entity(found, truth[rows]), "time": _time(found)}
     return [f"{how}:{name}" for how, name in splits.items() if name is not None]
 

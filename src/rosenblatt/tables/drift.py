@@ -76,7 +76,7 @@ def _missing_and_unseen(column: Column, cells: Cells, values: Any) -> tuple[Flag
 
 
 class Drift:
-    """Counts each column's unusual rows, which may come a block at a time, among all its `rows`."""
+    """A count of each column's unusual rows, which may come a block at a time, among all its `rows`."""
 
     def __init__(self, profiles: dict[str, Profile]) -> None:
         self._profiles = profiles
@@ -90,11 +90,8 @@ class Drift:
     def count(self, column: Column, missing: int, unfamiliar: int) -> None:
         if missing or unfamiliar:
             _, were_missing, were_unfamiliar = self._unusual.get(column.name, (column, 0, 0))
-            self._unusual[column.name] = (
-                column,
-                were_missing + missing,
-                were_unfamiliar + unfamiliar,
-            )
+            missing, unfamiliar = were_missing + missing, were_unfamiliar + unfamiliar
+            self._unusual[column.name] = column, missing, unfamiliar
 
     def messages(self) -> list[str]:
         names = [name for name in self._profiles if name in self._unusual] if self._unusual else []

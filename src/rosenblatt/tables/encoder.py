@@ -1,7 +1,8 @@
 """A raw table as a matrix that a network can learn from."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Any, Self, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,12 +13,15 @@ from sklearn.utils.validation import check_is_fitted
 from rosenblatt.engine.data import Matrix
 from rosenblatt.estimators.storable import Storable
 from rosenblatt.tables.cells import Cells, Frame, no_such_column
-from rosenblatt.tables.columns import Column, Number
+from rosenblatt.tables.columns import Column, Number, Numbers
 from rosenblatt.tables.drift import Drift, Profile
 from rosenblatt.tables.identifiers import Context, as_input
 from rosenblatt.tables.kinds import Finding, find_kind, read_as
 from rosenblatt.tables.plain_encoder import PlainTableEncoder, Values
 from rosenblatt.training.checks import check_settings
+
+# A column with any numbers that it has parsed, or else the reason to leave it out.
+_Found: TypeAlias = tuple[Column, Any] | str
 
 
 @dataclass(repr=False, eq=False, kw_only=True)
@@ -90,37 +94,49 @@ class TableEncoder(TransformerMixin, Storable, PlainTableEncoder):  # type: igno
         tags.transformer_tags.preserves_dtype = ["float32"]
         return tags
 
-    def learn(
-        self, frame: Frame, y: Any = None, rows: int = 0, like: "TableEncoder | None" = None
-    ) -> Values:
-        """Fit, and return the rows' values. They may be a sample of so many `rows`.
-
-        Given an encoder to be `like`, each column is read just as that one reads it.
-        """
+    def learn(self, frame: Frame, y: Any = None, rows: int = 0) -> Values:
+        """Fit, and return the rows' values. They may be a sample of so many `rows`."""
         check_settings(self)
         asked = {str(name): kind for name, kind in (self.kinds or {}).items()}
         if absent := [name for name in asked if name not in frame.names]:
             raise ValueError(no_such_column(absent[0], frame.names))
-        ignored = dict(like.ignored_) if like else {}
-        ignored |= {name: "as asked" for name, kind in asked.items() if kind == "ignore"}
-        wanted = [name for name in frame.names if name not in ignored]
-        known = {column.name: column for column in like.columns_} if like else {}
-        context = Context.of(rows or frame.rows, len(wanted), None if y is None else np.asarray(y))
+        ignored = {name: "as asked" for name, kind in asked.items() if kind == "ignore"}
+        columns = len(frame.names) - len(ignored)
+        context = Context.of(rows or frame.rows, columns, None if y is None else np.asarray(y))
 
-        def find(cells: Cells) -> Finding | str:
-            if column := known.get(cells.name):
-                return Finding(column, column.parse(cells) if isinstance(column, Number) else None)
+        def find(cells: Cells) -> _Found:
+            finding: Finding | str
             if kind := asked.get(cells.name):
-                return read_as(kind, cells, self.date_format)
-            return as_input(cells, find_kind(cells, self.date_format), context)
-
-        def learn(cells: Cells) -> tuple[Column, Any, Profile] | str:
-            if isinstance(finding := find(cells), str):
+                finding = read_as(kind, cells, self.date_format)
+            else:
+                finding = as_input(cells, find_kind(cells, self.date_format), context)
+            if isinstance(finding, str):
                 return finding
             column, parsed = finding
+            if not isinstance(column, Number):
+                return column, None
+            assert parsed is not None
+            return column.with_unparseable(column.check(cells, parsed)), parsed.values
+
+        return self._learn(frame, ignored, find)
+
+    def learn_like(self, other: "TableEncoder", frame: Frame, numbers: Numbers) -> Values:
+        """Fit on rows whose `numbers` another encoder has parsed, and keep its columns' kinds."""
+        known, parsed = {each.name: each for each in other.columns_}, other.by_name(numbers)
+        return self._learn(
+            frame, other.ignored_, lambda cells: (known[cells.name], parsed.get(cells.name))
+        )
+
+    def _learn(
+        self, frame: Frame, ignored: dict[str, str], find: Callable[[Cells], _Found]
+    ) -> Values:
+        wanted = [name for name in frame.names if name not in ignored]
+
+        def learn(cells: Cells) -> tuple[Column, Any, Profile] | str:
+            if isinstance(found := find(cells), str):
+                return found
+            column, values = found
             if isinstance(column, Number):
-                assert parsed is not None
-                column, values = column.with_unparseable(column.check(cells, parsed)), parsed.values
                 column = column.learn(values, len(wanted))
             else:
                 values = (column := column.learn(cells)).read(cells)
@@ -141,3 +157,11 @@ class TableEncoder(TransformerMixin, Storable, PlainTableEncoder):  # type: igno
         self.profiles_ = {column.name: profile for column, _, profile in used}
         self._set_names(frame.names, frame.has_names)
         return Values.of_columns([values for _, values, _ in used], frame.rows)
+
+
+def kind_of(cells: Cells, encoder: TableEncoder) -> Finding:
+    """The cells as the encoder reads them, if it takes them for numbers or dates; or else afresh."""
+    for column in encoder.columns_:
+        if column.name == cells.name and isinstance(column, Number):
+            return Finding(column, column.parse(cells))
+    return find_kind(cells, encoder.date_format)

@@ -103,10 +103,8 @@ class TableModel(Estimator, PlainTableModel):
             rows = rows.weighted(task.class_weights(self.class_weight))
 
         def continued(member: MLP) -> MLP:
-            fit = (twin := copy.copy(member).set_params(n_jobs=self.n_jobs)).new_fit(
-                is_partial=True
-            )
-            fit.run(InMemory(rows))
+            twin = copy.copy(member).set_params(n_jobs=self.n_jobs)
+            twin.new_fit(is_partial=True).run(InMemory(rows))
             return twin  # type: ignore[no-any-return]
 
         members = map(continued, self.networks_)
@@ -141,7 +139,8 @@ class TableModel(Estimator, PlainTableModel):
         effort = EFFORTS[self.effort] if isinstance(self.effort, str) else self.effort
         size = (self.hidden_layer_sizes, float(effort)) if is_mlp else ()
         recipe = Recipe.of(dataset, encoder, task, getattr(self, "quantile", 0.5), *size)
-        count = recipe.members + SCOUTS * recipe.can_hold_out if is_mlp else 1
+        scouts = SCOUTS if recipe.can_hold_out else 0
+        count = recipe.members + scouts if is_mlp else 1
         with progress_bar("Training", count, self.verbose) as show:
             members = Members(
                 Trainer(recipe, self.n_jobs, resume, show), encoder, dataset, seed_of(self)

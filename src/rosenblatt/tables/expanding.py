@@ -18,7 +18,7 @@ class Expanding(Dataset):
     def __init__(self, compact: Dataset, bytes_per_row: int) -> None:
         self._compact, self.rows = compact, compact.rows
         self.most_to_fetch = most_to_fetch(bytes_per_row)
-        self.parts_of = _Parts(_PART_BYTES // bytes_per_row)
+        self.parts_of = _Slicer(_PART_BYTES // bytes_per_row)
 
     def totals(self, classes: int) -> Floats:
         return self._compact.totals(classes)
@@ -37,7 +37,7 @@ def expanded_rows(rows: Rows) -> Rows:
     return rows._replace(X=expanded(rows.compact))
 
 
-class _Parts:
+class _Slicer:
     """Cuts a portion into shuffled parts of about so many rows. It can be sent to a worker."""
 
     def __init__(self, rows: int) -> None:

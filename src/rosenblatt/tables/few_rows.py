@@ -73,7 +73,7 @@ class Memo:
         return [Meaning(*own, *unusual) for own, *unusual in zip(parts, *flags, strict=True)]
 
     def is_of_one_type(self, frame: Frame) -> bool:
-        """Arrow converts cells of mixed types, and so may read one otherwise than it would alone."""
+        """Whether the cells have one type. Among mixed ones, Arrow may read a cell differently."""
         cells = (row.get(self.name) for row in frame.dicts)
         kinds = {type(cell) for cell in cells if not (type(cell) is float and math.isnan(cell))}
         kinds.discard(NoneType)
@@ -86,7 +86,7 @@ def _no_indicators(rows: int, width: int) -> Any:
 
 
 class RowReader:
-    """Threads may share it, since a meaning never changes."""
+    """A reader of dicts for one encoder. Threads may share it, since a meaning never changes."""
 
     def __init__(self, columns: Sequence[Column], profiles: dict[str, Profile]) -> None:
         self.columns, self._names = list(columns), {column.name for column in columns}

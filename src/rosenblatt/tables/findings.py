@@ -53,12 +53,11 @@ class Importances(NamedTuple):
 
 
 def advantage(pairs: Sequence[Scouting]) -> float:
-    """By how many standard errors the second of each pair has the lower loss."""
-    gaps = []
-    for states, rows in pairs:
-        first, second = (Scouting([state], rows).losses(rows.compact) for state in states)
-        gaps.append(first - second)
-    by_row = np.concatenate(gaps)
+    """The lead in loss of each pair's second network over its first, in standard errors."""
+    losses = [
+        [Scouting([each], rows).losses(rows.compact) for each in pair] for pair, rows in pairs
+    ]
+    by_row = np.concatenate([first - second for first, second in losses])
     return float(by_row.mean() * np.sqrt(len(by_row)) / (by_row.std() or 1))
 
 

@@ -12,9 +12,8 @@ from sklearn.model_selection import StratifiedGroupKFold, StratifiedKFold
 
 from rosenblatt.tables.cells import Cells, Frame
 from rosenblatt.tables.columns import Number, Numbers
-from rosenblatt.tables.encoder import TableEncoder
+from rosenblatt.tables.encoder import TableEncoder, kind_of
 from rosenblatt.tables.indicators import Category, Text
-from rosenblatt.tables.kinds import find_kind
 from rosenblatt.tables.levels import keys_of
 from rosenblatt.tables.scoring import ENOUGH_EVENTS
 
@@ -73,7 +72,7 @@ class Split:
     seed: int
     column: Number | Category | None = None  # of the groups or times
     note: str = ""
-    bars: tuple[float, ...] = ()  # falling: a fold's ranks are from its own up to the one before
+    cutoffs: tuple[float, ...] = ()  # falling: a fold's ranks are from its own up to the one before
     folds: NDArray[np.int8] | None = None  # otherwise, that of each row
 
     @classmethod
@@ -89,11 +88,15 @@ class Split:
         """A split that is "random", "group:COLUMN" or "time:COLUMN", of a table of so many `rows`."""
         how, _, name = asked.partition(":")
         if how == "time":
-            split = cls(how, encoder, seed, _time_column(sample.frame[name], encoder))
-            times = split._ranks(sample)
-            if np.isinf(bar := _bar(times[np.isfinite(times)], 1 / _FOLDS)):
+            column, parsed = kind_of(sample.frame[name], encoder)  # the model need not use it
+            if not (isinstance(column, Number) and parsed):
+                raise ValueError(
+                    f"Column {name!r} holds neither dates nor numbers, so it cannot order the rows."
+                )
+            times = parsed.values
+            if np.isinf(cutoff := _cutoff(times[np.isfinite(times)], 1 / _FOLDS)):
                 raise ValueError(f"Column {name!r} has only one time, so there are no later rows.")
-            return replace(split, bars=(bar,))
+            return cls(how, encoder, seed, column, cutoffs=(cutoff,))
         if how == "group":
             split = cls(how, encoder, seed, Category(name), f", with each {name!r} on one side")
         else:
@@ -105,17 +108,17 @@ class Split:
         if is_small and rows == len(groups):
             return replace(split, folds=_folds(groups, classes, seed))
         share = min(1 / _FOLDS, MOST_HELD_OUT / rows)
-        return replace(split, bars=_bars(split._ranks(sample), share, classes, rows))
+        return replace(split, cutoffs=_cutoffs(split._ranks(sample), share, classes, rows))
 
     @property
     def count(self) -> int:
         """The number of folds."""
-        return len(self.bars) if self.folds is None else int(self.folds.max()) + 1
+        return len(self.cutoffs) if self.folds is None else int(self.folds.max()) + 1
 
     def holds_out(self, rows: ParsedRows, fold: int) -> NDArray[np.bool_]:
         if self.folds is None:
             ranks = self._ranks(rows)
-            return (ranks >= self.bars[fold]) & ~(ranks >= (np.nan, *self.bars)[fold])
+            return (ranks >= self.cutoffs[fold]) & ~(ranks >= (np.nan, *self.cutoffs)[fold])
         return self.folds[rows.first : rows.first + rows.frame.rows] == fold  # type: ignore[no-any-return]
 
     def method(self, rows: int) -> str:
@@ -137,7 +140,8 @@ class Split:
 
     def _ranks(self, rows: ParsedRows) -> Numbers:
         if isinstance(self.column, Number):  # rows with no time are trained on
-            return self.column.parse(rows.frame[self.column.name]).values
+            name, parsed = self.column.name, self.encoder.by_name(rows.numbers)
+            return parsed[name] if name in parsed else self.column.parse(rows.frame[name]).values
         return _random_numbers(self._keys(rows), self.seed)
 
 
@@ -152,7 +156,7 @@ def _keeping_duplicates_together(split: Split, sample: ParsedRows) -> Split:
     if distinct < FEWEST_ROWS or possible <= 50 or max(possible / 2, 4 * max(levels)) <= distinct:
         note = f", where rows repeat because the columns allow only {possible:,.0f}"
         return replace(split, by="position", note=note)
-    return replace(split, note=", with duplicates kept beside their twins")
+    return replace(split, note=", with duplicates on one side")
 
 
 def _folds(groups: NDArray[np.intp], classes: NDArray[Any] | None, seed: int) -> NDArray[np.int8]:
@@ -168,32 +172,22 @@ def _folds(groups: NDArray[np.intp], classes: NDArray[Any] | None, seed: int) ->
     return np.unique(folds, return_inverse=True)[1].astype(np.int8)  # a fold may be empty
 
 
-def _time_column(cells: Cells, encoder: TableEncoder) -> Number:
-    """The column that reads the times which order the rows. The model need not use it."""
-    column = next((each for each in encoder.columns_ if each.name == cells.name), None)
-    if not isinstance(column, Number):
-        column = find_kind(cells, encoder.date_format).column
-    if isinstance(column, Number):
-        return column
-    raise ValueError(
-        f"Column {cells.name!r} holds neither dates nor numbers, so it cannot order the rows."
-    )
-
-
-def _bars(
+def _cutoffs(
     ranks: Numbers, share: float, classes: NDArray[Any] | None, rows: int
 ) -> tuple[float, ...]:
-    """Those of one fold; or of two classes, of as many as it takes to hold enough of the rarer."""
-    bars = [_bar(ranks, share)]
+    """One fold's cutoff. With two classes, folds are added until they hold enough of the rarer."""
+    cutoffs = [_cutoff(ranks, share)]
     if classes is not None and classes.max() == 1:
         events = ranks[classes == np.bincount(classes).argmin()]
-        while len(bars) < _FOLDS and (events >= bars[-1]).sum() * rows < ENOUGH_EVENTS * len(ranks):
-            total = share * (len(bars) + 1)
-            bars.append(_bar(ranks, total) if total < 1 else -np.inf)
-    return tuple(dict.fromkeys(bars))  # a large group may span several
+        while len(cutoffs) < _FOLDS and (events >= cutoffs[-1]).sum() * rows < ENOUGH_EVENTS * len(
+            ranks
+        ):
+            total = share * (len(cutoffs) + 1)
+            cutoffs.append(_cutoff(ranks, total) if total < 1 else -np.inf)
+    return tuple(dict.fromkeys(cutoffs))  # a large group may span several
 
 
-def _bar(ranks: Numbers, share: float) -> float:
+def _cutoff(ranks: Numbers, share: float) -> float:
     """The rank that about that share of these reach. The lowest stay below it, so it may be inf."""
     above = ranks[ranks > ranks.min(initial=np.inf)]
     if not len(above):

@@ -50,7 +50,7 @@ class _Advice(NamedTuple):
 
 @dataclass
 class Members:
-    """Each public method yields fitted networks, and leaves what the scouts found in `findings`."""
+    """A table model's networks. Each public method trains and yields them, and sets `findings`."""
 
     trainer: Trainer
     encoder: PlainTableEncoder
@@ -149,7 +149,9 @@ class Members:
 
     def _folds(self, recipe: Recipe, dataset: Dataset) -> list[Indices]:
         """Two sets of rows to hold out, if there are rows to spare."""
-        seeds = np.random.default_rng([self.seed, 1]).integers(2**63, size=2 * recipe.can_hold_out)
+        if not recipe.can_hold_out:
+            return []
+        seeds = np.random.default_rng([self.seed, 1]).integers(2**63, size=2)
         share, has_classes = recipe.held_out_share, bool(recipe.task.class_count)
         return [dataset.hold_out(share, seed, has_classes) for seed in seeds.tolist()]
 

@@ -77,12 +77,12 @@ class PlainTableModel(PlainModel):
             counted.warn()
         return values
 
-    def answers(self, X: Any, drift: Drift | None = None) -> Floats:
+    def answers(self, X: Any) -> Floats:
         """The predictions, or the probabilities."""
-        return self.answers_to(self.values_of(X, drift))
+        return self.answers_to(self.values_of(X))
 
     def answers_to(self, values: Values) -> Floats:
-        """The same, for rows that the encoder has read already."""
+        """The predictions or probabilities, for rows that the encoder has read already."""
         return self.get_fitted().answers(values, self.n_jobs)
 
     def explain(self, X: Any) -> reasons.Explanation:
@@ -134,7 +134,7 @@ class PlainTableRegressor(PlainTableModel):
         return self.intervals_of(self.values_of(X), coverage)
 
     def intervals_of(self, values: Values, coverage: float) -> Floats:
-        """The same, for rows that the encoder has read already."""
+        """The prediction intervals, for rows that the encoder has read already."""
         if not _SHARE.test(coverage):
             raise ValueError(f"The coverage must be {_SHARE.description}, not {coverage!r}.")
         if not (fitted := self.get_fitted()).findings.ranges:

@@ -76,7 +76,7 @@ class PlainTableEncoder(Recorded):
 
     @property
     def bytes_per_row(self) -> int:
-        """About how much memory it takes to make a row's features."""
+        """The memory, roughly, that it takes to make a row's features."""
         dense = sum(column.width for column in self.columns_ if isinstance(column, Number))
         is_sparse = self.width - dense > _MOST_DENSE_LEVELS
         return 20 * (dense + len(self.columns_)) if is_sparse else 4 * self.width
@@ -115,6 +115,11 @@ class PlainTableEncoder(Recorded):
             return values
 
         return Values.of_columns(frame.map(read, list(columns)), frame.rows)
+
+    def by_name(self, numbers: NDArray[Any]) -> dict[str, NDArray[Any]]:
+        """Each column of `Values.numbers`, under its name."""
+        names = [column.name for column in self.columns_ if isinstance(column, Number)]
+        return dict(zip(names, numbers.T, strict=True))
 
     def _row_reader(self) -> RowReader:
         reader = _READERS.get(self)
@@ -165,7 +170,7 @@ class PlainTableEncoder(Recorded):
         return sorted(self.columns_, key=lambda column: not isinstance(column, Number))
 
     def input_positions(self) -> list[int]:
-        """Where each of `columns_in_feature_order` stands in `names_`."""
+        """The position in `names_` of each of `columns_in_feature_order`."""
         places = {name: place for place, name in enumerate(self.names_)}
         return [places[column.name] for column in self.columns_in_feature_order()]
 

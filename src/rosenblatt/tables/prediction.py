@@ -69,7 +69,7 @@ def mean_outputs(states: Sequence[State], X: CompactFeatures, n_jobs: int | None
 
 
 def _block_rows(rows: int, threads: int) -> int:
-    """Each block sets up every network anew, so they are few, and the threads get equal shares."""
+    """The rows in a block. Blocks are few, since each sets up every network, and share out evenly."""
     blocks = threads * math.ceil(rows / threads / _MOST_ROWS)
     return max(_FEWEST_ROWS, math.ceil(rows / max(1, blocks)))
 
@@ -79,7 +79,7 @@ def _rows_to_expand(X: CompactFeatures) -> int:
 
 
 def _mean_for_one_row(states: Sequence[State], X: CompactFeatures) -> Floats:
-    """Setting up each network's call would take longer than its arithmetic, so the calls are kept."""
+    """`mean_outputs` by cached calls, since setting one up takes longer than its arithmetic."""
     data, outputs = as_examples(X, X.dtype), []
     for state in states:
         # Popping it keeps it from other threads meanwhile.
@@ -102,7 +102,7 @@ def _call_for_one_row(state: State, like: Examples) -> tuple[Net, Outputs, Batch
 
 @dataclass(frozen=True, eq=False)
 class Ranges:
-    """The truth is the prediction, plus the row's expected error times a draw from `ratios`."""
+    """A model of the errors: each is its row's expected error times a draw from `ratios`."""
 
     networks: Sequence[PlainMLP]  # whose mean is that expected error
     ratios: Floats  # their quantiles, evenly spaced from 0 to 1

@@ -17,7 +17,7 @@ from rosenblatt.tables.plain_encoder import PlainTableEncoder
 _RARE_LEVEL = 10  # rows, at which a level's gain is √½
 _WORD_GAIN = 0.2
 _FAMILIAR = 0.9  # the gain below which a feature's weights start at zero
-_QUIETEST, _LOUDEST = 0.02, 1.5
+_LOWEST_GAIN, _HIGHEST_GAIN = 0.02, 1.5
 # Columns are irrelevant if so many are each within so many errors of no use, and together bring
 # less than that share of what the others do.
 _MANY_COLUMNS, _DOUBTFUL, _NEGLIGIBLE = 8, 2.5, 0.02
@@ -26,7 +26,7 @@ _ON_RAMPS, _ON_VALUES, _ON_LEVELS = 0.5, 0.2, 0.3
 
 
 def first_gains(encoder: PlainTableEncoder) -> Floats:
-    """Rare levels and words are quiet, since each could be used to remember a few rows."""
+    """Each feature's gain. It is low for rare levels and words, which could memorise a few rows."""
 
     def of(column: Column) -> Any:
         if isinstance(column, Category):
@@ -50,11 +50,11 @@ def are_irrelevant(importances: Importances) -> NDArray[np.bool_]:
 
 
 def informed_gains(encoder: PlainTableEncoder, importances: Importances, is_graded: bool) -> Floats:
-    """Irrelevant columns are all but silenced. If `is_graded`, the rest are as loud as they are useful."""
+    """The gains, near 0 for irrelevant columns. If `is_graded`, the rest follow their importance."""
     hopeful = np.maximum(importances.rises, 0) + importances.errors + 1e-12
     typical = np.exp(np.average(np.log(hopeful), weights=np.sqrt(hopeful)))
-    gains = np.clip((hopeful / typical) ** (0.25 if is_graded else 0), _QUIETEST, _LOUDEST)
-    gains[are_irrelevant(importances)] = _QUIETEST
+    gains = np.clip((hopeful / typical) ** (0.25 if is_graded else 0), _LOWEST_GAIN, _HIGHEST_GAIN)
+    gains[are_irrelevant(importances)] = _LOWEST_GAIN
     widths = [column.width for column in encoder.columns_in_feature_order()]
     return np.asarray(first_gains(encoder) * np.repeat(gains, widths))
 

@@ -14,19 +14,18 @@ from rosenblatt.tables.prediction import Ranges, mean_outputs
 from rosenblatt.training.datasets import Rows
 
 _QUANTILES = 400
-_WILD = 5  # times the usual error, beyond which a row counts for no more
+_OUTLIER = 5  # times the usual error, beyond which a row counts for no more
 _STEADIER = 0.98  # all the members err less than the half of them that can be tried
 _FEW_ROWS = 50  # a comparison on so many counts for half
 _MOST_ROWS = 20_000
-_SMALLEST_ERROR = (
-    0.005  # of the mean error, so that a row that is known exactly cannot swamp the ratios
-)
+# As a share of the mean error, so that a row that is known exactly cannot swamp the ratios.
+_SMALLEST_ERROR = 0.005
 
 # Trains networks to predict the rows' targets, each holding out some positions.
-Trainer = Callable[[Rows, Sequence[Indices]], Sequence[MLP]]
+TrainOnErrors = Callable[[Rows, Sequence[Indices]], Sequence[MLP]]
 
 
-def learn_ranges(scoutings: Sequence[Scouting], train: Trainer, seed: int) -> Ranges:
+def learn_ranges(scoutings: Sequence[Scouting], train: TrainOnErrors, seed: int) -> Ranges:
     """Two networks each learn the size of the errors on half the rows, and are tried on the rest."""
     generator = np.random.default_rng(seed)
     errors = np.concatenate([_errors(each) for each in scoutings])
@@ -49,7 +48,7 @@ def rescaled(ranges: Ranges, before: Scouting, after: Scouting) -> Ranges:
     states, (_, rows) = [each.get_fitted().state for each in ranges.networks], before
     expected = np.maximum(mean_outputs(states, rows.compact, 1)[:, 0], 1e-30)
     weights = 1 if rows.weights is None else rows.weights
-    largest = _WILD * abs(ranges.ratios).mean()
+    largest = _OUTLIER * abs(ranges.ratios).mean()
     old, new = (
         np.sum(weights * np.minimum(abs(_errors(each)) / expected, largest))
         for each in (before, after)
@@ -64,7 +63,7 @@ def _errors(scouting: Scouting) -> Floats:
 
 
 def _quantiles(ratios: Floats, weights: Floats) -> Floats:
-    """As in conformal prediction, a new row counts as one more, which widens the ends."""
+    """The ratios' quantiles. As in conformal prediction, a new row counts as one more."""
     order = np.argsort(ratios)
     order = order[weights[order] > 0]
     shares = weights[order] / weights[order].mean()

@@ -25,7 +25,7 @@ class Ranking:
         self._histogram.add(odds, weights * is_own, weights * ~is_own, *more)
 
     def figures(self) -> dict[str, float | None]:
-        """They need rows both of the class and of the rest."""
+        """AUC, average precision and lift, if there are rows both of the class and of the rest."""
         own, others = self._histogram.sums()[:2, ::-1]
         if not (own.any() and others.any()):
             return dict.fromkeys(("auc", "average_precision", "lift"))

@@ -85,7 +85,7 @@ def contributions(
     shares = latin_hypercube(1, _BASELINE_ROWS, len(encoder.columns_), generator)
     typical = typical_rows(encoder, shares[0])
     baselines = _answers(fitted, typical, n_jobs).mean(axis=0)[outputs]
-    gaps = answers[np.arange(rows), outputs] - baselines
+    totals = answers[np.arange(rows), outputs] - baselines
     all_walks = _plan(fitted, generator)
     used = encoder.input_positions()
     found = np.zeros((rows, len(encoder.names_)))
@@ -95,7 +95,7 @@ def contributions(
         block = slice(start, start + size)
         some = values.of(block)
         changes = np.concatenate([walks.changes(some, outputs[block]) for walks in all_walks])
-        found[block, used] = _adding_up(changes, gaps[block])
+        found[block, used] = _adding_up(changes, totals[block])
 
     in_threads(fill, range(0, rows, size), thread_count(n_jobs, 2e4 * _STEPS * rows))
     return found, baselines
@@ -105,15 +105,15 @@ def _answers(fitted: FittedTable, values: Values, n_jobs: int | None) -> Floats:
     return fitted.answers(values, n_jobs).reshape(len(values.numbers), -1)
 
 
-def _adding_up(changes: Floats, gaps: Floats) -> Floats:
-    """The means over the walks, corrected so that each row's add up to its gap.
+def _adding_up(changes: Floats, totals: Floats) -> Floats:
+    """The means over the walks, corrected so that each row's add up to its total.
 
     What is left over is mostly the error of sampling, so it goes to the columns whose changes vary.
     """
     means = changes.mean(axis=0)
-    doubts = abs(changes - means).mean(axis=0) + 1e-6 * abs(means) + 1e-300
-    shares = doubts / doubts.sum(axis=1, keepdims=True)
-    return means + shares * (gaps - means.sum(axis=1))[:, None]  # type: ignore[no-any-return]
+    deviations = abs(changes - means).mean(axis=0) + 1e-6 * abs(means) + 1e-300
+    shares = deviations / deviations.sum(axis=1, keepdims=True)
+    return means + shares * (totals - means.sum(axis=1))[:, None]  # type: ignore[no-any-return]
 
 
 class _Walks(NamedTuple):
@@ -169,7 +169,7 @@ class _Walks(NamedTuple):
 
 
 def _plan(fitted: FittedTable, generator: np.random.Generator) -> list[_Walks]:
-    """Walks come in pairs of opposite order, which share any effect of two columns exactly."""
+    """Each network's walks, in pairs of opposite order, which share out an interaction exactly."""
     columns, networks = len(fitted.encoder.columns_), len(fitted.members)
     steps = sum(_LEVEL_STEP if each.kind == "category" else 1 for each in fitted.encoder.columns_)
     pairs = max(1, round(_STEPS / (2 * steps * networks)))

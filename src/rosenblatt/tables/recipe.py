@@ -35,7 +35,7 @@ _PRIOR = 0.1  # the L2 penalty, against the loss summed over all the rows
 
 
 class Recipe(NamedTuple):
-    """It depends on the table's size and the settings alone, and so is the same on every route."""
+    """A plan of training, from the table's size and the settings alone, wherever its rows are."""
 
     rows: int
     task: Task
@@ -57,7 +57,7 @@ class Recipe(NamedTuple):
         hidden: Any = (),
         effort: float = 1.0,
     ) -> "Recipe":
-        """Effort goes half into more members, and half into longer training."""
+        """The recipe for a dataset. Effort goes half into more members, half into epochs."""
         rows, more = dataset.rows, math.sqrt(effort)
         growth = max(1, rows / _USUAL_ROWS)
         batch = min(rows, int(np.clip(rows // 8, 16, min(128 * growth**0.3, 512))))
@@ -95,7 +95,7 @@ class Recipe(NamedTuple):
 
     @property
     def work(self) -> float:
-        """At most a member's multiply-adds."""
+        """The most multiply-adds that a member takes to train."""
         return 3.0 * self.epochs * self.rows * sum(map(math.prod, pairwise(self.widths)))
 
     def settings(self, member: int, seed: int) -> dict[str, Any]:
@@ -111,7 +111,7 @@ class Recipe(NamedTuple):
         }
 
     def error_settings(self, rows: int, scout: MLP, seed: int) -> dict[str, Any]:
-        """For a network that learns the size of the scouts' errors, from one's hidden layers."""
+        """Settings to learn the size of the scouts' errors, starting from one's hidden layers."""
         batch = int(np.clip(rows // 16, 4, 128))
         epochs = int(np.clip(1200 * batch // rows, _FEWEST_EPOCHS, 30))
         start = tuple([*each[:-1], 0 * each[-1]] for each in (scout.coefs_, scout.intercepts_))
@@ -125,12 +125,12 @@ class Recipe(NamedTuple):
         }
 
     def lbfgs_settings(self, seed: int) -> dict[str, Any]:
-        """Ridge, Poisson or logistic regression."""
+        """Settings for ridge, Poisson or logistic regression."""
         exact = {"solver": "lbfgs", "alpha": 1.0, "max_iter": 500} | self._loss()
         return exact | {"hidden_layer_sizes": (), "scale": False, "random_state": seed}
 
     def linear_settings(self, seed: int) -> dict[str, Any]:
-        """The same by minibatches, for many features or a loss with a kink."""
+        """Settings for a linear model by minibatches, for many features or a loss with a kink."""
         return self._descent(seed) | {
             "alpha": self.batch_size / self.rows,
             "learning_rate_init": _LINEAR_RATE,
@@ -145,8 +145,9 @@ class Recipe(NamedTuple):
         return rule | {"shuffle": True, "random_state": seed}
 
     def after_scouting(self, best_epochs: Sequence[int | None], is_denoised: bool) -> "Recipe":
-        """A noisy table overfits early, and its networks do better if the rate has fallen by then.
+        """The recipe for the later members, whose epochs follow the scouts' best ones.
 
+        A noisy table overfits early, and its networks do better if the rate has fallen by then.
         One that was still improving gets longer. So does one whose irrelevant columns are now silent.
         """
         enough = 2.2 * statistics.median(epoch or self.epochs for epoch in best_epochs)
@@ -156,8 +157,7 @@ class Recipe(NamedTuple):
 
     def _loss(self) -> dict[str, Any]:
         loss = self.task.loss if isinstance(self.task, Regression) else "log_loss"
-        parameters = {"loss_params": {"quantile": self.quantile}} if loss == "quantile" else {}
-        return {"loss": loss} | parameters
+        return {"loss": loss, "quantile": self.quantile} if loss == "quantile" else {"loss": loss}
 
     def _descent(self, seed: int) -> dict[str, Any]:
         return self._loss() | {
@@ -180,7 +180,7 @@ def lasso_after(lead: float) -> float:
 
 
 def _first_weights(widths: tuple[int, ...], seed: int) -> tuple[list[Floats], list[Floats]]:
-    """The last layer starts at zero, so that training sets out from the plain guess."""
+    """Glorot's initialisation, with a last layer of zeros, which gives the baseline's answer."""
     generator, shapes = np.random.default_rng(seed), list(pairwise(widths))
     bounds = [*(math.sqrt(6 / sum(shape)) for shape in shapes[:-1]), 0]
     layers = [

@@ -33,9 +33,9 @@ class ScaledRegression(Regression):
 
     @classmethod
     def of(cls, y: NDArray[Any], weights: Floats | None, loss: str) -> Self:
-        """A skewed target that is never negative is predicted through exp, so that effects multiply.
+        """The task for these targets, with a log link if they are skewed and never negative.
 
-        Poisson's loss does that for a mean. Quantiles are the same on either scale.
+        Effects then multiply. Poisson's loss does that for a mean. Quantiles are the same on either scale.
         """
         numbers = as_numbers(y, "y").astype(float)
         mean, spread, skewness = _moments(numbers, weights)
@@ -100,7 +100,7 @@ def having_met(task: Task, y: NDArray[Any]) -> Task:
 
 
 def _floor(numbers: NDArray[Any]) -> float:
-    """A positive target stays positive, with room for a trend to take it below any so far."""
+    """The lowest prediction allowed. It keeps a positive target positive, with room for a trend."""
     lowest = float(numbers.min())
     return lowest / 10 if lowest >= 0 else -math.inf
 

@@ -60,7 +60,7 @@ class Aim(NamedTuple):
 
     @classmethod
     def of(cls, model: object) -> "Aim":
-        """That of a model's loss."""
+        """The aim that a model's loss implies."""
         loss = getattr(model, "loss", "squared_error")
         quantiles = {"absolute_error": 0.5, "quantile": getattr(model, "quantile", 0.5)}
         return cls(loss=loss, quantile=quantiles.get(loss))
@@ -110,9 +110,8 @@ class Tally:
         self._unit = self._unit or weights.max()
         rows = slice(None) if counts.all() else counts
         truth, predicted, weights = truth[rows], predicted[rows], weights[rows] / self._unit
-        terms = (self._add_classes if self._labels else self._add_numbers)(
-            truth, predicted, weights
-        )
+        add = self._add_classes if self._labels else self._add_numbers
+        terms = add(truth, predicted, weights)
         if ranges is not None:
             terms["coverage"] = (ranges[rows, 0] <= truth) & (truth <= ranges[rows, 1])
         for name, each in terms.items():
@@ -127,11 +126,8 @@ class Tally:
             return {"pinball_loss": errors * (quantile - (errors < 0))}
         if loss == "poisson":  # which a negative target does not have
             ratios = np.where(truth > 0, truth, 1) / np.maximum(predicted, 1e-30, dtype=float)
-            return {
-                "poisson_deviance": np.where(
-                    truth < 0, np.nan, 2 * (truth * np.log(ratios) - errors)
-                )
-            }
+            deviances = 2 * (truth * np.log(ratios) - errors)
+            return {"poisson_deviance": np.where(truth < 0, np.nan, deviances)}
         return {}
 
     def _add_classes(
@@ -209,10 +205,12 @@ class Tally:
         if folds:
             result["spread"] = _spread(each.metrics() for each in folds if each.has_weight)
         if has_few:
-            _doubt(result["spread"], ("auc", "average_precision"), int(self._counts.min()))
+            _avoid_certainty(
+                result["spread"], ("auc", "average_precision"), int(self._counts.min())
+            )
             for place, own in enumerate(result["classes"].values()):
                 own["spread"] = _spread(each.of_class(place) for each in folds)
-                _doubt(own["spread"], ("precision", "recall"), own["rows"])
+                _avoid_certainty(own["spread"], ("precision", "recall"), own["rows"])
         return result
 
     def _resamples(self) -> Iterable["Tally"]:
@@ -226,7 +224,7 @@ class Tally:
             )
 
     def _unranked(self, has_both: bool) -> Figures:
-        """What a guess scores. Guesses differ a little between folds, which ranks nothing."""
+        """The baseline's ranking figures. Guesses differ a little between folds, but rank nothing."""
         figures, aim = {"auc": 0.5}, self._aim
         if len(self._labels) == 2:
             share = float(self._classes[0, aim.event] / self._classes[0].sum())
@@ -248,8 +246,8 @@ class Tally:
         return figures | exact if self._aim.quantile is None else figures
 
 
-def _doubt(spread: Figures, names: Sequence[str], rows: int) -> None:
-    """A perfect record on few rows does not vary, yet is not certain: Laplace's rule gives its spread."""
+def _avoid_certainty(spread: Figures, names: Sequence[str], rows: int) -> None:
+    """Replace a spread of 0 by Laplace's rule, since a perfect record on few rows is not certain."""
     spread.update({name: 1 / (rows + 2) for name in names if spread[name] == 0})
 
 

@@ -7,8 +7,7 @@ import pyarrow as pa
 from rosenblatt.files.blocks import Block
 from rosenblatt.streaming.table_run import TableRun
 from rosenblatt.tables.cells import Frame
-from rosenblatt.tables.columns import Number
-from rosenblatt.tables.data_checks import data_checks, wild_targets
+from rosenblatt.tables.data_checks import data_checks, outliers
 from rosenblatt.tables.encoder import TableEncoder
 from rosenblatt.tables.holdout import Keys, ParsedRows, fingerprints
 from rosenblatt.tables.targets import lookalike_labels
@@ -18,9 +17,7 @@ _LISTED = 3
 
 
 def warn_of_data(run: TableRun, log: Log) -> None:
-    columns, target = run.encoder.columns_, run.target
-    names = [column.name for column in columns if isinstance(column, Number)]
-    numbers = dict(zip(names, run.values.numbers.T, strict=True))
+    target, numbers = run.target, run.encoder.by_name(run.values.numbers)
     parsed = pa.table({name: numbers.get(name, run.inputs[name]) for name in run.encoder.kinds_})
     for message in data_checks(parsed, run.encoder.kinds_, target.name, run.truth, target.labels):
         log.warn(message)
@@ -30,16 +27,16 @@ def warn_of_data(run: TableRun, log: Log) -> None:
             "If they are one, spell them the same way."
         )
     if not target.labels:
-        _warn_of_wild_targets(run, log)
+        _warn_of_outliers(run, log)
 
 
-def _warn_of_wild_targets(run: TableRun, log: Log) -> None:
+def _warn_of_outliers(run: TableRun, log: Log) -> None:
     extremes, name = run.survey.extremes, run.target.name
     with extremes.naming_faults():
         values = run.target.read(extremes[name])
     # The sample's own extremes are among those of the whole table.
     everything = np.append(values[~np.isnan(values)], run.truth[~np.isin(run.truth, values)])
-    rows = np.flatnonzero(np.isin(values, everything[wild_targets(everything)]))
+    rows = np.flatnonzero(np.isin(values, everything[outliers(everything)]))
     if len(rows):
         places = [f"{values[row]:,.10g} at {extremes.place(row)}" for row in rows[:_LISTED]]
         more = f", and {len(rows) - _LISTED} more" if len(rows) > _LISTED else ""
@@ -62,8 +59,8 @@ def warn_of_overlap(run: TableRun, encoder: TableEncoder, keys: Keys, path: str,
     for block in run.blocks("Comparing"):
         is_shared |= tested.isin(input_keys(block, encoder)).to_numpy()
     # Where training rows repeat each other, so will some that are truly new.
-    twins = sampled.duplicated(keep=False).mean() * run.survey.rows / len(sampled)
-    if is_shared.mean() > min(2 * twins, (1 + twins) / 2):
+    repeated = sampled.duplicated(keep=False).mean() * run.survey.rows / len(sampled)
+    if is_shared.mean() > min(2 * repeated, (1 + repeated) / 2):
         log.warn(
             f"{is_shared.sum():,} of the {len(tested):,} rows of {path} have the same inputs "
             "as a training row, so the score is too good. Test on rows that are new."

@@ -1,4 +1,4 @@
-"""What there is to say of a stored model."""
+"""Describe a stored model, for `inspect`."""
 
 import dataclasses
 from itertools import pairwise
@@ -6,6 +6,7 @@ from typing import Any
 
 from rosenblatt.estimators.fitted import Fitted, FittedNetwork
 from rosenblatt.estimators.plain import PlainModel, Recorded
+from rosenblatt.estimators.plain_autoencoder import PlainAutoencoder
 from rosenblatt.tables.fitted import FittedTable
 from rosenblatt.tables.plain import PlainTableRegressor
 from rosenblatt.tables.plain_encoder import PlainTableEncoder
@@ -25,7 +26,7 @@ def describe(model: Recorded) -> tuple[dict[str, Any], str]:
     facts: dict[str, Any] = {"estimator": model.public_name()}
     lines = [f"Estimator: {model.public_name()}"]
     if fitted := model.get_fitted() if isinstance(model, PlainModel) else None:
-        task, shapes = CLASSIFICATION if hasattr(model, "classes_") else REGRESSION, _shapes(fitted)
+        task, shapes = _task(model), _shapes(fitted)
         size = sum((inputs + 1) * units for each in shapes for inputs, units in pairwise(each))
         facts.update(task=task, networks=len(shapes), layers=list(shapes[0]), parameters=size)
         layers = "-".join(map(str, shapes[0]))
@@ -56,6 +57,12 @@ def describe(model: Recorded) -> tuple[dict[str, Any], str]:
     if source and source.score:
         lines.append(score_text(source.score))
     return facts, "\n".join(lines)
+
+
+def _task(model: Recorded) -> str:
+    if isinstance(model, PlainAutoencoder):
+        return "reconstruction"
+    return CLASSIFICATION if hasattr(model, "classes_") else REGRESSION
 
 
 def _shapes(fitted: Fitted) -> list[tuple[int, ...]]:

@@ -9,13 +9,14 @@ from numpy.typing import NDArray
 from rosenblatt.estimators.plain import Recorded
 from rosenblatt.files.blocks import Block
 from rosenblatt.streaming.budget import Budget
+from rosenblatt.streaming.skipped import SkippedRows
 from rosenblatt.tables.cells import quoted
 from rosenblatt.tables.levels import UNKNOWN
 from rosenblatt.tables.scoring import COVERAGE, Score, Tally
 from rosenblatt.tables.source import Reading
 from rosenblatt.workflow.frames import Table, target_name
-from rosenblatt.workflow.gaps import are_answered
 from rosenblatt.workflow.log import Log
+from rosenblatt.workflow.missing_values import are_answered
 from rosenblatt.workflow.predictor import Predictor, ranges_of
 from rosenblatt.workflow.text import weighted
 
@@ -74,11 +75,11 @@ def score_on(
     budget: Budget,
     observe: Callable[[Block, NDArray[np.bool_]], None] | None = None,
 ) -> Score:
-    """The score on the table. `observe` is given each block, and which of its rows count."""
+    """The score on the table. `observe` is given each block, and which of its rows are scored."""
     labels, log, source = predictor.target.labels, predictor.log, predictor.source
     target = predictor.target._replace(weight=source.weight if source else "")
-    tally, missing, unknown = Tally(labels, predictor.aim), 0, 0
-    first_missing, new_labels, has_targets = None, set[str](), False
+    tally, missing, unknown = Tally(labels, predictor.aim), SkippedRows(), 0
+    new_labels, has_targets = set[str](), False
     for block in predictor.blocks(table, budget):
         if target.weight and target.weight not in block.table.column_names:
             log.say(f"There is no column {target.weight!r}, so the rows all weigh the same.")
@@ -86,31 +87,29 @@ def score_on(
         with block.naming_faults():
             truth = target.read(block[name])
         is_missing, is_unknown = np.isnan(truth), (truth == UNKNOWN) & bool(labels)
-        missing, unknown = missing + int(is_missing.sum()), unknown + int(is_unknown.sum())
-        if is_missing.any():
-            first_missing = first_missing or block.copy_of(int(is_missing.argmax()))
+        missing.add(block, is_missing)
+        unknown += int(is_unknown.sum())
         if is_unknown.any() and len(new_labels) <= _LISTED:
             new_labels.update(block.rows(is_unknown)[name].distinct[0].to_pylist())
-        if (counts := ~(is_missing | is_unknown)).any():
-            inputs = predictor.inputs(rows := block.rows(counts), [name])
+        if (is_scored := ~(is_missing | is_unknown)).any():
+            inputs = predictor.inputs(rows := block.rows(is_scored), [name])
             answers, has_targets = predictor.answers(inputs), True
             if answers.ndim > 1 and not labels:
                 raise ValueError(
                     "The model predicts several columns, and evaluate scores only one."
                 )
             if not (is_answered := are_answered(answers)).all():
-                counts[counts], rows, answers = (
-                    is_answered,
-                    rows.rows(is_answered),
-                    answers[is_answered],
-                )
-        if counts.any():
+                is_scored[is_scored] = is_answered
+                rows, answers = rows.rows(is_answered), answers[is_answered]
+        if is_scored.any():
             with rows.naming_faults():
                 weights = target.weights(rows.table)
             ranges = ranges_of(predictor.model, inputs, COVERAGE)
-            tally.add(truth[counts].astype(np.intp if labels else float), answers, weights, ranges)
+            tally.add(
+                truth[is_scored].astype(np.intp if labels else float), answers, weights, ranges
+            )
         if observe:
-            observe(block, counts)
+            observe(block, is_scored)
     if unknown:
         message = (
             f"{unknown:,} row(s) of {table.path} have labels unknown to the model: "
@@ -119,11 +118,11 @@ def score_on(
         if not tally.rows:
             raise ValueError(f"All {message} Spell them the same way, and try again.")
         log.warn(f"{message} The score leaves those rows out.")
-    predictor.warn_of_gaps("The score leaves those rows out.")
+    predictor.warn_of_incomplete_rows("The score leaves those rows out.")
     if not tally.rows:
         others = " that the model can predict" if has_targets else ""
         raise ValueError(f"The target {name!r} is empty in every row{others}.")
-    log.missing_targets(missing, first_missing, name)
+    log.missing_targets(missing, name)
     predictor.warn_of_drift()
     score = tally.score(weighted(f"on {tally.rows:,} rows of {table.path}", target.weight))
     return score | {"rows_with_unknown_labels": unknown}

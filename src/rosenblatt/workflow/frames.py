@@ -54,7 +54,7 @@ def target_name(target: object, role: str = "target") -> str:
 
 
 def place_columns(table: Table, block: Block) -> dict[str, Any]:
-    """Where to find each row: its line, or its row where there are no lines, and in a folder its file."""
+    """Columns that locate each row: its line (or row) number, and in a folder its file."""
     files = {"file": [origin.path for origin in block.origins]} if table.is_folder else {}
     return files | {"line": block.numbers.astype(np.int64)}
 

@@ -18,6 +18,7 @@ from rosenblatt.storage.checkpoint import Checkpoint
 from rosenblatt.streaming.pieces import concatenate
 from rosenblatt.streaming.sampling import Reservoir
 from rosenblatt.streaming.table_run import Store, TableRun, Trained
+from rosenblatt.tables.costs import Cost
 from rosenblatt.tables.drift import Drift
 from rosenblatt.tables.ensemble import TableModel
 from rosenblatt.tables.holdout import Split
@@ -55,10 +56,6 @@ class _Fold(NamedTuple):
     weights: Floats | None
     ranges: dict[float, Floats]
 
-    def scored(self) -> tuple[NDArray[Any], Floats, Floats | None, Floats | None]:
-        """What a `Tally` takes."""
-        return *self.answers[:2], self.weights, self.ranges.get(COVERAGE)
-
 
 def _joined(folds: Sequence[_Fold]) -> _Fold:
     answers, places, weights, ranges = zip(*folds, strict=True)
@@ -71,7 +68,7 @@ def _joined(folds: Sequence[_Fold]) -> _Fold:
 
 
 class Scorer:
-    """Trains a run's models, whose rows are all kept in the same store."""
+    """The trainer of a run's models, whose rows are all kept in the same store."""
 
     def __init__(
         self, run: TableRun, aim: Aim, store: Store, checkpoint: Checkpoint, log: Log
@@ -80,7 +77,9 @@ class Scorer:
         self.aim = aim  # with a cost, the first split gives it a threshold
         self._keeper: tuple[TableModel, Trained] | None = None
         self._has_reported = False
-        self.rows = self.missing = 0  # that the final model trained on, and that have no target
+        self.rows = 0  # that the final model trained on
+        if run.survey.is_whole:
+            self._report_missing_values()
 
     def on_split(self, asked: str, is_main: bool = True) -> HeldOut:
         how, _, name = asked.partition(":")
@@ -100,37 +99,37 @@ class Scorer:
                 self._keeper = (model, trained) if split.folds is None else None
         rows, whole = np.concatenate(positions), _joined(folds)
         assert first is not None
-        if is_main:
-            self._choose_threshold(whole)
+        cost = self.aim.cost if is_main else None
+        measured = {"cost": self._choose_threshold(cost, whole)} if cost else {}
         guess = Tally(labels, self.aim._replace(probability=None))
         guess.add(whole.answers.truth, whole.answers.guessed, whole.weights)
-        each = (
-            []
-            if split.folds is None
-            else [Tally(labels, self.aim).add(*own.scored()) for own in folds]
-        )
+        compared = [] if split.folds is None else folds  # for the spread between them
+        tallies = [self._tally(each) for each in compared]
         method = weighted(split.method(len(rows)), run.target.weight)
-        result = Tally(labels, self.aim).add(*whole.scored()).score(method, guess, each)
-        if is_main and (cost := self.aim.cost):
+        score: Score = self._tally(whole).score(method, guess, tallies) | measured
+        if cost:
             self._log.say(
-                f"{threshold_text(result['event'], result['threshold'])}, {cost_text(cost._asdict())}. "
-                f"Held-out rows then cost {result['cost']:.4g} each, "
-                f"and {result['baseline']['cost']:.4g} with one answer for all."
+                f"{threshold_text(score['event'], score['threshold'])}, {cost_text(cost._asdict())}. "
+                f"New rows should then cost {score['cost']:.4g} each, "
+                f"against {score['baseline']['cost']:.4g} with one answer for all."
             )
         answers = [own.answers for own in folds]
-        return HeldOut(result, answers, _located(run.table, rows), first, *whole[1:])
+        return HeldOut(score, answers, _located(run.table, rows), first, *whole[1:])
 
-    def _choose_threshold(self, rows: _Fold) -> None:
-        if cost := self.aim.cost:
-            (truth, predicted, _), event = rows.answers, self.aim.event
-            weights = np.ones(len(truth)) if rows.weights is None else rows.weights
-            if not (totals := np.bincount(truth, weights, 2)).all():
-                absent = self.run.target.labels[totals.argmin()]
-                raise ValueError(
-                    f"No held-out row is {absent!r}, so --cost cannot choose a threshold."
-                )
-            chosen = cost.threshold(predicted[:, event], truth == event, weights / weights.max())
-            self.aim = self.aim._replace(probability=chosen)
+    def _tally(self, fold: _Fold) -> Tally:
+        (truth, predicted, _), ranges = fold.answers, fold.ranges.get(COVERAGE)
+        return Tally(self.run.target.labels, self.aim).add(truth, predicted, fold.weights, ranges)
+
+    def _choose_threshold(self, cost: Cost, rows: _Fold) -> float:
+        """Give the aim the cheapest threshold for these rows, and estimate its cost on new ones."""
+        (truth, predicted, _), event = rows.answers, self.aim.event
+        weights = np.ones(len(truth)) if rows.weights is None else rows.weights
+        if not (totals := np.bincount(truth, weights, 2)).all():
+            absent = self.run.target.labels[totals.argmin()]
+            raise ValueError(f"No held-out row is {absent!r}, so --cost cannot choose a threshold.")
+        outcomes = predicted[:, event], truth == event, weights / weights.max()
+        self.aim = self.aim._replace(probability=cost.threshold(*outcomes))
+        return cost.cross_validated(*outcomes)
 
     def final_model(self) -> TableModel:
         kept = self._keeper
@@ -178,15 +177,19 @@ class Scorer:
 
     def _fit(self, run: TableRun, split: Split | None, fold: int) -> tuple[TableModel, Trained]:
         trained = run.fit(model := clone(run.model), self._store, self._checkpoint, split, fold)
-        if not self._has_reported:
-            hint = " If that is a class, give it to --not-missing." if run.target.labels else ""
-            self._log.missing_targets(run.missing, run.first_missing, run.target.name, hint)
-            for name, row in list(run.first_unparseable.items())[:_UNPARSEABLE_REPORTED]:
-                text = row[name].text[0].as_py()
-                what = f"{text!r} at {row.place(0)}"
-                self._log.say(f"In column {name!r}, {what} is taken for a missing value.")
-        self._has_reported, self.missing = True, run.missing
+        self._report_missing_values()
         return model, trained
+
+    def _report_missing_values(self) -> None:
+        """Say once, when all the rows have been parsed, which lack a target or a number."""
+        if self._has_reported:
+            return
+        run, self._has_reported = self.run, True
+        hint = " If that is a class, give it to --not-missing." if run.target.labels else ""
+        self._log.missing_targets(run.missing, run.target.name, hint)
+        for name, row in list(run.first_unparseable.items())[:_UNPARSEABLE_REPORTED]:
+            what = f"{row[name].text[0].as_py()!r} at {row.place(0)}"
+            self._log.say(f"In column {name!r}, {what} is taken for a missing value.")
 
 
 def write_held_out(answers: pd.DataFrame, held_out: HeldOut, target: Target, path: Any) -> int:

@@ -4,11 +4,12 @@ from collections.abc import Callable
 
 from rosenblatt.estimators.warning import warn
 from rosenblatt.files.blocks import Block
+from rosenblatt.streaming.skipped import SkippedRows
 from rosenblatt.workflow.frames import Table
 
 
 class Log:
-    """Gives each message to a function, if there is one. Otherwise only warnings are heard."""
+    """A log that passes each message to a listener. With none, it only issues the warnings."""
 
     def __init__(self, listener: Callable[[str], object] | None) -> None:
         self._listener = listener
@@ -30,11 +31,11 @@ class Log:
         columns = block.table.num_columns
         self.say(f"Read {rows:,} rows and {columns:,} columns from {where} ({block.reading}).")
 
-    def missing_targets(self, count: int, first: Block | None, target: str, hint: str = "") -> None:
-        """Report rows with no target. `first` is one of them, and `hint` is for one spelled out."""
-        if first:
+    def missing_targets(self, rows: SkippedRows, target: str, hint: str = "") -> None:
+        """Report the rows with no target. The `hint` is added if the first has text, such as NA."""
+        if first := rows.first:
             spelling = first[target].as_written[0].as_py()
             which = f", which has {spelling!r}.{hint}" if spelling else "."
             self.say(
-                f"Left out {count:,} row(s) with no {target!r}, the first at {first.place(0)}{which}"
+                f"Left out {rows.count:,} row(s) with no {target!r}, the first at {first.place(0)}{which}"
             )

@@ -54,14 +54,14 @@ class Predictions:
         else:
             yield from ahead(self._rows(block, *self._answers(block)) for block in blocks)
         self.predictor.warn_of_drift()
-        self.predictor.warn_of_gaps("Their predictions are blank.")
+        self.predictor.warn_of_incomplete_rows("Their predictions are blank.")
 
     def _answers(self, block: Block) -> tuple[Any, Floats]:
         inputs = self.predictor.inputs(block, self.kept)
         return inputs, self.predictor.answers(inputs)
 
     def _ranked(self, blocks: Iterator[Block], count: int) -> Any:
-        """Only rows that are among the best so far are written out. Ties keep the table's order."""
+        """The best `count` rows, with ties in the table's order. Only those get ranges and reasons."""
         event, best, keys = self.predictor.event, list[Any](), np.empty(0)
         for block in blocks:
             inputs, answers = self._answers(block)

@@ -18,6 +18,7 @@ from rosenblatt.files.blocks import Block
 from rosenblatt.files.table_file import TableFile
 from rosenblatt.streaming.budget import Budget
 from rosenblatt.streaming.overlap import ahead
+from rosenblatt.streaming.skipped import SkippedRows
 from rosenblatt.tables.costs import Cost
 from rosenblatt.tables.drift import Drift, DriftWarning
 from rosenblatt.tables.fitted import FittedTable
@@ -26,13 +27,13 @@ from rosenblatt.tables.scoring import MOST_ANSWERS, Aim, decide
 from rosenblatt.tables.source import Reading, Source
 from rosenblatt.tables.targets import Target, find_event, in_natural_order
 from rosenblatt.workflow.frames import FrameTable, Table, open_table
-from rosenblatt.workflow.gaps import (
-    answers_with_gaps,
+from rosenblatt.workflow.log import Log
+from rosenblatt.workflow.missing_values import (
+    answer_complete_rows,
     are_answered,
     are_complete,
-    numbers_with_gaps,
+    numbers_of,
 )
-from rosenblatt.workflow.log import Log
 from rosenblatt.workflow.rereading import read_as_in_training
 from rosenblatt.workflow.text import threshold_text
 
@@ -52,7 +53,7 @@ class Predictor:
         fitted = model.get_fitted()
         self._encoder = fitted.encoder if isinstance(fitted, FittedTable) else None
         self._drift = Drift(self._encoder.profiles_ if self._encoder else {})
-        self._gaps, self._first_gap = 0, ""  # rows that lack a number
+        self._incomplete = SkippedRows()
         schema = fitted.schema
         classes = schema.classification.classes if schema.task.class_count else np.empty(0)
         spelled = self.source and self.source.labels
@@ -93,9 +94,8 @@ class Predictor:
             if not labels:
                 raise ValueError("--positive names a class, but the model predicts numbers.")
             self.event = find_event(labels, np.empty(0), positive)
-            if (
-                len(labels) == 2 and self.event != aim.event
-            ):  # the same decisions, seen from the other class
+            if len(labels) == 2 and self.event != aim.event:
+                # The decisions stay the same, and are seen from the other class.
                 flipped = None if aim.probability is None else 1 - aim.probability
                 aim = Aim(self.event, flipped, aim.cost and Cost(*aim.cost[::-1]))
         if probability is not None:
@@ -122,7 +122,7 @@ class Predictor:
         return open_table(source, asked, [*needed, *also])
 
     def blocks(self, table: Table, budget: Budget, is_predicting: bool = False) -> Iterator[Block]:
-        """Blocks few enough in rows to predict at once."""
+        """The table in blocks that are small enough to predict at once."""
 
         def read(file: TableFile) -> Iterator[Block]:
             file = replace(file, is_predicting=is_predicting)
@@ -145,10 +145,8 @@ class Predictor:
             if isinstance(self.model, PlainTableModel):
                 return self.model.values_of(rows, self._drift)
             names = getattr(self.model, "feature_names_in_", None)
-            numbers = numbers_with_gaps(rows if names is None else rows.select(names.tolist()))
-        if len(gaps := np.flatnonzero(~are_complete(numbers))):
-            self._gaps += len(gaps)
-            self._first_gap = self._first_gap or block.place(gaps[0])
+            numbers = numbers_of(rows if names is None else rows.select(names.tolist()))
+        self._incomplete.add(block, ~are_complete(numbers))
         return numbers if names is None else pd.DataFrame(numbers, columns=names, copy=False)
 
     def rows_for(self, table: Any, others: Sequence[str]) -> Any:
@@ -167,23 +165,21 @@ class Predictor:
 
     def answers(self, inputs: Any) -> Floats:
         """The predicted numbers, or the labels' probabilities. NaN where there is no answer."""
-        if isinstance(self.model, PlainTableModel):
-            return self._answers(inputs)
-        return answers_with_gaps(self._answers, inputs)
-
-    def _answers(self, inputs: Any) -> Floats:
-        """A perceptron is always sure."""
         model = self.model
         if isinstance(model, PlainTableModel):
             answers = model.answers_to(inputs)
-        elif isinstance(model, PlainUnits):
-            answers = 1.0 * (model.predict(inputs)[:, None] == model.classes_)
-        elif isinstance(model, PlainMLPClassifier) and self.target.labels:
-            answers = model.predict_proba(inputs)
         else:
-            assert isinstance(model, PlainMLPClassifier | PlainMLPRegressor)
-            answers = model.predict(inputs)
+            answers = answer_complete_rows(self._answers_to_numbers, inputs)
         return answers[:, self._order] if self.target.labels else answers
+
+    def _answers_to_numbers(self, rows: Any) -> Floats:
+        model = self.model
+        if isinstance(model, PlainUnits):  # a perceptron gives its class a probability of 1
+            return np.array(model.predict(rows)[:, None] == model.classes_, float)
+        if isinstance(model, PlainMLPClassifier) and self.target.labels:
+            return model.predict_proba(rows)
+        assert isinstance(model, PlainMLPClassifier | PlainMLPRegressor)
+        return model.predict(rows)
 
     def columns(self, answers: Floats, as_spelled: bool = False) -> dict[str, Any]:
         """The answers as columns: the prediction, and each label's probability."""
@@ -211,16 +207,16 @@ class Predictor:
         for message in self._drift.messages():
             self.log.warn(message, DriftWarning)
 
-    def warn_of_gaps(self, outcome: str) -> None:
-        if self._gaps:
+    def warn_of_incomplete_rows(self, outcome: str) -> None:
+        if first := self._incomplete.first:
             self.log.warn(
-                f"{self._gaps:,} row(s) lack a number that this model needs, "
-                f"the first at {self._first_gap}. {outcome}"
+                f"{self._incomplete.count:,} row(s) lack a number that this model needs, "
+                f"the first at {first.place(0)}. {outcome}"
             )
 
 
 def ranges_of(model: PlainModel, inputs: Any, coverage: float) -> Floats | None:
-    """Those of a model that has any."""
+    """The rows' prediction intervals, or None if the model has none."""
     if isinstance(model, PlainTableRegressor) and model.get_fitted().findings.ranges:
         return model.intervals_of(inputs, coverage)
     return None

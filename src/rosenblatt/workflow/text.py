@@ -47,7 +47,7 @@ def _width(text: str) -> int:
 def number(value: float | None) -> str:
     if value is None:
         return "-"
-    return f"{value:,.0f}" if 1e4 <= abs(value) < 1e15 else f"{value:#.4g}".rstrip(".")
+    return f"{value:,.0f}" if 1e4 <= abs(value) < 1e15 else f"{value:#,.4g}".rstrip(".")
 
 
 def score_tables(score: Score) -> list[list[list[str]]]:
@@ -55,12 +55,12 @@ def score_tables(score: Score) -> list[list[list[str]]]:
 
     def shown(scores: Score, name: str) -> str:
         value, spread = scores.get(name), scores.get("spread", {}).get(name)
-        text = number(round(value, 4) + 0.0 if name == "r2" and value else value)
+        is_r2 = name == "r2" and value is not None and value > -1
+        text = f"{value:z.4f}" if is_r2 else number(value)
         return text if spread is None else f"{text} ± {float(f'{spread:.2g}'):,g}"
 
-    metrics = [
-        [f"event: {score['event']}" if "event" in score else "", "model", "always guessing"]
-    ] + [
+    corner = f"event: {score['event']}" if "event" in score else ""
+    metrics = [[corner, "model", "always guessing"]] + [
         [label, shown(score, name), shown(score["baseline"], name)]
         for name, label in _METRICS.items()
         if name in score
@@ -90,7 +90,7 @@ def score_text(score: Score | None) -> str:
 
 
 def split_option(split: str) -> str:
-    """As it is typed into this system's shell."""
+    """The option for that split, quoted for this system's shell."""
     join = subprocess.list2cmdline if os.name == "nt" else shlex.join
     return join(["--split", split])
 

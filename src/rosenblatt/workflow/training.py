@@ -105,7 +105,7 @@ def train_table(
     not_missing, date_format, **reading
         As for `read_table`, except that `not_missing` is for the target.
     """
-    target, asked, heard = target_name(target), Reading.request(**reading), Log(log)
+    target, asked, messages = target_name(target), Reading.request(**reading), Log(log)
     weight = "" if weight is None else target_name(weight, "weight")
     kinds, grouped = column_kinds(target, kind, drop, split, weight), split_column(split, test)
     losses, costs = loss_settings(loss, quantile, task), None if cost is None else Cost.of(cost)
@@ -122,11 +122,10 @@ def train_table(
         survey = Survey.of(table, target, budget if in_blocks else None, seed, is_verbose)
         for name in (target, *kinds, *grouped):  # a misspelt name should be the only thing said
             survey.sample[name]
-        heard.reading(table, survey.rows, survey.sample)
+        messages.reading(table, survey.rows, survey.sample)
         task = task or (REGRESSION if losses else None)
-        found = _find_target(survey, target, task, listed(not_missing), heard)._replace(
-            weight=weight
-        )
+        found = _find_target(survey, target, task, listed(not_missing), messages)
+        found = found._replace(weight=weight)
         settings = {
             "hidden_layer_sizes": hidden, "effort": effort, "kinds": kinds or None,
             "date_format": date_format, "random_state": seed, "verbose": is_verbose,
@@ -134,14 +133,14 @@ def train_table(
         estimator = new_estimator(found, model, class_weight, settings | losses)
         run = TableRun(estimator, table, survey, found, budget)
         aim = aim_of(run, costs, positive)
-        heard.say(columns_text(columns_summary(run.encoder)))
-        warn_of_data(run, heard)
+        messages.say(columns_text(columns_summary(run.encoder)))
+        warn_of_data(run, messages)
 
         if on_cluster:
-            heard.say(f"Training on the cluster at {scheduler}.")
+            messages.say(f"Training on the cluster at {scheduler}.")
         elif is_streamed:
             size = f"{budget.total / 1e9:.3g} GB"
-            heard.say(f"Streaming, since in memory it would take over {size} (--memory).")
+            messages.say(f"Streaming, since in memory it would take over {size} (--memory).")
         store = on_cluster or (on_disk if is_streamed else in_memory)
         is_split = test is None or bool(costs)  # a threshold is not chosen on the test's rows
         # What the model depends on. A streamed one also depends on the size of its buffers.
@@ -149,9 +148,11 @@ def train_table(
         buffers = in_blocks and budget.block, is_streamed, bool(on_cluster)
         saved = Checkpoint(checkpoint, table.files, (identity, buffers))
         if saved.is_resumed:
-            heard.say(f"Resuming from {checkpoint}.")
-        scorer = Scorer(run, aim, store, saved, heard)
-        scored = _scores(scorer, split if test is None else "random", heard) if is_split else None
+            messages.say(f"Resuming from {checkpoint}.")
+        scorer = Scorer(run, aim, store, saved, messages)
+        scored = (
+            _scores(scorer, split if test is None else "random", messages) if is_split else None
+        )
         fitted = scorer.final_model()
     sample = survey.sample
     fitted.source_ = Source(
@@ -165,18 +166,17 @@ def train_table(
     fitted.source_ = dataclasses.replace(fitted.source_, score=scored and scored.score)
     if output:
         save(fitted, output)
-        heard.say(f"Saved {output}.")
+        messages.say(f"Saved {output}.")
     saved.finish()
-    result = TrainingResult(fitted, heard.warnings, scored, is_streamed, scorer.missing)
+    result = TrainingResult(fitted, messages.warnings, scored, is_streamed, run.missing.count)
     if held_out and scored:
         rows = write_held_out(result.held_out, scored, found, held_out)
-        heard.say(f"Wrote {rows:,} held-out predictions to {held_out}.")
+        messages.say(f"Wrote {rows:,} held-out predictions to {held_out}.")
     elif held_out:
-        heard.warn(f"There are too few rows to hold any out, so {held_out} is not written.")
+        messages.warn(f"There are too few rows to hold any out, so {held_out} is not written.")
     if report:
-        heard.say("Measuring which columns matter.")
         result.write_report(report)
-        heard.say(f"Wrote {report}.")
+        messages.say(f"Wrote {report}.")
     return result
 
 
@@ -211,7 +211,7 @@ def _scores(scorer: Scorer, split: str | None, log: Log) -> HeldOut | None:
         return held_out
     others = held_out.score["others"] = {}
     inputs = run.inputs.drop_columns([run.target.weight] if run.target.weight else [])
-    for other in honest_splits(inputs, run.truth, run.model.date_format):
+    for other in honest_splits(inputs, run.truth, run.encoder):
         how, _, name = other.partition(":")
         if how == "time":
             fact, rows = f"The rows span time, by {name!r}.", "later rows"

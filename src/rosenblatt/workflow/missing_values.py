@@ -1,4 +1,4 @@
-"""Rows for the models that take only numbers, from a table in which some cells have none."""
+"""Rows with missing values, for the models that take only numbers."""
 
 from collections.abc import Callable
 from typing import Any, NamedTuple
@@ -25,7 +25,7 @@ def find_numbers(cells: Cells) -> Measured | None:
     return None
 
 
-def numbers_with_gaps(table: Any) -> Floats:
+def numbers_of(table: Any) -> Floats:
     """An Arrow table's rows, with NaN wherever `train` would find a missing value."""
     return rows_of(table, _read)
 
@@ -47,12 +47,14 @@ def are_answered(answers: Floats) -> Any:
     return ~np.isnan(answers if answers.ndim == 1 else answers[:, 0])
 
 
-def answers_with_gaps(answer: Callable[[Any], Floats], rows: Any) -> Floats:
+def answer_complete_rows(answer: Callable[[Any], Floats], rows: Any) -> Floats:
     """The answers, with NaN for each row that lacks a number."""
     if (is_complete := are_complete(rows)).all():
         return answer(rows)
     filled = rows.copy()
-    filled[~is_complete] = 0  # so that even a block of gaps has answers of the right shape
+    filled[~is_complete] = (
+        0  # so that even a block with no complete row has answers of the right shape
+    )
     answers = answer(filled)
     answers[~is_complete] = np.nan
     return answers
