@@ -21,7 +21,7 @@ TABLE = FRAME.drop(columns="review").assign(size=np.where(AMOUNT > 3, "big", "sm
 @pytest.fixture
 def train(client, tmp_path, monkeypatch, capsys, small_buffers):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr("rosenblatt.distributed.files._BLOCKS_IN_A_PART", 2)
+    monkeypatch.setattr("rosenblatt.distributed.files._BLOCKS_IN_A_SPAN", 2)
     monkeypatch.setattr("rosenblatt.distributed.tables._SHARD_ROWS", 700)
     monkeypatch.setattr("rosenblatt.streaming.survey._SAMPLE_ROWS", 1000)
     table = TABLE.sort_values("size")
