@@ -152,10 +152,6 @@ class Tally:
             terms["cost"] = (chosen != truth) * np.where(truth == aim.event, *aim.cost)
         return terms
 
-    def error(self) -> float:
-        """The log loss, or the RMSE."""
-        return self._sums["log_loss"] / self._metrics.weight if self._labels else self._metrics.rmse
-
     def metrics(self) -> Figures:
         sums = self._metrics
         means = {
