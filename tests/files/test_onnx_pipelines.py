@@ -1,6 +1,5 @@
 """Pipelines, through `to_onnx` and through skl2onnx itself. ONNX Runtime must answer as they do."""
 
-
 import numpy as np
 import onnx
 import pandas as pd

@@ -304,3 +304,11 @@ def test_what_was_usual_in_training_draws_no_warning():
     encoder = TableEncoder().fit(frame[:3000])
     for rows in (1000, 40, 1):
         assert encoder.transform(frame[-rows:]).shape[0] == rows
+
+
+def test_excels_months_are_dates_unless_their_numbers_are_days():
+    months, days = (pd.date_range("2009-01-01", periods=90, freq=step) for step in ("MS", "4D"))
+    frame = pd.DataFrame({"month": months.strftime("%b-%y"), "day": days.strftime("%b-%d")})
+    encoder = TableEncoder().fit(pd.concat([frame] * 3))
+    assert encoder.kinds_ == {"month": "date", "day": "category"}
+    assert encoder.columns_[0].last == months[-1].timestamp()

@@ -28,16 +28,20 @@ DATE_FORMAT = NONE | Allowed(
 # Dates that are only digits, by their length.
 COMPACT = {8: "%Y%m%d", 14: "%Y%m%d%H%M%S", 12: "%Y%m%d%H%M", 10: "%Y%m%d%H", 6: "%Y%m"}
 _ORDERS = (("%m", "%d"), ("%d", "%m"))
+_EXCEL_MONTH = "%b-%y"
 _DAYS = [
     *(mark.join([*order, year]) for order, mark, year in product(_ORDERS, "/.-", ("%Y", "%y"))),
     *(mark.join([year, "%m", "%d"]) for year, mark in product(("%Y", "%y"), "-/.")),
     *(mark.join(["%d", "%b", year]) for mark, year in product(("", " ", "-", "/"), ("%Y", "%y"))),
-    "%d %B %Y", "%b %d, %Y", "%B %d, %Y", "%b %d %Y", "%b %Y", "%B %Y", "%b-%Y", "%m/%Y", "%Y/%m",
+    "%d %B %Y", "%b %d, %Y", "%B %d, %Y", "%b %d %Y", "%m/%Y", "%Y/%m",
+    "%b %Y", "%B %Y", "%b-%Y", _EXCEL_MONTH,
     "%Y. %m. %d.", "%Y년 %m월 %d일", "%Y년%m월%d일", "%Y년 %m월", "%Y年%m月%d日", "%Y年%m月",
 ]  # fmt: skip
 _CLOCKS = ["%H:%M", "%H:%M:%S", "%H:%M:%S.%f", "%I:%M %p", "%I:%M:%S %p", "%H시", "%H時%M分"]
 _TIMES = ["", *(f" {clock}" for clock in _CLOCKS), ":%H:%M:%S"]
-_LIKE_A_DATE = r"\d:\d\d|\d[-/.]\d\d?[-/.]\d|(^|\D)(19|20)\d\d(\D|$)|\d[- /]?[A-Za-z]{3}[- /]?\d\d$"
+_LIKE_A_DATE = (
+    r"\d:\d\d|\d[-/.]\d\d?[-/.]\d|(^|\D)(19|20)\d\d(\D|$)|(^|\d[- /]?)[A-Za-z]{3}[- /]?\d\d$"
+)
 _FIRST_DAY = -2208988800  # 1 January 1900, on which a time of day falls
 
 Seconds = NDArray[np.float64]
@@ -141,7 +145,7 @@ def find_date_format(cells: Cells) -> str | None:
     counts = {form: np.count_nonzero(~np.isnan(_seconds(texts, form))) for form in formats}
     # A few impossible days are no reason to think that the year comes first.
     best = max(counts, key=lambda form: counts[form] * (0.9 if form[:2] == "%y" else 1), default="")
-    if not best or not counts[best] or _are_versions(texts, best):
+    if not counts.get(best) or _are_versions(texts, best) or _lack_a_year(texts, best):
         return None
     return _settled(cells.name, texts, best)
 
@@ -150,6 +154,15 @@ def _are_versions(texts: Any, date_format: str) -> bool:
     """Whether they are like 1.2.10. As dates, they would have leading zeros, or late days."""
     is_dotted = re.fullmatch(r"%.\.%.\.%.", date_format) and "%Y" not in date_format
     return bool(is_dotted) and not matches(texts, r"(^|\.)0\d\.|^(2\d|3[01])\.").any()
+
+
+def _lack_a_year(texts: Any, date_format: str) -> bool:
+    """Whether the numbers in texts like Jun-15 run through a month's days."""
+    if date_format != _EXCEL_MONTH:
+        return False
+    numbers = pc.utf8_slice_codeunits(texts.filter(matches(texts, r"-\d\d$")), -2).cast(pa.int64())
+    low, high = pc.min_max(numbers).as_py().values()
+    return bool(1 <= low <= 7 and 25 <= high <= 31)
 
 
 def _settled(name: str, texts: Any, best: str) -> str:

@@ -179,9 +179,8 @@ def _cutoffs(
     cutoffs = [_cutoff(ranks, share)]
     if classes is not None and classes.max() == 1:
         events = ranks[classes == np.bincount(classes).argmin()]
-        while len(cutoffs) < _FOLDS and (events >= cutoffs[-1]).sum() * rows < ENOUGH_EVENTS * len(
-            ranks
-        ):
+        enough = ENOUGH_EVENTS * len(ranks) / rows  # in the sample
+        while len(cutoffs) < _FOLDS and (events >= cutoffs[-1]).sum() < enough:
             total = share * (len(cutoffs) + 1)
             cutoffs.append(_cutoff(ranks, total) if total < 1 else -np.inf)
     return tuple(dict.fromkeys(cutoffs))  # a large group may span several

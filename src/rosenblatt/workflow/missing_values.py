@@ -52,9 +52,7 @@ def answer_complete_rows(answer: Callable[[Any], Floats], rows: Any) -> Floats:
     if (is_complete := are_complete(rows)).all():
         return answer(rows)
     filled = rows.copy()
-    filled[~is_complete] = (
-        0  # so that even a block with no complete row has answers of the right shape
-    )
+    filled[~is_complete] = 0  # so that a block with no complete row still gives the shape
     answers = answer(filled)
     answers[~is_complete] = np.nan
     return answers
