@@ -7,13 +7,12 @@ from typing import Any, NamedTuple
 import pandas as pd
 import pyarrow as pa
 
-from rosenblatt.files.header import text_table
+from rosenblatt.files.blocks import text_table
 from rosenblatt.tables.cells import require_distinct
-from rosenblatt.training.memory import require_memory
 
-START = re.compile(rb"(\s*%.*\n)*\s*@relation\s", re.IGNORECASE)
+START = re.compile(rb"(\s*+%.*\n)*+\s*+@relation\s", re.IGNORECASE)
 _QUOTED = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""
-_CODE = re.compile(rf"(?:{_QUOTED}|[^%])*")
+_CODE = re.compile(rf"(?:{_QUOTED}|\\.|[^%])*")
 _VALUE = re.compile(rf"\s*((?:\d+\s+)?(?:{_QUOTED})|[^,]*)\s*,")
 _TOKEN = re.compile(rf"{_QUOTED}|[^,\s]+")
 _ATTRIBUTE = re.compile(
@@ -40,7 +39,6 @@ def read_arff(text: str) -> tuple[Any, list[int]]:
         if not line.lower().startswith("@relation"):
             attributes.append(_attribute(number, line))
     require_distinct(names := [each.name for each in attributes])
-    require_memory(32 * len(names) * text.count("\n"), "The table", "Use fewer rows.")
     # What a sparse row leaves out is zero, which for a nominal is its first level.
     zeros = [each.details[0] if each.kind == "nominal" else "0" for each in attributes]
     numbers: list[int] = []

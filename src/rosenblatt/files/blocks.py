@@ -1,8 +1,9 @@
 """Rows that were read from files, and where each came from."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -12,6 +13,9 @@ from numpy.typing import NDArray
 from rosenblatt.engine.network import Indices
 from rosenblatt.tables.cells import Cells, RowError, no_such_column
 from rosenblatt.tables.source import Reading
+from rosenblatt.training.memory import require_memory
+
+_CELLS_AT_ONCE = 2**22
 
 
 @dataclass(frozen=True)
@@ -74,6 +78,24 @@ class Block:
     def copy_of(self, row: int) -> "Block":
         """One row, which does not keep the others in memory."""
         return Block(self.table.take([row]), self.reading, self.numbers[[row]], self.origins[[row]])
+
+
+def require_room(size: int) -> None:
+    """Refuse a table of so many bytes, unless it fits in memory beside one copy."""
+    require_memory(2 * size, "The table", "Use fewer rows.")
+
+
+def text_table(names: list[str], rows: Iterable[Sequence[str]]) -> Any:
+    """An Arrow table of text, from rows that all have its width."""
+    batches, remaining, size = [], iter(rows), 0
+    while batch := list(islice(remaining, min(50_000, _CELLS_AT_ONCE // max(1, len(names))))):
+        columns = []
+        for texts in zip(*batch, strict=True):
+            # Rows may share one long text, which Arrow would copy for each.
+            require_room(size := size + 8 * len(texts) + sum(map(len, filter(None, texts))))
+            columns.append(pa.array(texts, pa.large_string()))
+        batches.append(pa.record_batch(columns, names))
+    return pa.Table.from_batches(batches, pa.schema(dict.fromkeys(names, pa.large_string())))
 
 
 def joined(blocks: Sequence[Block]) -> Block:

@@ -13,10 +13,10 @@ import pyarrow as pa
 from pyarrow import csv as arrow_csv
 
 from rosenblatt.engine.network import Indices
-from rosenblatt.files.blocks import Block
+from rosenblatt.files.blocks import Block, text_table
 from rosenblatt.files.dialects import Dialect, find_delimiter, first_rows
 from rosenblatt.files.footer import FOOTER_OPTION, without_notes
-from rosenblatt.files.header import find_start, text_table
+from rosenblatt.files.header import find_start
 from rosenblatt.files.text import TextStream, count_lines
 from rosenblatt.tables.cells import LONGEST_CELL
 from rosenblatt.tables.source import MOST_FOOTER_ROWS, Reading

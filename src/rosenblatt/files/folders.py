@@ -12,10 +12,11 @@ import pyarrow as pa
 
 from rosenblatt.files.blocks import Block, joined
 from rosenblatt.files.packing import is_visible, likeliest_tables, table_rank
-from rosenblatt.files.reading import NoRowsError, Reading
+from rosenblatt.files.reading import NoRowsError
 from rosenblatt.files.table_file import TableFile
 from rosenblatt.files.tidying import UNNAMED
 from rosenblatt.tables.cells import Cells
+from rosenblatt.tables.source import Reading
 
 _HIVE_MISSING = "__HIVE_DEFAULT_PARTITION__"
 

@@ -19,7 +19,7 @@ FOOTER_OPTION = "Say how many last rows are not data (--footer-rows), or 0 if al
 _WORDS_IN_PROSE = 5
 _MARK = re.compile(
     r"((data )?sources?|(foot)?notes?|quelle|fuente|fonte|nota|источник|출처|자료|주|出典|(资料)?来源|注)"
-    r" ?\d? ?[:\uff1a]|([*†‡©※]+|# |\(?\d\) |\[\d\] ).*\w \w",
+    r" ?\d? ?[:\uff1a]|([*†‡©※]++|# |\(?\d\) |\[\d\] ).*\w \w",
     re.IGNORECASE,
 )
 _TOTAL = re.compile(

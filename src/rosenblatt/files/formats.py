@@ -4,6 +4,8 @@ import io
 import json
 import re
 import struct
+import warnings
+from collections import defaultdict
 from collections.abc import Collection, Iterator
 from typing import Any
 
@@ -11,7 +13,8 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from rosenblatt.files.parquet import as_saved
+from rosenblatt.files.blocks import require_room
+from rosenblatt.files.parquet import as_saved, unpacked_bytes
 from rosenblatt.tables.cells import MOST_COLUMNS, require_distinct
 from rosenblatt.training.memory import require_memory
 
@@ -26,6 +29,7 @@ SVMLIGHT = re.compile(
 )
 _SPACE = re.compile(r"\s*")
 _BYTES_PER_JSON_BYTE = 16
+_LONGEST_PREFIX = 1000  # of a nested record's names, each of which repeats it
 
 # ruff: noqa: PLC0415 (a file pays to import only its own format's library)
 
@@ -37,14 +41,21 @@ def read_json(text: str) -> Any:
         documents = list(_documents(text))
     except json.JSONDecodeError as error:
         raise ValueError(f"it is not sound JSON: {error}") from None
+    except RecursionError:
+        raise ValueError("it is JSON, but nested too deeply for a table") from None
     records = _records(documents[0]) if len(documents) == 1 else documents
     if not all(isinstance(record, dict) for record in records):
         raise ValueError("it is JSON, but not a table: its rows must be records with names")
-    rows = [dict(_fields(record)) for record in records]
-    require_distinct(names := list({name: None for row in rows for name in row}))
-    require_memory(16 * len(names) * len(rows), "The table", "Use fewer rows.")
-    columns = [pa.array([row.get(name) for row in rows]) for name in names]
-    return as_saved(pa.table(columns, names))
+    columns: dict[str, list[Any]] = {}
+    for row, record in enumerate(records):
+        for name, value in _fields(record):
+            if name not in columns:
+                if len(columns) == MOST_COLUMNS:
+                    raise ValueError(f"it has more columns than the limit of {MOST_COLUMNS:,}")
+                require_room(16 * (len(columns) + 1) * len(records))
+                columns[name] = [None] * len(records)
+            columns[name][row] = value
+    return as_saved(pa.table(columns))
 
 
 def _documents(text: str) -> Iterator[Any]:
@@ -60,8 +71,8 @@ def _records(document: Any) -> Any:
         return document
     values = list(document.values())
     if isinstance(document.get("columns"), list) and isinstance(document.get("data"), list):
-        frame = pd.DataFrame(document["data"], None, map(str, document["columns"]), object)
-        return frame.to_dict("records")
+        require_distinct(names := list(map(str, document["columns"])))
+        return [_record(names, row) if isinstance(row, list) else row for row in document["data"]]
     lists = [each for each in values if isinstance(each, list) and each and type(each[0]) is dict]
     if len(lists) == 1:  # records in an envelope
         return lists[0]
@@ -70,11 +81,25 @@ def _records(document: Any) -> Any:
     has_named_fields = isinstance(values[0], dict) and not all(map(str.isdecimal, values[0]))
     if has_named_fields and all(map(str.isdecimal, document)):  # records by their row numbers
         return values
-    return pd.DataFrame(document, dtype=object).replace({np.nan: None}).to_dict("records")
+    if isinstance(values[0], list) and len(set(map(len, values))) > 1:
+        raise ValueError("it is JSON, but not a table: its columns differ in length")
+    rows: dict[object, dict[str, Any]] = defaultdict(dict)
+    for name, column in document.items():
+        for label, value in column.items() if isinstance(column, dict) else enumerate(column):
+            rows[label][name] = value
+    return list(rows.values())
+
+
+def _record(names: list[str], row: list[Any]) -> dict[str, Any]:
+    if len(row) != len(names):
+        raise ValueError(f"it has {len(names)} columns, but a row of {len(row)} value(s)")
+    return dict(zip(names, row, strict=True))
 
 
 def _fields(record: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
     """A record's names and values. One inside it gives names such as `address.city`."""
+    if len(prefix) > _LONGEST_PREFIX:
+        raise ValueError(f"a nested record's name is longer than the limit of {_LONGEST_PREFIX:,}")
     for name, value in record.items():
         if isinstance(value, dict):
             yield from _fields(value, f"{prefix}{name}.")
@@ -88,19 +113,23 @@ def read_feather(data: bytes) -> Any:
     for batch in map(file.get_batch, range(file.num_record_batches)):  # which may be compressed
         batch.validate(full=True)
         batches.append(batch)
-        require_memory(2 * (size := size + batch.nbytes), "The table", "Use fewer rows.")
+        require_room(size := size + unpacked_bytes(batch))
     return as_saved(pa.Table.from_batches(batches, file.schema))
 
 
-def read_stata(data: bytes) -> Any:
+def read_stata(data: bytes) -> tuple[Any, str | None]:
+    """The table, and the encoding that pandas fell back on if some text is not UTF-8."""
     try:
-        frame = pd.read_stata(io.BytesIO(data))
+        with warnings.catch_warnings(record=True, action="always") as caught:
+            frame = pd.read_stata(io.BytesIO(data))
     except (struct.error, StopIteration, TypeError, OverflowError) as error:
         raise ValueError(f"it is not a sound Stata file: {error}") from None
     require_distinct(list(frame))
     for name in frame.select_dtypes("category"):  # only some of whose values may have labels
         frame[name] = frame[name].cat.rename_categories(str)
-    return pa.Table.from_pandas(frame, preserve_index=False)
+    require_room(frame.memory_usage(deep=True).sum())
+    is_latin = any(each.category is UnicodeWarning for each in caught)
+    return pa.Table.from_pandas(frame, preserve_index=False), "latin-1" if is_latin else None
 
 
 def read_svmlight(data: bytes, known_names: Collection[str]) -> Any:
@@ -119,7 +148,7 @@ def read_svmlight(data: bytes, known_names: Collection[str]) -> Any:
     # A column that this file never mentions is all zeros.
     width = max([X.shape[1], *(int(name) + 1 for name in known_names if name.isdecimal())])
     X.resize(X.shape[0], min(width, MOST_COLUMNS))
-    require_memory(16 * X.shape[0] * X.shape[1], "The table", "Use fewer rows.")
+    require_room(8 * X.shape[0] * X.shape[1])
     first, *others = X.toarray(order="F").T
     columns = {"0": labels} | {str(number): values for number, values in enumerate(others, start=1)}
     if np.any(first) or "feature_0" in known_names:

@@ -5,18 +5,17 @@ import unicodedata
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import replace
-from itertools import filterfalse, islice, pairwise
-from typing import Any, NamedTuple, TypeAlias
+from itertools import filterfalse, pairwise
+from typing import NamedTuple, TypeAlias
 
-import pyarrow as pa
-
-from rosenblatt.files.reading import NoRowsError, Reading
+from rosenblatt.files.reading import NoRowsError
 from rosenblatt.tables.cells import MISSING, MOST_COLUMNS
+from rosenblatt.tables.source import Reading
 
 Grid: TypeAlias = Sequence[Sequence[str]]
 
 # £000 is a unit.
-NUMERIC = re.compile(r"(?![$€£]000$)[-+−($€£¥₩ ]*[.,]?\d[\d.,:/ '-]*([eE][-+]?\d+)?[ %)$€£]*")
+NUMERIC = re.compile(r"(?![$€£]000$)[-+−($€£¥₩ ]*[.,]?\d[\d.,:/ '-]*+([eE][-+]?\d+)?[ %)$€£]*")
 _MISSING = frozenset(MISSING)
 _PERIOD = re.compile(r"\d[-/]\d")  # as in a date or a range of ages
 _YEAR = re.compile(r"(19|20)\d\d")
@@ -183,7 +182,7 @@ def _may_be_names(first: Sequence[str], below: Grid, votes: list[int]) -> bool:
     columns = list(zip(votes, first, *below, strict=True))
     has_odd_word = any(
         (vote == _WORD and not _NO_VALUE.fullmatch(cell) and cell not in column)
-        or (vote == _NEW and min(Counter(column).values()) > 2)
+        or (vote == _NEW and _all_recur(column))
         for vote, cell, *column in columns
     )
     has_odd_numbers = (
@@ -207,7 +206,15 @@ def _is_more_header(row: Sequence[str], below: Grid, missing: Collection[str]) -
     has_words = any(vote == _WORD and cell not in column for vote, cell, *column in columns)
     is_unlike = len(below) > 1 and (min(votes) >= 0 or (has_blank and _SEEN not in votes))
     has_names = has_words or _series(cells) == "years"
+    # With no numbers to go by, a name stands out only above levels that all recur.
+    odd_levels = sum(vote == _NEW and _all_recur(column) for vote, _, *column in columns)
+    if len(below) >= 20 and min(votes) >= 0 and odd_levels > 1:
+        return True
     return is_unlike and has_names and sum(votes) > (0 if has_blank else _WORD)
+
+
+def _all_recur(column: Sequence[str]) -> bool:
+    return min(Counter(column).values()) > 2
 
 
 def _fitted(header: Sequence[str], width: int, body: Grid) -> list[str]:
@@ -229,12 +236,3 @@ def _names(header: Grid) -> list[str]:
         name = " ".join(dict.fromkeys(filter(None, left)))
         names.append(unicodedata.normalize("NFC", name) or f"Unnamed: {position}")
     return names
-
-
-def text_table(names: list[str], rows: Iterable[Sequence[str]]) -> Any:
-    """An Arrow table of text, from rows that all have its width."""
-    batches, remaining = [], iter(rows)
-    while batch := list(islice(remaining, 50_000)):
-        columns = [pa.array(column, pa.large_string()) for column in zip(*batch, strict=True)]
-        batches.append(pa.record_batch(columns, names))
-    return pa.Table.from_batches(batches, pa.schema(dict.fromkeys(names, pa.large_string())))

@@ -9,10 +9,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from pyarrow import parquet
 
-from rosenblatt.files.blocks import Block
+from rosenblatt.files.blocks import Block, require_room
 from rosenblatt.tables.cells import require_distinct
 from rosenblatt.tables.source import Reading
-from rosenblatt.training.memory import require_memory
 from rosenblatt.training.threads import thread_count
 
 MAGIC = b"PAR1"
@@ -32,16 +31,20 @@ def _opened(source: Any) -> Any:
 
 def as_saved(table: Any, first_row: int = 0) -> Any:
     """Rows of a frame that was saved through Arrow: its named index is a column, and text is plain."""
-    for index in (table.schema.pandas_metadata or {}).get("index_columns", ()):
-        # Of an index that counts, pandas stores only the start and the step.
-        if isinstance(index, dict) and index["name"] not in (None, *table.column_names):
-            values = index["start"] + index["step"] * (first_row + np.arange(len(table)))
-            table = table.append_column(str(index["name"]), pa.array(values))
+    try:
+        for index in (table.schema.pandas_metadata or {}).get("index_columns", ()):
+            # Of an index that counts, pandas stores only the start and the step.
+            if isinstance(index, dict) and index["name"] not in (None, *table.column_names):
+                values = index["start"] + index["step"] * (first_row + np.arange(len(table)))
+                table = table.append_column(str(index["name"]), pa.array(values))
+    except (ValueError, TypeError, LookupError, AttributeError, OverflowError):
+        raise ValueError("its description of a pandas index is damaged") from None
     views = {pa.string_view(): pa.large_string(), pa.binary_view(): pa.large_binary()}
     for position, field in enumerate(table.schema):
         if field.type in views:
             table = table.set_column(position, field.name, table[position].cast(views[field.type]))
-    return table.drop_columns([name for name in table.column_names if _ROW_LABELS.match(name)])
+    row_labels = list(filter(_ROW_LABELS.match, table.column_names))
+    return table.drop_columns(row_labels).replace_schema_metadata()
 
 
 def _layout(file: Any) -> tuple[int, list[str]]:
@@ -53,10 +56,12 @@ def _layout(file: Any) -> tuple[int, list[str]]:
     return 1 + sum(4 if kind in narrow else max(4, kind.byte_width) for kind in fixed), varied
 
 
-def _bytes(batch: Any) -> int:
+def unpacked_bytes(batch: Any) -> int:
+    """The bytes of a batch once each row has its own copy of its level, and a place for a null."""
+
     def of(column: Any) -> int:
         if not pa.types.is_dictionary(column.type) or pa.types.is_primitive(column.type.value_type):
-            return int(column.nbytes)
+            return max(int(column.nbytes), 4 * len(column))
         lengths = pc.binary_length(column.dictionary.cast(pa.large_binary())).take(column.indices)
         return int(column.nbytes + (pc.sum(lengths).as_py() or 0))
 
@@ -69,7 +74,7 @@ def parquet_bytes(path: str, most: float) -> int:
         row_bytes, varied = _layout(file)
         size = row_bytes * file.metadata.num_rows
         for batch in file.iter_batches(_ROWS_WITH_TEXT, columns=varied) if varied else ():
-            if (size := size + _bytes(batch)) > most:
+            if (size := size + unpacked_bytes(batch)) > most:
                 break
         return int(size)
 
@@ -84,7 +89,7 @@ def _tables(file: Any, size: int, groups: range) -> Iterator[tuple[Any, int]]:
     batches, held = [], 0
     for batch in file.iter_batches(rows, groups, use_threads=is_shared):
         batches.append(batch)
-        if (held := held + max(_bytes(batch), row_bytes * len(batch))) >= 0.8 * size:
+        if (held := held + max(unpacked_bytes(batch), row_bytes * len(batch))) >= 0.8 * size:
             yield pa.Table.from_batches(batches), held
             batches, held = [], 0
     if batches:
@@ -93,10 +98,10 @@ def _tables(file: Any, size: int, groups: range) -> Iterator[tuple[Any, int]]:
 
 def _whole(file: Any) -> Iterator[Any]:
     tables, held = [], 0
-    require_memory(2 * _layout(file)[0] * file.metadata.num_rows, "The table", "Use fewer rows.")
+    require_room(_layout(file)[0] * file.metadata.num_rows)
     for table, size in _tables(file, _WHOLE_FILE_BLOCK, range(file.num_row_groups)):
         tables.append(table)
-        require_memory(2 * (held := held + size), "The table", "Use fewer rows.")
+        require_room(held := held + size)
     if tables:
         yield pa.concat_tables(tables)
 

@@ -19,11 +19,13 @@ from rosenblatt.files.blocks import Block
 from rosenblatt.files.delimited import is_quoted, read_delimited
 from rosenblatt.files.footer import without_notes
 from rosenblatt.files.packing import unpacked
-from rosenblatt.files.reading import NoRowsError, Reading
+from rosenblatt.files.reading import NoRowsError
 from rosenblatt.files.text import TextStream, read_all
 from rosenblatt.files.tidying import Tidier, rewritten
+from rosenblatt.tables.source import Reading
 from rosenblatt.training.memory import require_memory
 
+_LONGEST_MESSAGE = 600
 _FAULTS = (
     *(ValueError, LookupError, EOFError, OSError, pa.ArrowException),
     *(zlib.error, lzma.LZMAError, zipfile.BadZipFile, RuntimeError),  # as for an encrypted zip
@@ -97,7 +99,8 @@ class TableFile:
         elif head.startswith(formats.FEATHER):
             yield self._whole(formats.read_feather(read_all(stream.read)), Reading("Feather"))
         elif formats.STATA.match(head):
-            yield self._whole(formats.read_stata(read_all(stream.read)), Reading("Stata"))
+            table, encoding = formats.read_stata(read_all(stream.read))
+            yield self._whole(table, Reading("Stata", encoding))
         else:
             yield from self._parsed_text(stream, replace(asked, sheet=None), names, size, offset)
 
@@ -149,7 +152,13 @@ def _opened(path: str) -> Iterator[Any]:
             yield unpacked(stream, stack)
         except _FAULTS as error:
             kind = NoRowsError if isinstance(error, NoRowsError) else ValueError
-            raise kind(f"Cannot read {path}: {str(error).rstrip('.')}.") from None
+            raise kind(f"Cannot read {path}: {_one_line(str(error))}.") from None
+
+
+def _one_line(message: str) -> str:
+    """A message fit for a terminal. A library's may quote any amount of the file."""
+    text = "".join(each if each.isprintable() else " " for each in message[:_LONGEST_MESSAGE])
+    return text.rstrip(". ") + (" …" if len(message) > _LONGEST_MESSAGE else "")
 
 
 def _is_plain(stream: Any) -> bool:

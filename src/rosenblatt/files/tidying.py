@@ -14,6 +14,7 @@ from rosenblatt.engine.network import Indices
 from rosenblatt.files.blocks import Block
 from rosenblatt.files.decimals import DecimalMarks, with_points
 from rosenblatt.files.footer import without_totals
+from rosenblatt.files.header import SAMPLE_ROWS, holds_numbers, is_word
 from rosenblatt.tables.cells import Cells
 from rosenblatt.tables.parsing import numbers_in, read_numbers
 from rosenblatt.tables.source import Reading
@@ -35,13 +36,16 @@ class Tidier:
         self._usual, self._known_names, self._reread = usual, set(known_names), reread
         self._is_predicting, self._marks = is_predicting, DecimalMarks(usual)
         self._blank = self._headers = 0
+        self._last_row: Block | None = None  # of the blocks so far
 
     def tidy(self, block: Block, is_last: bool) -> Block:
         blank, headers = self._blank_rows(block.table, is_last), _repeated_headers(block)
         self._blank, self._headers = self._blank + len(blank), self._headers + len(headers)
         is_data = np.ones(len(block), bool)
         is_data[blank] = is_data[headers] = False
-        block = block.rows(is_data)
+        repeats, block = block.numbers[headers], block.rows(is_data)
+        if block.reading.skipped and block.reading.header_rows is None:
+            self._refuse_titles(block, repeats)
         table = block.table
         unnamed = filter(UNNAMED.fullmatch, table.column_names)
         table = table.drop_columns([name for name in unnamed if _is_empty(table[name]).all()])
@@ -51,6 +55,19 @@ class Tidier:
             reading = reading.passing_over(f"{self._headers} repeat(s) of the header")
         block = replace(block, reading=reading)
         return without_totals(block, self._reread, self._inputs(block)) if is_last else block
+
+    def _refuse_titles(self, data: Block, repeats: Indices) -> None:
+        """Where files with titles were joined, a lone cell above a repeated header may be one."""
+        for end in np.searchsorted(data.numbers, repeats):
+            if above := data.rows(slice(end - 1, end)) if end else self._last_row:
+                first, *others = (_is_empty(column)[0] for column in above.table.columns)
+                if others and all(others) and not first:
+                    raise ValueError(
+                        f"{above.spot(0)} may be a title, since the header follows it. Put the parts "
+                        "in a folder as separate files, or if it is data, say so (--header-rows 1)"
+                    )
+        if len(data):
+            self._last_row = data.copy_of(len(data) - 1)
 
     def _inputs(self, block: Block) -> Collection[str]:
         """The columns in which a prediction may meet a level such as "sum"."""
@@ -82,8 +99,12 @@ def _repeated_headers(block: Block) -> Indices:
     """The rows that repeat the header, as in joined files, each perhaps with a byte-order mark."""
     names = ["" if UNNAMED.fullmatch(name) else name for name in block.table.column_names]
     # A row of data may well hold one word that is its column's name, or the digits 0, 1, 2.
-    if not block.reading.header or len(names) < 2 or all(map(re.compile(r"\d?").fullmatch, names)):
+    if not block.reading.header or all(map(re.compile(r"\d?").fullmatch, names)):
         return np.arange(0)
+    if len(names) == 1:
+        sample = block.table[0][:SAMPLE_ROWS].to_pylist()
+        if not (is_word(names[0]) and holds_numbers(cell for cell in sample if cell != names[0])):
+            return np.arange(0)
 
     def trimmed(column: Any) -> Any:
         return pc.utf8_trim(column, '\ufeff" ')

@@ -28,7 +28,7 @@ MOST_COLUMNS = 10_000
 LONGEST_CELL = 100_000
 UNITS = "units"  # where, in its `attrs`, a frame from `read_table` has its columns' signs
 _TICKS = {"s": 1.0, "ms": 1e3, "us": 1e6, "ns": 1e9}  # in a second
-_PLAIN_NUMBER = re.compile(r"[-+]?[0-9]*\.?[0-9]+(e[-+]?[0-9]+)?")
+_PLAIN_NUMBER = re.compile(r"[-+]?([0-9]*\.)?[0-9]+(e[-+]?[0-9]+)?")
 _DICT = dict, Mapping  # the first is far quicker to check
 _SAMPLE = 200  # cells
 _WORK_PER_CELL = 1000  # in multiply-adds
@@ -58,7 +58,7 @@ class Cells:
         kind = array.type.value_type if self.is_declared_category else array.type
         if pa.types.is_nested(kind):
             raise ValueError(
-                f"Column {name!r} holds lists or records ({kind}). Flatten it, or drop it."
+                f"Column {name!r} holds lists or records ({kind!s:.80}). Flatten it, or drop it."
             )
         if (kind := pa.large_string() if pa.types.is_string_view(kind) else kind) != array.type:
             array = array.cast(kind)
@@ -232,7 +232,10 @@ def _as_table(X: Any, has_names: bool) -> Any:
     if hasattr(X, "collect"):
         X = X.collect()
     if hasattr(X, "to_arrow") and has_names:
-        X = X.to_arrow()
+        # Arrow has no 128-bit integers, as Polars does. Text keeps all their digits.
+        kinds = zip(X.columns, getattr(X, "dtypes", ()), strict=False)
+        wide = {name: str for name, kind in kinds if str(kind).endswith("Int128")}
+        X = (X.cast(wide) if wide else X).to_arrow()
     if isinstance(X, pa.Table | pd.DataFrame):
         return X
     if isinstance(X, dict) and X and all(map(pd.api.types.is_scalar, X.values())):
