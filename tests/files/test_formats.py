@@ -127,6 +127,9 @@ REFUSED = {
     "not sound JSON.*line 2": b'{"a": 1}\n{"a": }\n',
     "not sound JSON.*line 1": b'// made up\n{"a": 1, "b": 2}\n{"a": 3, "b": 4}\n',
     "rows must be records": b"[[1, 2], [3, 4]]",
+    "columns differ in length": b'{"a": [1, 2], "b": [3]}',
+    "2 columns, but a row of 1": b'{"columns": ["a", "b"], "data": [[1, 2], [3]]}',
+    "Two columns are named 'a'": b'{"columns": ["a", "a"], "data": [[1, 2]]}',
     "one label in each row": b"1,2 1:1\n3 2:1\n",
     "line 5 has 1 value": b"@relation r\n@attribute a real\n@attribute b real\n@data\n1\n",
     "line 2 is not a numeric": b"@relation r\n@attribute a relational\n@data\n1\n",
@@ -200,3 +203,9 @@ def test_a_named_index_is_a_column(tmp_path, index):
     blocks = list(TableFile(str(tmp_path / "t")).blocks(100))
     assert len(blocks) > 1
     assert [key for block in blocks for key in block.table["key"].to_pylist()] == index.tolist()
+
+
+def test_stata_text_that_is_not_utf8(read):
+    data = saved(FRUIT.to_stata, write_index=False, version=118)
+    table = read(data.replace("pêche".encode(), "pêches".encode("latin-1")))
+    assert (table["name"][0], table.attrs["reading"]) == ("pêches", "Stata, latin-1")

@@ -242,3 +242,33 @@ def test_predict_gives_every_row_an_answer(capsys):
         capsys.readouterr()
         assert main(["predict", "m", "t"]) == 0
         assert len(capsys.readouterr().out.splitlines()) == 1 + rows, text
+
+
+def test_a_second_header_above_columns_of_text():
+    rows = "oak,east\nelm,west\nash,west\n" * 9
+    with pytest.raises(ValueError, match="line 2 looks like a second row"):
+        read(f"tree,wood\nArt,Wald\n{rows}")
+    assert read(header_rows=2).table.column_names == ["tree Art", "wood Wald"]
+    assert len(read(f"tree,wood\nyew,east\n{rows}")) == 28
+
+
+@pytest.mark.parametrize("size", [None, *range(700, 720)])
+def test_a_title_above_a_repeated_header(size):
+    with pytest.raises(ValueError, match="line 204 may be a title.*--header-rows 1"):
+        read(f"In May,,\n,,\n{TREES}In June,,\n,,\n{TREES}", size)
+    assert len(read(size=size, header_rows=1)) == 401
+    assert len(read(f"In May,,\n{TREES}{TREES}", size)) == 400
+
+
+def test_a_repeated_header_in_one_column():
+    assert read("height\n1.5\n2\n" * 3).table["height"].to_pylist() == ["1.5", "2"] * 3
+    assert len(read("word\na\nword\nb\n", header=True)) == 3
+
+
+def test_predict_refuses_a_row_of_units(capsys):
+    Path("t").write_text(TREES)
+    assert main(["train", "t", "--target", "nests", "--model", "linear", "--output", "m"]) == 0
+    for rows in ("oak,1\n", "oak,1\nelm,2\n"):
+        Path("t").write_text(f"tree,height\n,m\n{rows}")
+        assert main(["predict", "m", "t"]) == 1
+        assert "line 2" in capsys.readouterr().err.splitlines()[-1]

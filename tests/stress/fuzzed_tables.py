@@ -1,6 +1,6 @@
 """Read seeded files of one format: `python fuzzed_tables.py FORMAT FIRST_SEED LAST_SEED`.
 
-It is a script so that an abort or a hang in a library fails only its own test.
+FORMAT may also be `bombs`. It is a script so that an abort or a hang in a library fails only its own test.
 """
 
 import faulthandler
@@ -8,6 +8,7 @@ import re
 import sys
 import tempfile
 import warnings
+from itertools import islice
 from pathlib import Path
 
 import numpy as np
@@ -99,8 +100,10 @@ def check(path, expected):
         pd.testing.assert_frame_equal(read_table(path), expected, False, check_exact=True)
     else:
         outcome(lambda: read_table(path))
-    file = TableFiles(path, Reading())
-    whole, parts = (outcome(lambda n=size: joined(list(file.blocks(n)))) for size in (None, 900))
+    files = TableFiles(path, Reading())
+    whole = outcome(files.whole)
+    # A stream may be of any length, so its first blocks stand for the rest.
+    parts = outcome(lambda: joined(list(islice(files.blocks(900), 100))))
     if expected is not None:
         assert parts.table.to_pandas().equals(whole.table.to_pandas())
     return whole is not None

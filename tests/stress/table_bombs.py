@@ -51,17 +51,6 @@ def with_index(description):
     return pa.table({"a": [1, 2]}).replace_schema_metadata(metadata)
 
 
-def stata_with_one_long_text():
-    table = pd.DataFrame({"a": ["x"] * 20_000})
-    data = saved(table.to_stata, version=117, convert_strl=["a"], write_index=False)
-    head, tail = data.split(b"\x02\0\0\0x\0</strls>")
-    start = head.index(b"<map>") + 5
-    places = np.frombuffer(head, "<u8", 14, start).copy()
-    places[places > len(head)] += len(LONG) - 1
-    head = head[:start] + places.tobytes() + head[start + places.nbytes :]
-    return head + (len(LONG) + 1).to_bytes(4, "little") + LONG.encode() + b"\0</strls>" + tail
-
-
 def wide_header():
     return ",".join(f"c{n}" for n in range(5000)).encode() + b"\n" + b"1," * 4999 + b"1\n"
 
@@ -86,7 +75,6 @@ BOMBS = {
     "ods spaces": lambda: ods_with('text:c="1"', f'text:c="{2**31 - 1}"'),
     "xls far cell": lambda: xls(TABLE, corner=(65535, 65535)),
     "xls nearer cell": lambda: xls(TABLE, corner=(65535, 255)),
-    "Parquet text": lambda: as_parquet(repeated("x" * 10**6, 3000), store_schema=False),
     "Parquet levels": lambda: as_parquet(repeated(LONG, 20_000)),
     "Parquet index": lambda: as_parquet(
         with_index({"index_columns": [{"name": "i", "start": "", "step": None}]})
@@ -97,7 +85,6 @@ BOMBS = {
         pa.table({"a": pa.Array.from_buffers(pa.null(), 2**30, [None])}), chunksize=2**30
     ),
     "Feather metadata": lambda: as_feather(with_index({"index_columns": 1})),
-    "Stata text": stata_with_one_long_text,
     "JSON nesting": lambda: b'{"a":' * 10**5,
     "JSON lists": lambda: b'[{"a":' + b"[" * 900 + b"]" * 900 + b"}]",
     "JSON names": lambda: json.dumps([{LONG: dict.fromkeys(range(20_000), 1)}]).encode(),

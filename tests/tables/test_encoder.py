@@ -193,3 +193,13 @@ def test_a_texts_words_do_not_depend_on_whether_the_others_are_ascii():
     texts = [f"One{chr(code)}two 3" for code in range(128)]
     alone, mixed = (pd.DataFrame({"x": each}) for each in (texts, [*texts, "é"]))
     np.testing.assert_array_equal(answers(encoder, alone), answers(encoder, mixed)[:-1])
+
+
+def test_polars_integers_of_128_bits():
+    if not hasattr(pl, "Int128"):
+        pytest.skip("they came in Polars 1.18")
+    narrow = pl.DataFrame({"n": [3, None, -8, 20] * 9})
+    wide = narrow.cast(pl.Int128)
+    np.testing.assert_array_equal(
+        TableEncoder().fit_transform(wide), TableEncoder().fit_transform(narrow)
+    )

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import pandas as pd
 import pyarrow as pa
 
-from rosenblatt.files.blocks import text_table
+from rosenblatt.files.blocks import require_room, text_table
 from rosenblatt.tables.cells import require_distinct
 
 START = re.compile(rb"(\s*+%.*\n)*+\s*+@relation\s", re.IGNORECASE)
@@ -39,6 +39,7 @@ def read_arff(text: str) -> tuple[Any, list[int]]:
         if not line.lower().startswith("@relation"):
             attributes.append(_attribute(number, line))
     require_distinct(names := [each.name for each in attributes])
+    require_room(16 * len(names) * max(text.count("\n"), text.count("\r")))
     # What a sparse row leaves out is zero, which for a nominal is its first level.
     zeros = [each.details[0] if each.kind == "nominal" else "0" for each in attributes]
     numbers: list[int] = []
@@ -88,11 +89,15 @@ def _row(number: int, line: str, zeros: list[str]) -> list[Any]:
             if not position.isdecimal() or int(position) >= len(values):
                 raise ValueError(f"line {number} has {pair!r}, which names no attribute")
             values[int(position)] = value.strip()
-    # Weka also splits at spaces, while other writers leave them unquoted in a value.
-    elif len(values := _values(line)) != len(zeros) != len(values := _TOKEN.findall(line)):
-        raise ValueError(
-            f"line {number} has {len(values)} value(s), but there are {len(zeros)} attributes"
-        )
+    else:
+        values = _values(line)
+        # Weka also splits at spaces, while other writers leave them unquoted in a value.
+        if len(values) != len(zeros):
+            values = _TOKEN.findall(line)
+        if len(values) != len(zeros):
+            raise ValueError(
+                f"line {number} has {len(values)} value(s), but there are {len(zeros)} attributes"
+            )
     return [None if value in ("?", "") else _unquoted(value) for value in values]
 
 

@@ -68,12 +68,8 @@ class DecimalMarks:
         if not decimal:
             self._decimal = _shown(numeric, reading.delimiter, has_usual=bool(remembered))
         decimal = decimal or self._decimal or remembered or "."
-        for name, found in numeric.items() if decimal == "," else ():
-            if name not in self._settled and found.points and not found.commas:
-                self._points.append(name)
-            dotted = [text for text in found.either if "." in text]
-            if found.points and dotted and name not in self._points and not reading.decimal:
-                raise _doubt(name, dotted[0])
+        if decimal == ",":
+            self._find_point_columns(numeric, is_asked=bool(reading.decimal))
         self._settled.update(marks)
         return replace(
             reading,
@@ -81,6 +77,15 @@ class DecimalMarks:
             text_columns=tuple(self._text),
             point_columns=tuple(dict.fromkeys([*reading.point_columns, *self._points])),
         )
+
+    def _find_point_columns(self, numeric: dict[str, _Marks], is_asked: bool) -> None:
+        """Note the columns that keep decimal points in a file of decimal commas."""
+        for name, found in numeric.items():
+            if name not in self._settled and found.points and not found.commas:
+                self._points.append(name)
+            dotted = [text for text in found.either if "." in text]
+            if found.points and dotted and name not in self._points and not is_asked:
+                raise _doubt(name, dotted[0])
 
 
 def with_points(table: Any, reading: Reading) -> Any:
@@ -133,7 +138,9 @@ def _shown(marks: dict[str, _Marks], delimiter: str | None, has_usual: bool) -> 
     points = sum(found.points for found in marks.values())
     if commas or points:
         return "," if commas + (delimiter == ";") > points else "."
-    for name, found in marks.items() if not has_usual and delimiter not in (",", None) else ():
+    if has_usual or delimiter in (",", None):
+        return None
+    for name, found in marks.items():
         for text in found.either:
             # Where semicolons are the custom, so are points between thousands.
             if "," in text or delimiter == ";":

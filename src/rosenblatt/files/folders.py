@@ -15,7 +15,7 @@ from rosenblatt.files.packing import is_visible, likeliest_tables, table_rank
 from rosenblatt.files.reading import NoRowsError
 from rosenblatt.files.table_file import TableFile
 from rosenblatt.files.tidying import UNNAMED
-from rosenblatt.tables.cells import Cells
+from rosenblatt.tables.cells import Cells, quoted
 from rosenblatt.tables.source import Reading
 
 _HIVE_MISSING = "__HIVE_DEFAULT_PARTITION__"
@@ -107,8 +107,8 @@ def aligned(block: Block, first: Block) -> Block:
     present = set(table.column_names)
     differences = []
     for verb, some, others in (("lacks", names, present), ("has", table.column_names, set(names))):
-        if odd := [repr(name) for name in some if not (name in others or UNNAMED.fullmatch(name))]:
-            differences.append(f"{verb} {', '.join(odd if len(odd) <= 5 else [*odd[:5], '…'])}")
+        if odd := [name for name in some if not (name in others or UNNAMED.fullmatch(name))]:
+            differences.append(f"{verb} {quoted(odd, 5)}")
     if differences:
         raise ValueError(
             f"The columns of {block.origins[0].path} disagree with those of "

@@ -64,7 +64,9 @@ def _notes(
     in_use, end = sum(map(any, zip(*rows, strict=True))), len(filled)
     while end and may_be_note(rows[filled[end - 1]]):
         end -= 1
-    for rank in range(end, len(filled)) if end else ():
+    if not end:
+        return []
+    for rank in range(end, len(filled)):
         index, before = filled[rank], filled[rank - 1]
         position, text = next(each for each in enumerate(rows[index]) if each[1])
         column = list(filter(None, (rows[above][position] for above in filled[:end])))

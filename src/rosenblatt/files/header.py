@@ -127,7 +127,7 @@ def find_start(
 
 
 def is_word(cell: str) -> bool:
-    """Whether it is neither a number nor a way to say that one is missing."""
+    """Whether a cell is neither a number nor a way to say that one is missing."""
     return not (cell in MISSING or NUMERIC.fullmatch(cell) or _NO_VALUE.fullmatch(cell))
 
 

@@ -12,6 +12,7 @@ from pathlib import PurePath
 from typing import Any, TypeVar
 
 from rosenblatt.files.text import read_all
+from rosenblatt.tables.cells import quoted
 
 Named = TypeVar("Named", bound=PurePath)
 
@@ -42,7 +43,6 @@ _TABLE_NAMES = [
     for endings in (
         "csv|tsv|parquet|parq|pq|jsonl|ndjson|feather|arrow|dta",
         "json|xlsx|xls|ods|arff|zip",
-        "[^.]*",
     )
 ]
 
@@ -50,7 +50,7 @@ _TABLE_NAMES = [
 def table_rank(name: str) -> int:
     """How surely a file of that name is a table: 0 is surest."""
     ranks = (rank for rank, form in enumerate(_TABLE_NAMES) if form.fullmatch(name))
-    return next(ranks, len(_TABLE_NAMES) - 1)
+    return next(ranks, len(_TABLE_NAMES))
 
 
 def likeliest_tables(files: Iterable[Named]) -> list[Named]:
@@ -99,7 +99,7 @@ def _only_table(stream: Any, stack: ExitStack) -> Any:
     parts = {PurePath(part.filename): part for part in archive.infolist() if not part.is_dir()}
     tables = likeliest_tables(filter(is_visible, parts))
     if len(tables) != 1:
-        names = ", ".join(repr(str(table)) for table in tables[:8]) or "none"
+        names = quoted(list(map(str, tables)), 8) or "none"
         raise ValueError(
             f"it is a zip of {len(tables)} files ({names}), not of one table. "
             "Unpack it, and give one of them or their folder"

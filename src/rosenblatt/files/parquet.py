@@ -73,7 +73,9 @@ def parquet_bytes(path: str, most: float) -> int:
     with _opened(path) as file:
         row_bytes, varied = _layout(file)
         size = row_bytes * file.metadata.num_rows
-        for batch in file.iter_batches(_ROWS_WITH_TEXT, columns=varied) if varied else ():
+        if not varied:
+            return int(size)
+        for batch in file.iter_batches(_ROWS_WITH_TEXT, columns=varied):
             if (size := size + unpacked_bytes(batch)) > most:
                 break
         return int(size)

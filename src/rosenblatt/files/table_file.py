@@ -61,7 +61,7 @@ class TableFile:
                 raise NoRowsError("it has no rows of data")
 
     def size(self, most: float) -> int:
-        """About its bytes in memory, counted no further than `most`. A pipe's are unknown, and 0."""
+        """The table's rough size in bytes, counted no further than `most`. A pipe's is 0."""
         if not Path(self.path).is_file():
             return 0
         with _opened(self.path) as stream:
@@ -162,7 +162,7 @@ def _one_line(message: str) -> str:
 
 
 def _is_plain(stream: Any) -> bool:
-    """Whether it is the file itself, and neither a pipe nor what was unpacked."""
+    """Whether a stream is the file itself, and neither a pipe nor what was unpacked."""
     return isinstance(stream.raw, io.FileIO) and stream.seekable()
 
 

@@ -95,9 +95,11 @@ class TextStream:
             return read_all(self._take)
         data, cut = self._waiting, 0
         while not cut:
-            more = self._take(self._size)
+            # Doubling keeps a long line from being copied once for every block's worth.
+            wanted = max(self._size, min(len(data), LONGEST_ROW - len(data)))
+            more = self._take(wanted)
             data += more
-            if len(more) < self._size:
+            if len(more) < wanted:
                 self._is_exhausted, cut = True, len(data)
                 break
             # Some lines are held back, so that the file's last chunk has all of its footer.

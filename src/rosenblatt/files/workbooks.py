@@ -60,7 +60,7 @@ def read_workbook(path: str, data: bytes, asked: Reading, known_names: Collectio
 
 def _read_sheet(data: bytes, name: str | None, known_names: Collection[str]) -> Sheet:
     """Run `sheets.py`, and stop it if it takes half of the memory."""
-    command = [sys.executable, "-P", str(Path(__file__).with_name("sheets.py"))]
+    command = [sys.executable, "-P", "-S", str(Path(__file__).with_name("sheets.py"))]
     environment = os.environ | {"PYTHONPATH": os.pathsep.join(map(str, sys.path))}
     pipe = subprocess.PIPE
     with (

@@ -82,7 +82,7 @@ def discard_drafts() -> None:
 
 
 def _is_replaceable(path: str | os.PathLike[str]) -> bool:
-    """Whether it is a plain file or none, not a device or a pipe. An impossible name raises."""
+    """Whether a path is a plain file or none, not a device or a pipe. An impossible name raises."""
     try:
         return stat.S_ISREG(Path(path).stat().st_mode)
     except FileNotFoundError:

@@ -111,7 +111,7 @@ class Cells:
 
     @functools.cached_property
     def needs_parsing(self) -> bool:
-        """Whether it is text that a sample shows to be more than plain digits."""
+        """Whether the cells are text that a sample shows to be more than plain digits."""
         return self.is_text and not all(map(_PLAIN_NUMBER.fullmatch, self.sample))
 
     @property

@@ -94,7 +94,7 @@ def read_dates(cells: Cells, date_format: str, zone: str = "") -> Parsed:
 
 @functools.lru_cache(maxsize=256)
 def _formats_of(text: str) -> list[str]:
-    """The formats that it fits, among ours, or else the one that pandas finds."""
+    """The formats that a text fits, among ours, or else the one that pandas finds."""
     text = re.sub(r"(?<=\d)(st|nd|rd|th)\b", "", text)
 
     def fits(date_format: str) -> bool:
@@ -151,7 +151,7 @@ def find_date_format(cells: Cells) -> str | None:
 
 
 def _are_versions(texts: Any, date_format: str) -> bool:
-    """Whether they are like 1.2.10. As dates, they would have leading zeros, or late days."""
+    """Whether the texts are like 1.2.10. Dates would have leading zeros, or late days."""
     is_dotted = re.fullmatch(r"%.\.%.\.%.", date_format) and "%Y" not in date_format
     return bool(is_dotted) and not matches(texts, r"(^|\.)0\d\.|^(2\d|3[01])\.").any()
 

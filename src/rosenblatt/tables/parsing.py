@@ -105,7 +105,7 @@ def quantities(texts: Any) -> tuple[NDArray[np.float64], NDArray[np.object_]]:
 
 
 def is_sign(unit: str) -> bool:
-    """Whether it is a percent or currency sign, which may stand on a number without changing it."""
+    """Whether a unit is a percent or currency sign, which does not change its number."""
     return unit == "%" or (unit != "" and unicodedata.category(unit[-1]) == "Sc")
 
 
@@ -170,7 +170,7 @@ def read_booleans(cells: Cells) -> Parsed:
 
 
 def are_booleans(texts: list[str]) -> bool:
-    """Whether these are true and false. 1 and 0 may be among them, but alone they are numbers."""
+    """Whether the texts are true and false. 1 and 0 may be among them, but alone are numbers."""
     words = {text.lower() for text in set(texts)} - {"1", "0"}
     return bool(words) and words <= set(BOOLEANS)
 

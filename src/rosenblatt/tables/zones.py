@@ -35,7 +35,8 @@ def split_zones(texts: Any) -> tuple[Any, NDArray[np.float64]]:
 
 def _seconds_ahead(zone: str) -> float:
     if parts := re.search(r"([+-])(\d\d??):?(\d\d)?$", zone):
-        return (3600 * int(parts[2]) + 60 * int(parts[3] or 0)) * int(f"{parts[1]}1")
+        seconds = 3600 * int(parts[2]) + 60 * int(parts[3] or 0)
+        return -seconds if parts[1] == "-" else seconds
     return 3600 * _NAMED[zone]
 
 
