@@ -13,7 +13,7 @@ import pyarrow as pa
 from pyarrow import csv as arrow_csv
 
 from rosenblatt.engine.network import Indices
-from rosenblatt.files.blocks import Block, text_table
+from rosenblatt.files.blocks import Block, require_room, text_table
 from rosenblatt.files.dialects import Dialect, find_delimiter, first_rows
 from rosenblatt.files.footer import FOOTER_OPTION, without_notes
 from rosenblatt.files.header import find_start
@@ -22,6 +22,7 @@ from rosenblatt.tables.cells import LONGEST_CELL
 from rosenblatt.tables.source import MOST_FOOTER_ROWS, Reading
 
 _SAMPLE_BYTES = 2**21
+_BYTES_PER_LINE = 24  # that even an empty one takes while it is split
 
 
 def _lines(data: bytes, errors: str = "strict") -> io.TextIOWrapper:
@@ -101,6 +102,7 @@ class _Splitter:
 
     def split(self, data: bytes, above: list[str], names: list[str]) -> tuple[Any, Indices]:
         """The rows below the lines `above`, and the line of the chunk that each begins on."""
+        require_room(_BYTES_PER_LINE * self._text.line_count)
         self.settle_quotes(data)
         if quickly := self._split_quickly(data, above, names):
             return quickly
