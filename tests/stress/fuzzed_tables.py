@@ -4,6 +4,7 @@ FORMAT may also be `bombs`. It is a script so that an abort or a hang in a libra
 """
 
 import faulthandler
+import gc
 import re
 import sys
 import tempfile
@@ -14,6 +15,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import psutil
+import pyarrow as pa
 from stressing import pick
 from table_bombs import BOMBS
 from table_formats import PACKERS, WRITERS, as_svmlight_holds, random_table, unzipped, zipped
@@ -122,6 +124,7 @@ def main(form, first, last):
     warnings.simplefilter("error")
     memory.memory_limit = lambda: MEMORY
     before = peak_memory()
+    gc.freeze()
     with tempfile.TemporaryDirectory() as folder:
         for seed in range(int(first), int(last)):
             print(form, seed, end=" ", flush=True)
@@ -130,6 +133,8 @@ def main(form, first, last):
             (path := Path(folder, "t")).write_bytes(data)
             print("read" if check(path, expected) else "refused")
             assert peak_memory() - before < 1.5 * MEMORY
+            gc.collect()  # so that what one file left behind does not count against the next
+            pa.default_memory_pool().release_unused()
 
 
 if __name__ == "__main__":

@@ -23,5 +23,9 @@ def test_valid_damaged_and_forged_files(form):
     assert set(found[::3]) == {"read"}
 
 
+def test_a_stata_file_that_trips_pandas():
+    assert outcomes("Stata", 731, 1) == ["refused"]
+
+
 def test_small_files_that_ask_for_much():
     assert len(outcomes("bombs", 0, len(BOMBS))) == len(BOMBS)

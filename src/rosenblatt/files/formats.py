@@ -3,7 +3,6 @@
 import io
 import json
 import re
-import struct
 import warnings
 from collections import defaultdict
 from collections.abc import Collection, Iterator
@@ -122,7 +121,7 @@ def read_stata(data: bytes) -> tuple[Any, str | None]:
     try:
         with warnings.catch_warnings(record=True, action="always") as caught:
             frame = pd.read_stata(io.BytesIO(data))
-    except (struct.error, StopIteration, TypeError, OverflowError) as error:
+    except Exception as error:
         raise ValueError(f"it is not a sound Stata file: {error}") from None
     require_distinct(list(frame))
     for name in frame.select_dtypes("category"):  # only some of whose values may have labels
