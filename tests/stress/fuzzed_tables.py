@@ -5,6 +5,7 @@ FORMAT may also be `bombs`. It is a script so that an abort or a hang in a libra
 
 import faulthandler
 import gc
+import importlib
 import re
 import sys
 import tempfile
@@ -123,6 +124,7 @@ def peak_memory():
 def main(form, first, last):
     warnings.simplefilter("error")
     memory.memory_limit = lambda: MEMORY
+    importlib.import_module("sklearn.datasets")  # svmlight's reader, whose size is no file's doing
     before = peak_memory()
     gc.freeze()
     with tempfile.TemporaryDirectory() as folder:

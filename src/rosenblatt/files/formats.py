@@ -102,6 +102,8 @@ def _fields(record: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, Any
     for name, value in record.items():
         if isinstance(value, dict):
             yield from _fields(value, f"{prefix}{name}.")
+        elif isinstance(value, list):  # no model reads one, and Arrow pays dearly for its depth
+            yield prefix + name, list(map(str, value))
         else:
             yield prefix + name, str(value).lower() if isinstance(value, bool) else value
 
