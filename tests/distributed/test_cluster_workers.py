@@ -11,7 +11,8 @@ from sklearn.base import clone
 from support import assert_same_bits, problem, run_python
 
 from rosenblatt import MLPClassifier, Perceptron
-from rosenblatt.distributed import executors, fit
+from rosenblatt.distributed import fit
+from rosenblatt.distributed.cluster import Cluster
 from rosenblatt.distributed.connection import connect
 
 X, Y = problem(8000, dtype=np.float32)
@@ -20,16 +21,16 @@ NETWORK = MLPClassifier((16,), max_iter=5, dropout=0.1, random_state=0)
 
 @pytest.fixture
 def before_rounds(monkeypatch):
-    """Call a function with (the round's number, the shards) before each round."""
+    """Call a function with (the round's number, the shards' futures) before each round."""
 
     def watch(function):
-        total, numbers = executors._total, iter(range(1000))
+        total, numbers = Cluster.total, iter(range(1000))
 
-        def watched(shards, *arguments):
+        def watched(cluster, tasks, model, shards):
             function(next(numbers), shards)
-            return total(shards, *arguments)
+            return total(cluster, tasks, model, shards)
 
-        monkeypatch.setattr(executors, "_total", watched)
+        monkeypatch.setattr(Cluster, "total", watched)
 
     return watch
 
@@ -43,7 +44,7 @@ def test_one_worker_or_two_or_a_killed_one_give_the_same_bits(client, before_rou
 
     def kill(number, shards):
         if number == 3:
-            ((holder, *_),) = client.who_has(shards.futures[:1]).values()
+            ((holder, *_),) = client.who_has(shards[:1]).values()
             os.kill(before[holder], signal.SIGKILL)
 
     before = client.run(os.getpid)
@@ -58,10 +59,10 @@ def test_shards_are_even_and_spread_and_rounds_leave_nothing_behind(client, befo
 
     def look(number, shards):
         if number == 0:
-            holders = client.who_has(shards.futures).values()
+            holders = client.who_has(shards).values()
             for worker in client.nthreads():
                 assert sum(worker in each for each in holders) >= 3
-            for block in client.gather(shards.futures):
+            for block in client.gather(shards):
                 assert block.rows == 1000
                 assert abs(np.bincount(block.y[:, 0].astype(int)) - np.bincount(Y) / 8).max() < 2
             counts.append(task_count(client))

@@ -71,7 +71,7 @@ def test_cold_warm_and_stale_caches(tmp_path):
     assert float(run(program)) == 2
     callee = tmp_path / "src/rosenblatt/engine/linear.py"
     callee.write_text(
-        callee.read_text("utf-8").replace("total * factor + bias", "total * factor - bias"), "utf-8"
+        callee.read_text("utf-8").replace("bias + convert(", "bias - convert("), "utf-8"
     )
     assert float(run(program)) == 0
 
