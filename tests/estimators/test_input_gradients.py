@@ -63,6 +63,18 @@ def test_a_linear_models_are_its_weights_whatever_holds_the_rows():
     assert np.array_equal(model.input_gradients(sparse.csr_array(X)), model.input_gradients(X))
 
 
+def test_one_row_at_a_time_follows_edits_and_training():
+    model = MLPRegressor(activation="tanh", **SETTINGS).fit(X, AMOUNTS)
+    for change in (
+        lambda: None,
+        lambda: model.coefs_[1].fill(0.1),
+        lambda: model.partial_fit(X, AMOUNTS),
+    ):
+        change()
+        singly = [model.input_gradients(row[None])[0] for row in X[:3]]
+        assert np.array_equal(singly, model.input_gradients(X[:3]))
+
+
 def test_a_confident_answer_keeps_its_digits():
     model = MLPClassifier.from_weights([[[50.0, 0, 0]]], [None])
     assert model.input_gradients([[1.0]], 0)[0, 0] == pytest.approx(100 * np.exp(-50), abs=0)

@@ -6,8 +6,9 @@ from rosenblatt.engine.data import Form, Matrix, as_examples
 from rosenblatt.engine.input_gradients import Derivatives, differentiate_inputs
 from rosenblatt.engine.network import Floats, Indices
 from rosenblatt.engine.partitioning import work_per_row
+from rosenblatt.engine.passes import Net
 from rosenblatt.engine.placement import Purpose
-from rosenblatt.engine.plan import prediction_plan
+from rosenblatt.engine.plan import Plan, prediction_plan
 from rosenblatt.engine.team import Team
 from rosenblatt.training.memory import require_memory
 from rosenblatt.training.prediction import block_size, predict_blocks
@@ -29,9 +30,9 @@ def input_gradients(
     require_memory(size, "These gradients", "Give fewer rows at a time, or choose an output.")
     gradients, work = np.empty((rows, count * inputs), dtype), (1 + count) * work_per_row(network)
     threads = thread_count(n_jobs, rows * work)
-    plan = prediction_plan(network, min(rows, 1024), Form(), threads, Purpose.INPUT_GRADIENTS)
-    net, step = state.at_work(plan), block_size(inputs + count * outputs, work)
-    state.transpose_weights(plan, net)
+    # An optimiser asks about one row at a time, and setting up would cost more than the row does.
+    key, step = (Purpose.INPUT_GRADIENTS, rows, threads), block_size(inputs + count * outputs, work)
+    plan, net = state.idle.pop(key, None) or _set_up(state, rows, threads)
     with ThreadPool(threads) as pool:
         for start in range(0, rows, step):
             block = slice(start, start + step)
@@ -46,7 +47,15 @@ def input_gradients(
             wanted = Derivatives(activation, mixtures.reshape(len(part), -1), gradients[block])
             team, data = Team.of(plan.partition.tasks, 1), as_examples(part, dtype)
             pool.run(differentiate_inputs, team, net, data, wanted, plan.partition)
+    if rows == 1:
+        state.idle[key] = plan, net
     return gradients.reshape(rows, count, inputs)
+
+
+def _set_up(state: State, rows: int, threads: int) -> tuple[Plan, Net]:
+    plan = prediction_plan(state.network, min(rows, 1024), Form(), threads, Purpose.INPUT_GRADIENTS)
+    state.transpose_weights(plan, net := state.at_work(plan))
+    return plan, net
 
 
 def _through_normalising(state: State, X: Floats, one_hot: Floats, n_jobs: int | None) -> Floats:
